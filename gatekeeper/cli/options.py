@@ -1,0 +1,22 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW = click.Path(path_type=Path)
+
+holdout = click.option(
+    "--holdout", type=EXISTING, help="Real people whom the synthesizer never saw."
+)
+policy = click.option(
+    "--policy", default="standard", show_default=True, help="A shipped policy's name, or a file."
+)
+schema = click.option("--schema", type=EXISTING_FILE, help="Declares what should not be inferred.")
+sheet = click.option("--sheet", help="The sheet to read, in a workbook that has several.")
+target = click.option("--target", help="A column to predict, to measure utility.")
+seed = click.option("--seed", type=int, default=0, show_default=True, help="For repeatable runs.")
+out = click.option("--out", type=NEW, help="The dossier's folder, which must not exist yet.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

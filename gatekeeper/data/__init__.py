@@ -1,0 +1,1 @@
+"""Readers, the schema, and the typed tables that everything else works on."""

@@ -1,0 +1,49 @@
+"""Named tables about one set of people. A single table is the simplest case."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gatekeeper.data.schema import Schema
+from gatekeeper.data.table import Ints, Table
+from gatekeeper.record import FileDigest
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """Parents come before their children, and `Table.schema` holds the links.
+
+    A row that belongs to no parent counts as a person of its own.
+    """
+
+    tables: Mapping[str, Table]
+    schema: Schema = field(default_factory=Schema)
+    name: str = ""  # of the file or folder, without its path
+    files: tuple[FileDigest, ...] = ()  # of the very bytes that were read
+    unexamined: tuple[str, ...] = ()  # what the files hold besides, such as "the column 'x'"
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def root(self) -> Table:
+        return next(iter(self.tables.values()))
+
+    @cached_property
+    def persons(self) -> Ints:
+        return np.unique(np.concatenate([table.person for table in self.tables.values()]))
+
+    def take_people(self, persons: Ints) -> "Dataset":
+        """Those people, each with every row of theirs."""
+        tables = {n: t.take(np.isin(t.person, persons)) for n, t in self.tables.items()}
+        return replace(self, tables=tables, files=())
+
+    def narrowed_to(self, other: "Dataset") -> "Dataset":
+        """Only the tables and columns that `other` has too."""
+        tables = {
+            name: table.select(other.tables[name].columns)
+            for name, table in self.tables.items()
+            if name in other.tables
+        }
+        return self if tables == self.tables else replace(self, tables=tables)

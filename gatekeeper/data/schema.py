@@ -1,0 +1,67 @@
+"""What a custodian may declare about the tables. Whatever is left out is inferred."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class ColumnType(StrEnum):
+    NUMBER = "number"
+    INTEGER = "integer"
+    DATE = "date"
+    CATEGORY = "category"
+    BOOLEAN = "boolean"
+    TEXT = "text"
+    IDENTIFIER = "identifier"
+
+
+class Role(StrEnum):
+    IDENTIFIER = "identifier"
+    QUASI_IDENTIFIER = "quasi-identifier"
+    SENSITIVE = "sensitive"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class ColumnSchema(Section):
+    type: ColumnType | None = None
+    role: Role | None = None
+    codes: tuple[float, ...] = ()
+
+
+class Constraint(Section):
+    when: str | None = None
+    then: str
+
+
+class Prediction(Section):
+    target: str
+    exclude: tuple[str, ...] = ()
+
+
+class Parent(Section):
+    table: str
+    column: str
+
+
+class TableSchema(Section):
+    columns: dict[str, ColumnSchema] = {}
+    derived: dict[str, str] = {}
+    constraints: tuple[Constraint, ...] = ()
+    prediction: Prediction | None = None
+    subgroups: tuple[str, ...] = ()
+    key: str | None = None
+    parent: Parent | None = None
+    person: str | None = None
+    order: str | None = None
+
+
+class Schema(TableSchema):
+    """One table's keys stand at the top; linked tables' stand under `tables`."""
+
+    format: Literal[1] = 1
+    tables: dict[str, TableSchema] = {}
+    synthesis: dict[str, dict[str, Any]] = {}  # settings, by synthesizer

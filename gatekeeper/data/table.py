@@ -1,0 +1,151 @@
+"""A typed table: the one form in which metrics and synthesizers see data."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gatekeeper.data.schema import ColumnType, Role, TableSchema
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+BLANK = -1
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one column is read: settled on the real table, and shared by the others."""
+
+    name: str
+    type: ColumnType
+    role: Role | None = None
+    codes: tuple[float, ...] = ()  # numbers that are labels, such as -8
+    # Real values, so they stay out of every repr.
+    labels: tuple[str, ...] = field(default=(), repr=False)  # trimmed, case-folded, sorted
+    spellings: tuple[str, ...] = field(default=(), repr=False)  # each label as the source has it
+    decimals: int | None = None  # the precision of the source's numbers; None for full precision
+    reading: str = ""  # for the dossier, such as "day first"; holds no real value
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in (ColumnType.NUMBER, ColumnType.INTEGER, ColumnType.DATE)
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.type in (ColumnType.CATEGORY, ColumnType.BOOLEAN)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Rows in canonical form. Compared by identity, so that shared work can be kept on it.
+
+    In `frame`, numeric columns are finite float64 (dates in days since 1970), with NaN for a
+    blank. All others are pandas categoricals of trimmed, case-folded text, whose categories are
+    `Column.labels` followed by any that the source lacks. The index is the row's position in its
+    file, from 0, and survives `take`.
+    """
+
+    name: str
+    columns: Mapping[str, Column]
+    frame: pd.DataFrame
+    person: Ints  # who is behind each row; it means the same in every table of a dataset
+    schema: TableSchema = field(default_factory=TableSchema)
+    # Cells that do not fit their column's type, as text, indexed like `frame` and blank there.
+    misfits: "Mapping[str, pd.Series[str]]" = field(default_factory=dict)
+    # Columns that the source lacks, as trimmed, case-folded text, indexed like `frame`.
+    extras: "Mapping[str, pd.Series[str]]" = field(default_factory=dict)
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def people(self) -> int:
+        return len(pd.unique(self.person))
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.is_numeric]
+
+    @property
+    def categorical(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.is_categorical]
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that distances and models use: all but identifiers and free text."""
+        return [name for name, c in self.columns.items() if c.is_numeric or c.is_categorical]
+
+    def values(self, name: str) -> Floats:
+        """Any column as numbers, with NaN for a blank: a label becomes its number."""
+        if self.columns[name].is_numeric:
+            return self.frame[name].to_numpy(dtype=np.float64)
+        labels = self.labels(name)
+        return np.where(labels == BLANK, np.nan, labels)
+
+    def amounts(self, name: str) -> Floats:
+        """A numeric column, with NaN for blanks and for codes."""
+        values, codes = self.values(name), self.columns[name].codes
+        return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+    def labels(self, name: str) -> Ints:
+        """Each row's place in `Column.labels`, or BLANK. Labels that the source lacks follow."""
+        return self.frame[name].array.codes.astype(np.int64)  # type: ignore[no-any-return]
+
+    def take(self, rows: Ints | Mask) -> "Table":
+        frame = self.frame.iloc[rows]
+
+        def kept(cells: "Mapping[str, pd.Series[str]]") -> "dict[str, pd.Series[str]]":
+            return {name: text[text.index.isin(frame.index)] for name, text in cells.items()}
+
+        return replace(
+            self,
+            frame=frame,
+            person=self.person[rows],
+            misfits=kept(self.misfits),
+            extras=kept(self.extras),
+        )
+
+    def select(self, names: Iterable[str]) -> "Table":
+        """The named columns in this table's order; the same object if that is all of them."""
+        wanted = set(names)
+        columns = {name: column for name, column in self.columns.items() if name in wanted}
+        if len(columns) == len(self.columns):
+            return self
+        return replace(self, columns=columns, frame=self.frame[list(columns)])
+
+    def with_values(self, values: Mapping[str, Floats], person: Ints | None = None) -> "Table":
+        """A new table of the named columns, from numbers in the form that `values` gives."""
+        columns = {name: column for name, column in self.columns.items() if name in values}
+        frame = pd.DataFrame({name: _stored(c, values[name]) for name, c in columns.items()})
+        people = np.arange(len(frame)) if person is None else person
+        return Table(self.name, columns, frame, people, self.schema)
+
+
+def _stored(column: Column, values: Floats) -> "Floats | pd.Categorical":
+    if column.is_numeric:
+        return np.asarray(values, dtype=np.float64)
+    codes = np.nan_to_num(values, nan=BLANK).astype(np.int64)
+    return pd.Categorical.from_codes(codes, pd.Index(column.labels, dtype="str"))
+
+
+def stack(tables: Sequence[Table]) -> Table:
+    """The rows of several tables, one under another, with their people kept apart."""
+    first = tables[0]
+    frame = pd.DataFrame(
+        {
+            name: np.concatenate([table.values(name) for table in tables])
+            if column.is_numeric
+            else pd.api.types.union_categoricals([table.frame[name] for table in tables])
+            for name, column in first.columns.items()
+        }
+    )
+    offsets = np.cumsum([0, *(table.person.max(initial=-1) + 1 for table in tables[:-1])])
+    person = np.concatenate([t.person + offset for t, offset in zip(tables, offsets, strict=True)])
+    return Table(first.name, first.columns, frame, person, first.schema)

@@ -1,0 +1,1 @@
+"""Work that measures again on other data: comparisons and audits."""

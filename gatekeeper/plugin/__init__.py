@@ -1,0 +1,57 @@
+"""What a plugin is written with. `gatekeeper.data` and `gatekeeper.stats` are public too."""
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.shared import shared
+from gatekeeper.data.table import BLANK, Column, Floats, Ints, Mask, Table
+from gatekeeper.measurement import (
+    Diagnosis,
+    Estimate,
+    Flagged,
+    Lack,
+    Measure,
+    Measurement,
+    Unavailable,
+    Unit,
+    UnmeasurableError,
+)
+from gatekeeper.plugin.hooks import hookimpl
+from gatekeeper.plugin.kinds import (
+    ColumnModel,
+    DatasetMetric,
+    Finding,
+    Metric,
+    Synthesizer,
+    TableMetric,
+)
+from gatekeeper.study import Study, TableStudy
+from gatekeeper.verdict import Group
+
+__all__ = [
+    "BLANK",
+    "Column",
+    "ColumnModel",
+    "Dataset",
+    "DatasetMetric",
+    "Diagnosis",
+    "Estimate",
+    "Finding",
+    "Flagged",
+    "Floats",
+    "Group",
+    "Ints",
+    "Lack",
+    "Mask",
+    "Measure",
+    "Measurement",
+    "Metric",
+    "Study",
+    "Synthesizer",
+    "Table",
+    "TableMetric",
+    "TableStudy",
+    "Unavailable",
+    "Unit",
+    "UnmeasurableError",
+    "hookimpl",
+    "shared",
+]

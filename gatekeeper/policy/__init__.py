@@ -1,0 +1,1 @@
+"""Policy files, and the pure decision that they lead to."""

@@ -1,0 +1,71 @@
+"""A policy's rules in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+from gatekeeper.measurement import Measure, Unit
+from gatekeeper.policy.model import Bound, Judge, Limits, Policy, Rule
+from gatekeeper.verdict import Outcome
+
+_VERBS = {Outcome.FAIL: "Fails", Outcome.INCONCLUSIVE: "Inconclusive", Outcome.WARN: "Warns"}
+_JUDGING = {
+    Judge.ESTIMATE: "",
+    Judge.EVIDENCE: "The whole 95% interval must be beyond a bound to breach it.",
+    Judge.ASSURANCE: "The whole 95% interval must be within the bounds to pass.",
+}
+
+
+def describe_bound(bound: Bound, measure: Measure, measures: Mapping[str, Measure]) -> str:
+    """Such as "above 5% and beyond chance"."""
+    conditions = (_describe_limits(bound, measure), "beyond chance" if bound.significant else "")
+    text = " and ".join(filter(None, conditions))
+    if bound.unless:
+        other = measures[bound.unless.measure]
+        text += f", unless “{other.title}” is {_describe_limits(bound.unless, other)}"
+    return text
+
+
+def describe_rule(rule: Rule, measures: Mapping[str, Measure]) -> str:
+    sentences = [
+        f"{_VERBS[outcome]} when {describe_bound(bound, measures[rule.measure], measures)}."
+        for outcome, bound in rule.bounds.items()
+    ]
+    if rule.columns:
+        sentences.append(f"Only for {', '.join(rule.columns)}.")
+    return " ".join(filter(None, (*sentences, _JUDGING[rule.judge])))
+
+
+def explain(policy: Policy, measures: Mapping[str, Measure]) -> Iterator[str]:
+    """The policy as paragraphs."""
+    extends = f" (extends {policy.extends})" if policy.extends else ""
+    yield f"{policy.name}{extends}. {policy.description}".strip()
+    yield (
+        f"Its tests against chance share a false-alarm rate of {policy.false_alarm_rate:.2%}. "
+        f"A rule that needs a holdout is {policy.without_holdout} without one."
+    )
+    if policy.approvals.roles:
+        yield f"A pass needs approval by: {', '.join(policy.approvals.roles)}."
+    yield from policy.loosened
+    for name, rule in policy.rules.items():
+        measure = measures[rule.measure]
+        lines = (
+            f"{name} ({measure.group}): {measure.title}",
+            measure.meaning,
+            describe_rule(rule, measures),
+            rule.why,
+            "May be waived." if rule.waivable else "",
+        )
+        yield "\n  ".join(filter(None, lines))
+
+
+def _describe_limits(limits: Limits, measure: Measure) -> str:
+    def amount(limit: float) -> str:
+        return f"{limit * 100:g}%" if measure.unit is Unit.SHARE else f"{limit:g}"
+
+    def place(limit: float) -> str:
+        if limits.against == "zero":
+            return amount(limit)
+        offset = f" {'plus' if limit > 0 else 'minus'} {amount(abs(limit))}" if limit else ""
+        return f"real data’s score{offset}"
+
+    sides = {"below": limits.below, "above": limits.above}
+    return " or ".join(f"{s} {place(limit)}" for s, limit in sides.items() if limit is not None)

@@ -1,0 +1,125 @@
+"""Read a policy by name or from a file, and fold in what it extends."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from gatekeeper.errors import PolicyError, near_miss
+from gatekeeper.plugin.kinds import Metric
+from gatekeeper.plugin.registry import Registry
+from gatekeeper.policy.loosening import loosenings
+from gatekeeper.policy.model import Limits, Policy
+from gatekeeper.resources import POLICIES
+from gatekeeper.validation import read_toml, validated
+
+PolicySource = str | PathLike[str]
+
+
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(POLICIES.glob("*.toml"))}
+
+
+def load_policy(source: PolicySource, registry: Registry) -> Policy:
+    """A shipped policy's name always means that policy, whatever files lie about."""
+    return _load(_locate(source, Path()), registry, ())
+
+
+def metrics_for(policy: Policy, registry: Registry) -> list[Metric]:
+    """The metrics that the policy's rules need, and those that it asks to have shown."""
+    needed = {name for rule in policy.rules.values() for name in rule.measures}
+    return [
+        registry.metrics.build(metric.name, policy.settings.get(metric.name), PolicyError)
+        for metric in registry.metrics
+        if metric.name in policy.also_measure or needed & {m.name for m in metric.measures}
+    ]
+
+
+def _locate(source: PolicySource, folder: Path) -> Path:
+    names = shipped()
+    if isinstance(source, str) and source in names:
+        return names[source]
+    if (folder / source).is_file():
+        return folder / source
+    hint = near_miss(str(source), names)
+    raise PolicyError(f"There is no shipped policy or policy file '{source}'. {hint}")
+
+
+def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Policy:
+    if path.resolve() in children:
+        raise PolicyError(f"{path}: `extends` leads back to this file.")
+    document = {"name": path.stem, **read_toml(path, PolicyError)}
+    if "loosened" in document:
+        raise PolicyError(f"{path}: loosened: is worked out, not declared. Remove it.")
+    parent = None
+    if isinstance(extends := document.get("extends"), str):
+        parent = _load(_locate(extends, path.parent), registry, (*children, path.resolve()))
+        # A path would put the custodian's folders into the dossier.
+        document = _over(parent, document, path) | {"extends": parent.name}
+    policy = validated(Policy, document, str(path), PolicyError)
+    if fault := next(_faults(policy, registry), None):
+        raise PolicyError(f"{path}: {fault}")
+    if path in shipped().values():
+        return policy
+    return policy.model_copy(update={"loosened": _given_up(policy, parent, registry)})
+
+
+def _over(parent: Policy, document: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Rules and settings merge key by key, `also_measure` adds, and the rest replaces."""
+    base = parent.model_dump(mode="json", exclude_none=True, exclude={"description", "loosened"})
+    dropped = document.pop("drop", [])
+    for name in dropped if isinstance(dropped, list) else [dropped]:
+        if base["rules"].pop(str(name), None) is None:
+            hint = near_miss(str(name), parent.rules)
+            raise PolicyError(f"{path}: drop: '{parent.name}' has no rule '{name}'. {hint}")
+    merged = base | document
+    for key in ("rules", "settings"):
+        if isinstance(own := document.get(key), dict):
+            merged[key] = base[key] | {
+                name: base[key].get(name, {}) | entry if isinstance(entry, dict) else entry
+                for name, entry in own.items()
+            }
+    if isinstance(more := document.get("also_measure"), list):
+        merged["also_measure"] = base["also_measure"] + more
+    return merged
+
+
+def _faults(policy: Policy, registry: Registry) -> Iterator[str]:
+    if not policy.rules:
+        yield 'has no rule. Add one, or add `extends = "standard"`.'
+    for name, rule in policy.rules.items():
+        for measure in rule.measures:
+            if measure not in registry.measures:
+                hint = near_miss(measure, registry.measures)
+                yield f"rules.{name}: there is no measure '{measure}'. {hint}"
+        for outcome, bound in rule.bounds.items():
+            low, high = registry.measures[rule.measure].range
+            if _is_outside(bound, low, high):
+                span = f"'{rule.measure}' runs from {low:g} to {high:g}"
+                yield f"rules.{name}.{outcome}: is out of range: {span}."
+    for metric in (*policy.also_measure, *policy.settings):
+        try:
+            registry.metrics.build(metric, policy.settings.get(metric), PolicyError)
+        except PolicyError as fault:
+            yield str(fault)
+
+
+def _is_outside(limits: Limits, low: float, high: float) -> bool:
+    """Catches a percentage written for a share, which no value could ever breach."""
+    given = [limit for limit in (limits.below, limits.above) if limit is not None]
+    if limits.against == "reference":
+        low, high = low - high, high - low
+    return not all(low <= limit <= high for limit in given)
+
+
+def _given_up(policy: Policy, parent: Policy | None, registry: Registry) -> tuple[str, ...]:
+    if parent is None:
+        return ("Extends no shipped policy, so only its own rules were applied.",)
+    judged = {name for rule in parent.rules.values() for name in rule.measures}
+    retuned = [
+        f"Changes the settings of the metric '{metric.name}', which '{parent.name}' judges."
+        for metric in metrics_for(parent, registry)
+        if judged & {measure.name for measure in metric.measures}
+        and metric != registry.metrics.build(metric.name, policy.settings.get(metric.name))
+    ]
+    return (*parent.loosened, *loosenings(policy, parent), *retuned)

@@ -1,0 +1,134 @@
+"""A policy, with everything that it extends folded in."""
+
+import hashlib
+import json
+from enum import StrEnum
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from gatekeeper.record import PolicyRecord
+from gatekeeper.verdict import Outcome
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Judge(StrEnum):
+    """Most lenient first."""
+
+    EVIDENCE = "evidence"  # breached only when the whole interval is beyond the bound
+    ESTIMATE = "estimate"
+    ASSURANCE = "assurance"  # passed only when the whole interval is within it
+
+
+class Limits(Section):
+    below: float | None = None
+    above: float | None = None
+    against: Literal["zero", "reference"] = "zero"  # "reference": limits on the difference from it
+
+    @model_validator(mode="after")
+    def _leaves_room(self) -> Self:
+        if self.below is not None and self.above is not None and self.below > self.above:
+            raise ValueError("`below` is greater than `above`, so every value would breach")
+        return self
+
+    @property
+    def has_limit(self) -> bool:
+        return self.below is not None or self.above is not None
+
+
+class Unless(Limits):
+    measure: str
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not self.has_limit:
+            raise ValueError("give `below` or `above`")
+        return self
+
+
+class Bound(Limits):
+    significant: bool = False  # breached only beyond chance, within the false-alarm budget
+    unless: Unless | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.has_limit or self.significant):
+            raise ValueError("give `below`, `above` or `significant = true`")
+        return self
+
+
+# TOML has no null, so `false` takes an inherited bound away.
+OptionalBound = Annotated[Bound | None, BeforeValidator(lambda v: None if v is False else v)]
+
+
+class Rule(Section):
+    measure: str
+    fail: OptionalBound = None
+    inconclusive: OptionalBound = None
+    warn: OptionalBound = None
+    judge: Judge = Judge.ESTIMATE
+    columns: tuple[str, ...] = ()
+    weight: float = Field(1.0, gt=0)  # its share of the false-alarm budget
+    waivable: bool = False
+    why: str = ""
+
+    @model_validator(mode="after")
+    def _has_bound(self) -> Self:
+        if not self.bounds:
+            raise ValueError("a rule needs a `fail`, `inconclusive` or `warn` bound")
+        return self
+
+    @property
+    def bounds(self) -> dict[Outcome, Bound]:
+        """Gravest first."""
+        outcomes = (Outcome.FAIL, Outcome.INCONCLUSIVE, Outcome.WARN)
+        return {outcome: b for outcome in outcomes if (b := getattr(self, outcome.value))}
+
+    @property
+    def measures(self) -> list[str]:
+        return [self.measure, *(b.unless.measure for b in self.bounds.values() if b.unless)]
+
+    @property
+    def spends_budget(self) -> bool:
+        return any(bound and bound.significant for bound in (self.fail, self.inconclusive))
+
+
+class Approvals(Section):
+    roles: tuple[Annotated[str, Field(pattern=r"^\w[\w -]*$", max_length=60)], ...] = ()
+
+
+class Policy(Section):
+    format: Literal[1] = 1
+    name: str
+    description: str = ""
+    extends: str | None = None
+    false_alarm_rate: float = Field(0.01, gt=0, lt=1)
+    without_holdout: Literal["not-applicable", "inconclusive"] = "not-applicable"
+    rules: dict[str, Rule] = {}
+    also_measure: tuple[str, ...] = ()  # metrics that the dossier shows without a rule
+    settings: dict[str, dict[str, Any]] = {}
+    approvals: Approvals = Approvals()
+    loosened: tuple[str, ...] = ()  # worked out on loading
+
+    def level(self, rule: Rule) -> float:
+        """The rule's share of the false-alarm rate: more tests make each stricter, not noisier."""
+        spent = sum(other.weight for other in self.rules.values() if other.spends_budget)
+        return self.false_alarm_rate * (rule.weight / spent if rule.spends_budget else 1)
+
+    def levels(self, tables: int) -> dict[str, float]:
+        tests = sorted((r for r in self.rules.values() if r.spends_budget), key=self.level)
+        return {rule.measure: self.level(rule) / tables for rule in tests}
+
+    def record(self) -> PolicyRecord:
+        resolved = self.model_dump(mode="json", exclude_none=True)
+        canonical = json.dumps(resolved, sort_keys=True, separators=(",", ":"))
+        return PolicyRecord(
+            name=self.name,
+            sha256=hashlib.sha256(canonical.encode()).hexdigest(),
+            roles=self.approvals.roles,
+            loosened=self.loosened,
+            resolved=resolved,
+        )

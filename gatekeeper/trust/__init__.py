@@ -1,0 +1,1 @@
+"""Keys, signatures, approvals and the ledger."""

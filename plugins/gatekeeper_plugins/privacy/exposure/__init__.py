@@ -1,0 +1,5 @@
+"""Distances to real records, and the attacks that regulators ask about."""
+
+from gatekeeper.plugin import Metric
+
+METRICS: list[type[Metric]] = []
