@@ -26,14 +26,14 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     metric: Metric
     table: str | None
     start: Callable[[], Iterable[Finding]]
 
 
 def measure(study: Study, metrics: Sequence[Metric]) -> Findings:
-    runs = [run for metric in metrics for run in _runs(metric, study)]
+    runs = [run for metric in metrics for run in runs_of(metric, study)]
     found: list[Finding] = []
     # Sums that BLAS splits over threads differ in their last digits with the number of cores.
     with threadpool_limits(1), step("Measuring", len(runs)) as advance:
@@ -47,14 +47,14 @@ def measure(study: Study, metrics: Sequence[Metric]) -> Findings:
     )
 
 
-def _runs(metric: Metric, study: Study) -> list[_Run]:
+def runs_of(metric: Metric, study: Study) -> list[Run]:
     if isinstance(metric, DatasetMetric):
-        return [_Run(metric, None, partial(metric.measure, study))]
+        return [Run(metric, None, partial(metric.measure, study))]
     assert isinstance(metric, TableMetric)
-    return [_Run(metric, n, partial(metric.measure, study.table(n))) for n in study.real.tables]
+    return [Run(metric, n, partial(metric.measure, study.table(n))) for n in study.real.tables]
 
 
-def _complete(run: _Run) -> list[Finding]:
+def _complete(run: Run) -> list[Finding]:
     """The metric's findings, with a gap for each declared measure that it did not give."""
     found, lack, reason = _attempt(run)
     given = {f.measure for f in found if isinstance(f, Measurement | Unavailable)}
@@ -62,7 +62,7 @@ def _complete(run: _Run) -> list[Finding]:
     return [replace(finding, table=finding.table or run.table) for finding in found]
 
 
-def _attempt(run: _Run) -> tuple[list[Finding], Lack, str]:
+def _attempt(run: Run) -> tuple[list[Finding], Lack, str]:
     found: list[Finding] = []
     try:
         for finding in run.start():
