@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict
 
 from gatekeeper.verdict import Group, Outcome, Verdict
 
+# The files of a dossier.
+REPORT, RESULT, ATTESTATION = "report.pdf", "result.json", "attestation.dsse.json"
+
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -73,3 +76,17 @@ class Record(Stored):
     rules: tuple[RuleRecord, ...] = ()
     versions: dict[str, str] = {}
     custody: Custody | None = None
+
+    @property
+    def files(self) -> tuple[FileDigest, ...]:
+        return self.release.files if self.release else ()
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Whose approval is asked for. A scoreboard clears nothing, so it asks for no one's."""
+        return tuple(dict.fromkeys(self.policy.roles)) if self.release else ()
+
+
+def as_json(record: Record) -> bytes:
+    """The exact bytes of `result.json`."""
+    return record.model_dump_json(indent=2).encode() + b"\n"

@@ -1,0 +1,96 @@
+"""Put PAdES signatures on a PDF."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from io import BytesIO
+
+from asn1crypto import keys, x509
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from pyhanko.pdf_utils.content import PdfContent
+from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+from pyhanko.pdf_utils.layout import AxisAlignment, SimpleBoxLayoutRule
+from pyhanko.pdf_utils.reader import PdfFileReader
+from pyhanko.sign import fields, signers, timestamps
+from pyhanko.stamp import StaticStampStyle
+from pyhanko_certvalidator.registry import SimpleCertificateStore
+
+from gatekeeper.document import Box
+from gatekeeper.errors import InputError
+from gatekeeper.trust.certificates import holder
+from gatekeeper.trust.keys import SigningKey
+
+CUSTODIAN_FIELD = "Gatekeeper (custodian)"  # no role can have this name
+_FILL = SimpleBoxLayoutRule(AxisAlignment.ALIGN_MIN, AxisAlignment.ALIGN_MIN)
+
+
+@dataclass(frozen=True, repr=False)
+class SignedPdf:
+    pdf: bytes
+    digest: str  # of the bytes that the newest signature covers
+
+
+def certify_pdf(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) -> SignedPdf:
+    """After this, all that the PDF allows is a signature in each role's field."""
+    writer = IncrementalPdfFileWriter(BytesIO(pdf))
+    for role, box in roles.items():
+        corners = box and (round(box.left), round(box.bottom), round(box.right), round(box.top))
+        place = fields.SigFieldSpec(role, box.page if box else 0, corners, readable_field_name=role)
+        fields.append_signature_field(writer, place)
+    return _sign(writer, key, CUSTODIAN_FIELD)
+
+
+def countersign_pdf(pdf: bytes, key: SigningKey, role: str, reason: str, stamp: bytes) -> SignedPdf:
+    """`stamp` is a one-page PDF to show in the field. pyHanko's own uses a font that PDF/A bans."""
+    style = StaticStampStyle(border_width=0, background=_Page(stamp), background_layout=_FILL)
+    return _sign(IncrementalPdfFileWriter(BytesIO(pdf), strict=False), key, role, reason, style)
+
+
+class _Page(PdfContent):
+    def __init__(self, pdf: bytes) -> None:
+        super().__init__()
+        self.pdf = pdf
+
+    def render(self) -> bytes:
+        page = self._ensure_writer.import_page_as_xobject(PdfFileReader(BytesIO(self.pdf)))
+        self.resources.xobject["/Page"] = page
+        return b"/Page Do"
+
+
+def _sign(
+    writer: IncrementalPdfFileWriter,
+    key: SigningKey,
+    field: str,
+    reason: str | None = None,
+    style: StaticStampStyle | None = None,
+) -> SignedPdf:
+    about = signers.PdfSignatureMetadata(
+        field_name=field,
+        name=holder(key.certificate),
+        reason=reason,
+        md_algorithm="sha256",
+        subfilter=fields.SigSeedSubFilter.PADES,
+        certify=field == CUSTODIAN_FIELD,
+        docmdp_permissions=fields.MDPPerm.FILL_FORMS,
+    )
+    url = os.environ.get("GATEKEEPER_TIMESTAMP_URL")
+    timestamper = timestamps.HTTPTimeStamper(url, timeout=30) if url else None
+    signer = signers.PdfSigner(about, _signer(key), timestamper=timestamper, stamp_style=style)
+    try:
+        # pyHanko runs an event loop, and a notebook's thread already has one.
+        with ThreadPoolExecutor(1) as thread:
+            pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
+    except (timestamps.TimestampRequestError, TimeoutError):
+        raise InputError(
+            "The server in GATEKEEPER_TIMESTAMP_URL gave no timestamp, so nothing was signed."
+        ) from None
+    newest = PdfFileReader(BytesIO(pdf), strict=False).embedded_regular_signatures[-1]
+    return SignedPdf(pdf, newest.compute_digest("sha256").hex())
+
+
+def _signer(key: SigningKey) -> signers.SimpleSigner:
+    own, *issuers = (x509.Certificate.load(each.public_bytes(Encoding.DER)) for each in key.chain)
+    private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+    store = SimpleCertificateStore.from_certs(issuers)
+    return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store)

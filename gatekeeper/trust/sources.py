@@ -1,0 +1,63 @@
+"""What the ledger knows of real data: its splits, and the releases tried against it."""
+
+import hmac
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.schema import ColumnType
+from gatekeeper.data.table import Table
+from gatekeeper.study import Evidence
+from gatekeeper.trust.entries import Event, Kind
+from gatekeeper.trust.home import Home
+from gatekeeper.trust.keys import signing_key
+from gatekeeper.trust.ledger import Ledger, append
+from gatekeeper.trust.releases import release_id
+
+
+def record_split(train: Dataset, holdout: Dataset) -> None:
+    home = Home.current()
+    key = signing_key(home)
+    source, held = keyed_digests(home, train), keyed_digests(home, holdout)
+    append(home, key, Event(kind=Kind.SPLIT, source=source, holdout=held))
+
+
+def evidence_for(
+    real: Dataset, holdout: Dataset | None, releases: Iterable[Dataset] = ()
+) -> Evidence:
+    """The `releases` now being judged are no earlier attempts, so a second run counts the same."""
+    home = Home.current()
+    source, held = set(keyed_digests(home, real)), set(keyed_digests(home, holdout))
+    entries = [entry for entry in Ledger.open(home).entries if source.intersection(entry.source)]
+    tried = {release for entry in entries for release in entry.releases}
+    tried.difference_update([release_id(release.files) for release in releases])
+    unnamed = sum(entry.kind is Kind.CHECK and not entry.releases for entry in entries)
+    set_aside = any(entry.kind is Kind.SPLIT and held & set(entry.holdout) for entry in entries)
+    return Evidence(len(tried) + unnamed, None if holdout is None else set_aside)
+
+
+def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:
+    """Of the content, which survives saving again; and of the file, which survives a new schema."""
+    if dataset is None:
+        return ()
+    secret = home.settings().secret.encode()
+    if (cached := (keyed_digests, secret)) not in dataset.memo:
+        tables = [hmac.digest(secret, _rows(table), "sha256") for table in dataset.tables.values()]
+        file = release_id(dataset.files)
+        messages = [b"".join(sorted(tables)), *([file.encode()] if file else [])]
+        dataset.memo[cached] = tuple(hmac.digest(secret, m, "sha256").hex() for m in messages)
+    return tuple(dataset.memo[cached])
+
+
+def _rows(table: Table) -> bytes:
+    """A hash of each row, in no order. Identifiers stay out, since saving often adds row numbers."""
+    names = [name for name, c in table.columns.items() if c.type is not ColumnType.IDENTIFIER]
+    rows = np.zeros(len(table), dtype=np.uint64)
+    for name in sorted(names, key=str.casefold):
+        cells = table.frame[name]
+        if table.columns[name].is_numeric:
+            cells = cells.fillna(np.inf) + 0.0  # NaN and zero each have several bit patterns
+        rows = pd.util.hash_array(rows) ^ pd.util.hash_pandas_object(cells, index=False).to_numpy()
+    return np.sort(rows).astype("<u8").tobytes()

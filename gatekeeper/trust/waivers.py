@@ -1,0 +1,62 @@
+"""A signed exception to one rule, for one release under one policy, until a date."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from pathlib import Path
+
+from gatekeeper.errors import InputError, UntrustedError, near_miss
+from gatekeeper.policy.decide import Waiver
+from gatekeeper.policy.model import Policy
+from gatekeeper.record import FileDigest, PolicyRecord, Stored
+from gatekeeper.trust.certificates import label
+from gatekeeper.trust.circle import WAIVERS, Circle
+from gatekeeper.trust.home import Home
+from gatekeeper.trust.releases import release_id
+from gatekeeper.trust.seals import unseal
+
+
+class Terms(Stored):
+    rule: str
+    release: str  # its `release_id`
+    policy: str  # its SHA-256
+    reason: str
+    expires: date
+    signed: datetime
+
+
+def load_waivers(
+    paths: Iterable[Path], release: Sequence[FileDigest], policy: PolicyRecord, now: datetime
+) -> list[Waiver]:
+    """A waiver that does not hold is an error, never passed over."""
+    circle = Circle.of(Home.current())
+    return [_load(path, release, policy, now, circle) for path in paths]
+
+
+def _load(
+    path: Path, release: Sequence[FileDigest], policy: PolicyRecord, now: datetime, circle: Circle
+) -> Waiver:
+    terms, chain = unseal(path, "waiver", Terms)
+    officers = [each for role in (WAIVERS, *policy.roles) for each in circle.granted(role)]
+    if objection := circle.objection([*circle.custodians, *officers], chain, now):
+        raise UntrustedError(
+            f"{path}: is signed by {label(chain[0])}, {objection}. To accept someone's waivers, "
+            f"run `gatekeeper keys trust CERT --role {WAIVERS}`."
+        )
+    if terms.release != release_id(release):
+        raise UntrustedError(f"{path}: is a waiver for another release.")
+    if terms.policy != policy.sha256:
+        raise UntrustedError(f"{path}: is a waiver for another policy, or an earlier form of it.")
+    if terms.expires < now.date():
+        raise InputError(f"{path}: expired on {terms.expires}. Ask for a new waiver.")
+    _require_waivable(terms.rule, policy)
+    return Waiver(terms.rule, terms.reason, terms.expires, label(chain[0]))
+
+
+def _require_waivable(rule: str, policy: PolicyRecord) -> None:
+    rules = Policy.model_validate(policy.resolved).rules
+    if rule not in rules:
+        raise InputError(
+            f"The policy '{policy.name}' has no rule '{rule}'. {near_miss(rule, rules)}"
+        )
+    if not rules[rule].waivable:
+        raise InputError(f"The policy '{policy.name}' allows no waiver of the rule '{rule}'.")
