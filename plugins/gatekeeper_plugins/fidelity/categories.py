@@ -1,0 +1,83 @@
+"""Total variation and Kullback–Leibler divergence for each categorical column."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gatekeeper.plugin import (
+    Diagnosis,
+    Finding,
+    Floats,
+    Group,
+    Lack,
+    Measure,
+    Measurement,
+    TableMetric,
+    TableStudy,
+    UnmeasurableError,
+)
+from gatekeeper.stats.halving import WHOLE, Contrast, shares
+from gatekeeper_plugins.fidelity.columns import at_fault, halving, label_gaps, require_evidence
+
+BREACH = "A column’s labels come in other proportions in the release than in the real data."
+ADVICE = "Keep the source’s labels, spelt as it spells them, and in its proportions."
+
+TOTAL_VARIATION = Measure(
+    "tv.distance",
+    "Shares of labels",
+    "The share of a column’s synthetic rows that would need another label for it to match the "
+    "real column (total variation).",
+    Group.FIDELITY,
+    "lower",
+    breach=BREACH,
+    advice=ADVICE,
+)
+DIVERGENCE = Measure(
+    "kl.divergence",
+    "Divergence of labels",
+    "The information lost, in nats, when a column’s synthetic shares stand in for the real ones "
+    "(Kullback–Leibler).",
+    Group.FIDELITY,
+    "lower",
+    range=(0.0, math.inf),
+    breach=BREACH,
+    advice=ADVICE,
+)
+
+
+class Categories(TableMetric):
+    """The labels of each categorical column are compared, without its blanks, by total variation
+    and by Kullback–Leibler divergence. The divergence adds half a row to every count, so that a
+    label on one side only leaves it finite.
+    """
+
+    name = "categories"
+    measures = (TOTAL_VARIATION, DIVERGENCE)
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        require_evidence(study)
+        gaps = label_gaps(study.real, study.release, study.seed)
+        if not gaps:
+            raise UnmeasurableError(Lack.SUBJECT, "There are no labels to compare.")
+        by = {name: gap.estimate() for name, gap in gaps.items()}
+        diagnosis = Diagnosis("Some columns’ labels are out of proportion.", at_fault(by), ADVICE)
+        yield Measurement.of_parts(TOTAL_VARIATION, by, diagnosis=diagnosis)
+        divergences = {
+            name: replace(gap, contrast=_divergence(study, name)).estimate(most=math.inf)
+            for name, gap in gaps.items()
+        }
+        yield Measurement.of_parts(DIVERGENCE, divergences, diagnosis=diagnosis)
+
+
+def _divergence(study: TableStudy, name: str) -> Contrast:
+    halves = halving(study.real, study.release, study.seed)
+    real, release = halves.counts(study.real.labels(name), study.release.labels(name))
+    used = real[WHOLE] + release[WHOLE] > 0
+    return halves.contrast(_kl, real[:, used], release[:, used], squared=True)
+
+
+def _kl(real_counts: Floats, release_counts: Floats) -> Floats:
+    real, release = shares(real_counts + 0.5), shares(release_counts + 0.5)
+    return np.asarray((real * np.log(real / release)).sum(axis=-1))

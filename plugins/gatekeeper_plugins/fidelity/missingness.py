@@ -1,0 +1,74 @@
+"""Blanks and codes, which the comparisons of values leave out."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from gatekeeper.plugin import (
+    Diagnosis,
+    Finding,
+    Floats,
+    Group,
+    Ints,
+    Measure,
+    Measurement,
+    Table,
+    TableMetric,
+    TableStudy,
+    Unit,
+    shared,
+)
+from gatekeeper.stats.halving import shares
+from gatekeeper_plugins.fidelity.columns import Gap, at_fault, gap_of, halving, require_evidence
+
+DIFFERENCE = Measure(
+    "missingness.difference",
+    "Blanks and codes",
+    "The gap between the real and synthetic shares of a column that are blank, or hold a code such "
+    "as “not applicable”.",
+    Group.FIDELITY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="A column is blank, or holds a code, much more or less often than in the real data.",
+    advice="Synthesize blanks and codes as values of their own. Do not fill them in or drop them.",
+)
+
+
+class Missingness(TableMetric):
+    """For each column, the largest gap between the two tables in the share of blanks or of any
+    one declared code.
+    """
+
+    name = "missingness"
+    measures = (DIFFERENCE,)
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        require_evidence(study)
+        gaps = blank_gaps(study.real, study.release, study.seed)
+        by = {name: gap.estimate() for name, gap in gaps.items()}
+        summary = "Some columns have too many or too few blanks or codes."
+        diagnosis = Diagnosis(summary, at_fault(by), DIFFERENCE.advice)
+        yield Measurement.of_parts(DIFFERENCE, by, diagnosis=diagnosis)
+
+
+@shared
+def blank_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Gap]:
+    halves = halving(real, release, seed)
+    gaps = {}
+    for name in real.features:
+        kind = _kinds(real, name)
+        counts = halves.counts(kind, _kinds(release, name))
+        gaps[name] = gap_of(halves.contrast(_largest_gap, *counts), kind, real)
+    return gaps
+
+
+def _kinds(table: Table, name: str) -> Ints:
+    """0 for a value, 1 for a blank, and then a number for each code."""
+    values = table.values(name)
+    kinds = [np.isnan(values), *(values == code for code in table.columns[name].codes)]
+    return np.select(kinds, list(np.arange(len(kinds)) + 1))
+
+
+def _largest_gap(real_counts: Floats, release_counts: Floats) -> Floats:
+    apart = np.abs(shares(real_counts) - shares(release_counts))
+    return np.asarray(apart[..., 1:].max(axis=-1, initial=0))
