@@ -87,6 +87,6 @@ class Record(Stored):
         return tuple(dict.fromkeys(self.policy.roles)) if self.release else ()
 
 
-def as_json(record: Record) -> bytes:
+def as_json(record: Stored) -> bytes:
     """The exact bytes of `result.json`."""
     return record.model_dump_json(indent=2).encode() + b"\n"

@@ -60,13 +60,13 @@ def key_id(certificate: Certificate) -> str:
     return hashlib.sha256(key).hexdigest()
 
 
+def common_name(certificate: Certificate) -> str:
+    return _named(certificate, x509.NameOID.COMMON_NAME)
+
+
 def holder(certificate: Certificate) -> str:
-    names = [
-        str(attribute.value)
-        for kind in (x509.NameOID.COMMON_NAME, x509.NameOID.ORGANIZATION_NAME)
-        for attribute in certificate.subject.get_attributes_for_oid(kind)
-    ]
-    return ", ".join(names) or certificate.subject.rfc4514_string()
+    names = (common_name(certificate), _named(certificate, x509.NameOID.ORGANIZATION_NAME))
+    return ", ".join(filter(None, names)) or certificate.subject.rfc4514_string()
 
 
 def label(certificate: Certificate) -> str:
@@ -81,6 +81,11 @@ def is_current(certificate: Certificate, moment: datetime) -> bool:
 def may_sign(certificate: Certificate) -> bool:
     usage = _extension(certificate, x509.KeyUsage)
     return usage is None or usage.content_commitment or usage.digital_signature
+
+
+def stamps_time(certificate: Certificate) -> bool:
+    purposes = _extension(certificate, x509.ExtendedKeyUsage) or ()
+    return x509.ExtendedKeyUsageOID.TIME_STAMPING in purposes
 
 
 def is_authority(certificate: Certificate) -> bool:
@@ -113,3 +118,7 @@ def path_to(anchors: Iterable[Certificate], chain: Chain, moment: datetime) -> C
 
 def _extension(certificate: Certificate, kind: type[Extension]) -> Extension | None:
     return next((e.value for e in certificate.extensions if isinstance(e.value, kind)), None)
+
+
+def _named(certificate: Certificate, part: x509.ObjectIdentifier) -> str:
+    return next((str(each.value) for each in certificate.subject.get_attributes_for_oid(part)), "")

@@ -1,6 +1,6 @@
 """Whose signatures count here, and for what."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,8 @@ from gatekeeper.trust.certificates import (
     Chain,
     fingerprint,
     from_pem,
+    holder,
+    is_authority,
     is_current,
     key_id,
     label,
@@ -79,11 +81,28 @@ class Circle:
         if objection := self.objection(self.custodians, chain, time, proven):
             raise UntrustedError(
                 f"{where}: is signed by {label(chain[0])}, {objection}. To trust a custodian, "
-                "get their certificate from them, and give it to --trust or `gatekeeper keys trust`."
+                "ask them for their certificate. Give it to --trust or `gatekeeper keys trust`."
             )
 
+    def listing(self) -> Iterator[str]:
+        for certificate in self.own:
+            yield from self.describe(certificate, "your own")
+        for grant in self.settings.trusted:
+            yield from self.describe(from_pem(grant.certificate), grant.use)
 
-def trust(home: Home, certificates: Sequence[Certificate], role: str | None) -> None:
+    def describe(self, certificate: Certificate, use: str) -> Iterator[str]:
+        notes = (
+            use,
+            "with everyone whom it certifies" if is_authority(certificate) else None,
+            f"valid until {certificate.not_valid_after_utc:%Y-%m-%d}",
+            "TRUST WITHDRAWN" if self.is_withdrawn(certificate) else None,
+        )
+        yield f"{holder(certificate)}: {', '.join(filter(None, notes))}"
+        yield f"  SHA-256 {fingerprint(certificate)}"
+
+
+def trust(home: Home, certificates: Sequence[Certificate], role: str | None) -> list[str]:
+    """Returns what was granted, in words."""
     with home.locked():
         circle = Circle.of(home)
         if withdrawn := next(filter(circle.is_withdrawn, certificates), None):
@@ -92,6 +111,7 @@ def trust(home: Home, certificates: Sequence[Certificate], role: str | None) -> 
         home.save(
             circle.settings, trusted=tuple(dict.fromkeys([*circle.settings.trusted, *grants]))
         )
+    return [line for g in grants for line in circle.describe(from_pem(g.certificate), g.use)]
 
 
 def distrust(home: Home, certificates: Sequence[Certificate], since: datetime | None) -> None:

@@ -1,10 +1,11 @@
 """What the ledger says of each event. Real data appears only as keyed digests."""
 
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal
 
 from gatekeeper.record import Particulars, Record, Stored
+from gatekeeper.trust.clearance import Clearance
 from gatekeeper.trust.releases import release_id
 from gatekeeper.verdict import Verdict
 
@@ -37,6 +38,7 @@ class Event(Stored):
     role: str | None = None
     rule: str | None = None
     reason: str | None = None
+    expires: date | None = None  # of a waiver
 
 
 class Entry(Event):
@@ -47,7 +49,7 @@ class Entry(Event):
     signer: str  # a certificate's fingerprint
 
 
-def event_about(record: Record, kind: Kind, **details: str | None) -> Event:
+def event_about(record: Record | Clearance, kind: Kind, **details: str | None) -> Event:
     release = release_id(record.files)
     return Event.model_validate(
         {

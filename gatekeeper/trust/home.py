@@ -24,6 +24,10 @@ class Grant(Stored):
     certificate: str  # PEM
     role: str | None = None  # without one, it is trusted to sign dossiers and certificates
 
+    @property
+    def use(self) -> str:
+        return f"trusted as '{self.role}'" if self.role else "trusted as a custodian"
+
 
 class Distrust(Stored):
     certificate: str
@@ -63,6 +67,11 @@ class Home:
     @property
     def head_file(self) -> Path:
         return self.folder / "head.json"
+
+    def files(self) -> list[Path]:
+        """All that it keeps. The head comes first, so that half a restored ledger cannot verify."""
+        kept = (self.head_file, self.settings_file, self.ledger_file, self.key_file)
+        return [*filter(Path.exists, kept), *sorted(self.folder.glob("retired-*.pem"))]
 
     def settings(self) -> Settings:
         if not self.settings_file.exists():

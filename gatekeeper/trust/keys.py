@@ -16,7 +16,15 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from gatekeeper.errors import InputError
-from gatekeeper.trust.certificates import is_current, label, may_sign, pem_in, to_pem
+from gatekeeper.trust.certificates import (
+    common_name,
+    is_current,
+    label,
+    may_sign,
+    pem_in,
+    read_certificates,
+    to_pem,
+)
 from gatekeeper.trust.circle import Circle
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.storage import now, replace_file
@@ -60,8 +68,16 @@ def signing_key(home: Home) -> SigningKey:
 def current_chain(home: Home) -> Sequence[x509.Certificate]:
     """What to hand to others. The home's own needs no passphrase, and may have expired."""
     if home.key_file.exists() and not os.environ.get("GATEKEEPER_KEY"):
-        return x509.load_pem_x509_certificates(home.key_file.read_bytes())
+        return read_certificates(home.key_file)
     return signing_key(home).chain
+
+
+def current_name(home: Home) -> str | None:
+    return common_name(read_certificates(home.key_file)[0]) if home.key_file.exists() else None
+
+
+def has_passphrase(home: Home) -> bool:
+    return home.key_file.exists() and b"BEGIN ENCRYPTED" in home.key_file.read_bytes()
 
 
 def make_key(name: str | None = None, passphrase: str | None = None) -> SigningKey:

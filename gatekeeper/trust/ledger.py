@@ -28,7 +28,7 @@ START = "0" * 64  # the head of a ledger with no entry
 ENTRY, HEAD = "ledger entry", "ledger head"
 
 TABLES = (
-    "CREATE TABLE entries (number INTEGER PRIMARY KEY, entry TEXT NOT NULL, signature TEXT NOT NULL)",
+    "CREATE TABLE entries (number INTEGER PRIMARY KEY, entry TEXT, signature TEXT)",
     *(
         f"CREATE TRIGGER no_{change.lower()} BEFORE {change} ON entries "
         "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"

@@ -47,6 +47,13 @@ def countersign_pdf(pdf: bytes, key: SigningKey, role: str, reason: str, stamp: 
     return _sign(IncrementalPdfFileWriter(BytesIO(pdf), strict=False), key, role, reason, style)
 
 
+def field_size(pdf: bytes, role: str) -> tuple[float, float]:
+    reader = PdfFileReader(BytesIO(pdf), strict=False)
+    _, _, field = next(fields.enumerate_sig_fields(reader, with_name=role))
+    left, bottom, right, top = map(float, field.get_object()["/Rect"])
+    return right - left, top - bottom
+
+
 class _Page(PdfContent):
     def __init__(self, pdf: bytes) -> None:
         super().__init__()

@@ -52,7 +52,7 @@ def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:
 
 
 def _rows(table: Table) -> bytes:
-    """A hash of each row, in no order. Identifiers stay out, since saving often adds row numbers."""
+    """A hash of each row, in no order. Identifiers stay out: saving often adds row numbers."""
     names = [name for name, c in table.columns.items() if c.type is not ColumnType.IDENTIFIER]
     rows = np.zeros(len(table), dtype=np.uint64)
     for name in sorted(names, key=str.casefold):

@@ -3,6 +3,8 @@
 import json
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
@@ -34,8 +36,9 @@ def parse(model: type[Content], text: bytes | str, where: object) -> Content:
         raise UntrustedError(f"{where}: is damaged, or is another kind of file.") from None
 
 
-def replace_file(path: Path, content: bytes | str, mode: int = 0o600) -> None:
-    """Whatever happens, the file holds either its old content or the new."""
+@contextmanager
+def replacing(path: Path, content: bytes | str, mode: int = 0o600) -> Iterator[None]:
+    """The content is on the disk before the block runs, and takes the file's place after it."""
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as stage:
         draft = Path(stage) / path.name
         with draft.open("wb") as file:
@@ -43,4 +46,11 @@ def replace_file(path: Path, content: bytes | str, mode: int = 0o600) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.chmod(mode)
+        yield
         draft.replace(path)
+
+
+def replace_file(path: Path, content: bytes | str) -> None:
+    """Whatever happens, the file holds its old content or the new, for its owner's eyes alone."""
+    with replacing(path, content):
+        pass

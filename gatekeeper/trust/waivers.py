@@ -7,7 +7,7 @@ from pathlib import Path
 from gatekeeper.errors import InputError, UntrustedError, near_miss
 from gatekeeper.policy.decide import Waiver
 from gatekeeper.policy.model import Policy
-from gatekeeper.record import FileDigest, PolicyRecord, Stored
+from gatekeeper.record import FileDigest, PolicyRecord, Record, Stored
 from gatekeeper.trust.certificates import label
 from gatekeeper.trust.circle import WAIVERS, Circle
 from gatekeeper.trust.home import Home
@@ -22,6 +22,27 @@ class Terms(Stored):
     reason: str
     expires: date
     signed: datetime
+
+
+def write_waiver(record: Record, rule: str, reason: str, expires: date, path: Path) -> None:
+    """For the release and the policy of a verified dossier."""
+    require_new(path)
+    _require_waivable(rule, record.policy)
+    if expires < now().date():
+        raise InputError(f"--expires: {expires} is in the past.")
+    home = Home.current()
+    key = signing_key(home)
+    event = event_about(record, Kind.WAIVER, by=label(key.certificate), rule=rule, reason=reason)
+    terms = Terms(
+        rule=rule,
+        release=event.releases[0],
+        policy=record.policy.sha256,
+        reason=reason,
+        expires=expires,
+        signed=now(),
+    )
+    append(home, key, event.model_copy(update={"expires": expires}))
+    write_new(path, seal(key, "waiver", terms))
 
 
 def load_waivers(

@@ -1,0 +1,93 @@
+"""`gatekeeper ledger`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options, signing
+from gatekeeper.cli.options import EXISTING, NEW
+from gatekeeper.cli.signing import say
+from gatekeeper.files import write_new
+from gatekeeper.trust import auditing, withdrawals
+from gatekeeper.trust.approvals import bring_home
+from gatekeeper.trust.certificates import label
+from gatekeeper.trust.home import Home
+from gatekeeper.trust.ledger import Ledger
+from gatekeeper.trust.summary import describe, when
+from gatekeeper.trust.verifying import verify
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def command(ctx: click.Context) -> None:
+    """Read the record of every check and decision made here."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_entries)
+
+
+@command.command("list")
+@options.as_json
+def list_entries(as_json: bool) -> None:
+    """List every entry, oldest first."""
+    ledger = Ledger.open(Home.current())
+    if as_json:
+        click.echo(json.dumps(auditing.listing(ledger), indent=2))
+    else:
+        lines = [f"{e.number:>4}  {when(e.time)}  {describe(e)}" for e in ledger.entries]
+        say(lines or ["The ledger has no entry yet."])
+
+
+@command.command()
+@click.argument("number", type=int)
+def show(number: int) -> None:
+    """Print one entry in full."""
+    click.echo(json.dumps(auditing.entry_numbered(Ledger.open(Home.current()), number), indent=2))
+
+
+@command.command("verify")
+@click.argument("documents", type=EXISTING, nargs=-1)
+def verify_ledger(documents: Sequence[Path]) -> None:
+    """Check the chain and every signature, and that the ledger holds each of DOCUMENTS."""
+    ledger = auditing.verify_ledger(Home.current(), documents)
+    say([f"The ledger verifies. Entries: {len(ledger.rows)}. Head: {ledger.heads[-1]}"])
+    used = dict.fromkeys(entry.signer for entry in ledger.entries)
+    say(f"Signed by {label(ledger.signers[signer])}" for signer in used)
+
+
+@command.command()
+@click.option("--output", type=NEW, help="Write it to a file instead.")
+def export(output: Path | None) -> None:
+    """Print the entries with their signatures and certificates, for an auditor."""
+    text = auditing.export(auditing.verify_ledger(Home.current()))
+    if output:
+        write_new(output, text)
+    else:
+        click.echo(text, nl=False)
+
+
+@command.command("import")
+@signing.dossier
+@signing.trust
+def import_decisions(dossier: Path, trusted: Sequence[Path]) -> None:
+    """Enter the approvals and rejections in a countersigned dossier."""
+    events = bring_home(verify(dossier, trusted=trusted))
+    say([*map(describe, events)] or ["It holds no decision that the ledger lacks."])
+
+
+@command.command()
+@click.argument("release")
+@click.option("--reason", required=True, callback=signing.checked_reason, help="The grounds.")
+def withdraw(release: str, reason: str) -> None:
+    """Take a release back, for good. Give its file, dossier, certificate or SHA-256."""
+    event = withdrawals.withdraw(Home.current(), auditing.release_named(release), reason)
+    say([describe(event), "Send its recipients the list from `gatekeeper ledger withdrawals`."])
+
+
+@command.command("withdrawals")
+@click.option("--output", required=True, type=NEW, help="The list's file.")
+def write_withdrawals(output: Path) -> None:
+    """Sign the list of withdrawn releases, which recipients give to `verify --withdrawals`."""
+    written = withdrawals.write_withdrawals(Home.current(), output)
+    say([f"Wrote {output}. Withdrawn releases: {len(written.releases)}."])

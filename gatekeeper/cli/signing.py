@@ -1,0 +1,64 @@
+"""What the commands that verify or sign a document share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli.options import EXISTING, EXISTING_FILE
+
+LONGEST_REASON = 300  # what a signature's box can show
+
+dossier = click.argument("dossier", type=EXISTING)
+trust = click.option(
+    "--trust",
+    "trusted",
+    type=EXISTING_FILE,
+    multiple=True,
+    metavar="CERT",
+    help="Trust this custodian's certificate, for this command alone.",
+)
+role = click.option("--role", required=True, help="The role to sign as, which the policy names.")
+yes = click.option("--yes", "-y", is_flag=True, help="Sign without asking.")
+release = click.option("--release", type=EXISTING, help="The released file or folder, to compare.")
+
+
+def checked_reason(ctx: click.Context, option: click.Parameter, reason: str) -> str:
+    words = " ".join(reason.split())
+    if not 0 < len(words) <= LONGEST_REASON:
+        raise click.BadParameter(f"give between 1 and {LONGEST_REASON} characters.")
+    return words
+
+
+def say(lines: Iterable[str]) -> None:
+    """Names and reasons come from other people, and may hold escape codes or line ends."""
+    for line in lines:
+        click.echo("".join(c if c.isprintable() else "?" for c in line))
+
+
+def countersign(
+    *,
+    dossier: Path,
+    role: str,
+    reason: str,
+    release: Path | None,
+    trusted: Sequence[Path],
+    yes: bool,
+    rejecting: bool,
+) -> None:
+    from gatekeeper.signoff import sign_off
+    from gatekeeper.trust.approvals import key_for
+    from gatekeeper.trust.summary import summarise
+    from gatekeeper.trust.verifying import verify
+
+    verified = verify(dossier, release, trusted)
+    say(summarise(verified))
+    key = key_for(role, verified, rejecting=rejecting)
+    if not yes:
+        verb = "Reject" if rejecting else "Approve"
+        click.confirm(f"{verb} this release as '{role}'?", abort=True, err=True)
+    sign_off(verified.document, key, role, reason, rejecting=rejecting)
+    after = verify(dossier, release, trusted)
+    waiting = after.document.missing if not rejecting else []
+    status = f"{after.status} by {', '.join(waiting)}" if waiting else after.status
+    say([f"Signed {after.document.path} as '{role}'. Its status is now: {status}."])

@@ -1,0 +1,58 @@
+"""`gatekeeper verify`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options, signing
+from gatekeeper.cli.options import EXISTING, EXISTING_FILE
+from gatekeeper.trust.summary import summarise
+from gatekeeper.trust.verifying import verify
+
+
+@click.command()
+@click.argument("document", type=EXISTING)
+@signing.release
+@click.option("--no-release", is_flag=True, help="Verify the document alone, against no file.")
+@signing.trust
+@click.option(
+    "--withdrawals",
+    type=EXISTING_FILE,
+    multiple=True,
+    help="A custodian's signed list of withdrawn releases.",
+)
+@click.option(
+    "--rerun", type=EXISTING, metavar="REAL", help="Measure again on this real data, and compare."
+)
+@options.holdout
+@options.sheet
+@click.pass_context
+def command(
+    ctx: click.Context,
+    document: Path,
+    release: Path | None,
+    no_release: bool,
+    trusted: Sequence[Path],
+    withdrawals: Sequence[Path],
+    rerun: Path | None,
+    holdout: Path | None,
+    sheet: str | None,
+) -> None:
+    """Is a document authentic, is it for this file, and is the file cleared?
+
+    DOCUMENT is a dossier's folder, its report.pdf alone, or a certificate.
+    """
+    if no_release == (release is not None):
+        raise click.UsageError("Give either --release FILE or --no-release.")
+    if (rerun and no_release) or ((holdout or sheet) and not rerun):
+        raise click.UsageError("--rerun needs --release, and --holdout and --sheet need --rerun.")
+    verified = verify(document, release, trusted, withdrawals)
+    lines = list(summarise(verified))
+    if rerun and release:
+        from gatekeeper.rerun import measure_again
+
+        repeated = measure_again(verified, rerun, release, holdout, sheet)
+        lines.append(f"Measured again: all {repeated} measurements are as the dossier says.")
+    signing.say(lines)
+    ctx.exit(verified.status.exit_code)

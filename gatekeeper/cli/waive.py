@@ -1,0 +1,33 @@
+"""`gatekeeper waive`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import signing
+from gatekeeper.cli.options import NEW
+from gatekeeper.trust.verifying import verify
+from gatekeeper.trust.waivers import write_waiver
+
+
+@click.command()
+@signing.dossier
+@click.option("--rule", required=True, help="The id of the rule to waive.")
+@click.option("--reason", required=True, callback=signing.checked_reason, help="The grounds.")
+@click.option(
+    "--expires",
+    required=True,
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="The last day on which a check accepts it.",
+)
+@click.option("--output", required=True, type=NEW, help="The waiver's file.")
+@signing.trust
+def command(
+    dossier: Path, rule: str, reason: str, expires: datetime, output: Path, trusted: Sequence[Path]
+) -> None:
+    """Sign an exception to one rule, for the release and the policy of a dossier."""
+    write_waiver(verify(dossier, trusted=trusted).check, rule, reason, expires.date(), output)
+    signing.say([f"Wrote {output}. Run the check again with --waiver {output}."])

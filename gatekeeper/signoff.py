@@ -1,0 +1,97 @@
+"""What follows a check: approvers countersign, and the custodian issues a certificate."""
+
+from datetime import datetime
+from pathlib import Path
+
+from gatekeeper.errors import InputError
+from gatekeeper.files import require_new, staged
+from gatekeeper.record import Stored, as_json
+from gatekeeper.report.pdf import render_pdf
+from gatekeeper.trust.approvals import bring_home, countersign
+from gatekeeper.trust.certificates import fingerprint, holder
+from gatekeeper.trust.clearance import Approval, Clearance, PolicyName
+from gatekeeper.trust.documents import APPROVED, REJECTED, Authentic
+from gatekeeper.trust.entries import Kind, event_about
+from gatekeeper.trust.home import Home
+from gatekeeper.trust.keys import SigningKey, signing_key
+from gatekeeper.trust.ledger import append
+from gatekeeper.trust.signing import certify_pdf, field_size
+from gatekeeper.trust.status import Status
+from gatekeeper.trust.storage import now
+from gatekeeper.trust.verifying import Verified
+from gatekeeper.verdict import Outcome
+
+
+class Stamp(Stored):
+    """What a reader sees in a role's field. Its size is in points."""
+
+    decision: str
+    role: str
+    name: str
+    time: datetime
+    reason: str
+    width: float
+    height: float
+
+
+def sign_off(
+    document: Authentic, key: SigningKey, role: str, reason: str, *, rejecting: bool
+) -> None:
+    decision = REJECTED if rejecting else APPROVED
+    width, height = field_size(document.pdf, role)
+    stamp = Stamp(
+        decision=decision,
+        role=role,
+        name=holder(key.certificate),
+        time=now(),
+        reason=reason,
+        width=width,
+        height=height,
+    )
+    appearance = render_pdf(stamp, "signature.html", None, attachment=None).pdf
+    countersign(document, key, role, f"{decision}: {reason}", appearance)
+
+
+def certify(verified: Verified, path: Path, templates: Path | None = None) -> Clearance:
+    """Only where the check was run, since only that ledger knows of rejections and withdrawals."""
+    require_new(path)
+    document, home = verified.document, Home.current()
+    if document.custodian.chain[0] not in verified.circle.own:
+        raise InputError(f"{document.path}: only the custodian who ran the check can certify it.")
+    bring_home(verified)
+    verified.require(Status.CLEARED, Status.PASSED, to="certified")
+    key = signing_key(home)
+    clearance = _clearance(verified, key)
+    page = render_pdf(clearance, "certificate.html", templates, attachment=as_json(clearance))
+    signed = certify_pdf(page.pdf, key, {})
+    with staged(path) as draft:
+        draft.write_bytes(signed.pdf)
+        digests = {"dossier": document.dossier, "signature": signed.digest}
+        append(home, key, event_about(clearance, Kind.CERTIFICATE, **digests))
+    return clearance
+
+
+def _clearance(verified: Verified, key: SigningKey) -> Clearance:
+    record, policy = verified.check, verified.check.policy
+    assert record.release is not None
+    approvals = tuple(
+        Approval(
+            role=signature.field,
+            name=holder(signature.chain[0]),
+            fingerprint=fingerprint(signature.chain[0]),
+            time=signature.time,
+        )
+        for signature in verified.document.countersignatures
+    )
+    return Clearance(
+        created=now(),
+        checked=record.created,
+        release=record.release,
+        particulars=record.particulars,
+        policy=PolicyName(name=policy.name, sha256=policy.sha256, loosenings=len(policy.loosened)),
+        waived=tuple(rule.id for rule in record.rules if rule.outcome is Outcome.WAIVED),
+        approvals=approvals,
+        dossier=verified.document.dossier,
+        signer=holder(key.certificate),
+        fingerprint=fingerprint(key.certificate),
+    )
