@@ -1,8 +1,17 @@
 """Synthesizers, and the column models of sequential synthesis."""
 
-from gatekeeper.plugin import Synthesizer, hookimpl
+from gatekeeper.plugin import ColumnModel, Synthesizer, hookimpl
+from gatekeeper_plugins.synthesizers.cart import Cart, Marginals
+from gatekeeper_plugins.synthesizers.donors import Sample
+from gatekeeper_plugins.synthesizers.regression import Logistic, Normal
+from gatekeeper_plugins.synthesizers.tree import Tree
 
 
 @hookimpl
 def gatekeeper_synthesizers() -> list[type[Synthesizer]]:
-    return []
+    return [Cart, Marginals]
+
+
+@hookimpl
+def gatekeeper_column_models() -> list[type[ColumnModel]]:
+    return [Tree, Sample, Normal, Logistic]

@@ -1,0 +1,136 @@
+"""Make a release: run a synthesizer plugin, and fill in what it may leave out."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.load import SchemaSource, Source, read_real
+from gatekeeper.data.schema import ColumnType
+from gatekeeper.data.table import Column, Table
+from gatekeeper.errors import InputError, PluginError, near_miss
+from gatekeeper.plugin.kinds import Synthesizer
+from gatekeeper.plugin.registry import installed
+from gatekeeper.study import seeded
+
+DEFAULT = "cart"
+DEFAULT_FOR_LINKED = "linked"
+MOST_CELLS = 500_000_000
+
+
+def synthesize(
+    real: Source,
+    *,
+    method: str | None = None,
+    rows: int | None = None,
+    schema: SchemaSource | None = None,
+    seed: int = 0,
+    sheet: str | None = None,
+    **settings: Any,
+) -> pd.DataFrame | dict[str, pd.DataFrame]:
+    """Make a release of `rows` people, by default as many as there are. Nothing is written.
+
+    The method is `cart` unless named, or `linked` for linked tables, which give a dict. Further
+    keywords are the synthesizer's settings. Bad input raises a `GatekeeperError`.
+    """
+    from gatekeeper.data.write import to_frame
+
+    source = read_real(real, schema, sheet)
+    release = make_release(source, choose_synthesizer(source, method, settings), rows, seed)
+    frames = {name: to_frame(table) for name, table in release.tables.items()}
+    return frames if len(frames) > 1 or isinstance(real, Mapping) else frames[release.root.name]
+
+
+def choose_synthesizer(
+    real: Dataset, method: str | None = None, settings: Mapping[str, Any] | None = None
+) -> Synthesizer:
+    """The named synthesizer, with the schema's settings and, over those, the given ones."""
+    catalogue = installed().synthesizers
+    for name in real.schema.synthesis.keys() - catalogue.classes.keys():
+        hint = near_miss(name, catalogue.classes)
+        raise InputError(f"The schema has settings for '{name}', which is no synthesizer. {hint}")
+    if method is None:
+        method = DEFAULT_FOR_LINKED if _is_linked(real) else DEFAULT
+    return catalogue.build(method, overlaid(real.schema.synthesis.get(method, {}), settings or {}))
+
+
+def overlaid(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings merged key by key, at every depth."""
+    merged = dict(under)
+    for key, value in over.items():
+        nested = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = overlaid(under[key], value) if nested else value
+    return merged
+
+
+def make_release(real: Dataset, synthesizer: Synthesizer, people: int | None, seed: int) -> Dataset:
+    """Every table and column of `real`, for that many new people, or as many as it has."""
+    people = real.root.people if people is None else people
+    _require_possible(real, synthesizer, people)
+    made = synthesizer.synthesize(real, people, seeded(seed, "synthesis"))
+    for name in real.tables.keys() - made.tables.keys():
+        raise PluginError(f"The synthesizer '{synthesizer.name}' left out the table '{name}'.")
+    tables = {n: _completed(t, made.tables[n], synthesizer.name) for n, t in real.tables.items()}
+    return Dataset(tables, real.schema, synthesizer.name)
+
+
+def _is_linked(real: Dataset) -> bool:
+    return len(real.tables) > 1 or real.root.people < len(real.root)
+
+
+def _require_possible(real: Dataset, synthesizer: Synthesizer, people: int) -> None:
+    if _is_linked(real) and not synthesizer.linked:
+        raise InputError(
+            f"'{synthesizer.name}' makes one row for each person, and {real.name} has more. "
+            f"Use the method '{DEFAULT_FOR_LINKED}'."
+        )
+    if not any(table.features for table in real.tables.values()):
+        raise InputError(
+            f"{real.name}: has only identifiers and free text, so there is nothing to synthesize. "
+            "If a column holds categories or numbers, declare its type in a schema."
+        )
+    cells = sum(len(table) * len(table.columns) for table in real.tables.values())
+    most = MOST_CELLS * real.root.people // cells
+    if not isinstance(people, int | np.integer) or not 1 <= people <= most:
+        raise InputError(f"The number of rows must be a whole number from 1 to {most:,}.")
+
+
+def _completed(real: Table, made: Table, synthesizer: str) -> Table:
+    made = with_derived(real, made)
+    for name in set(real.features) - made.columns.keys():
+        raise PluginError(f"The synthesizer '{synthesizer}' left out the column '{name}'.")
+    columns, cells = {}, {}
+    for name, column in real.columns.items():
+        if name in made.columns:
+            columns[name], cells[name] = made.columns[name], made.frame[name].array
+        else:
+            columns[name], cells[name] = _made_up(column, len(made))
+    return Table(real.name, columns, pd.DataFrame(cells), made.person, real.schema)
+
+
+def _made_up(column: Column, rows: int) -> tuple[Column, pd.Categorical]:
+    """Fresh identifiers. Free text stays blank, since any of it may name a person."""
+    fresh = fresh_identifiers(column, rows) if column.type is ColumnType.IDENTIFIER else []
+    labels = tuple(text.casefold() for text in fresh)
+    column = replace(column, labels=column.labels + labels, spellings=(*column.spellings, *fresh))
+    codes = np.arange(-rows, 0) + len(column.labels) if fresh else np.full(rows, -1)
+    return column, pd.Categorical.from_codes(codes, pd.Index(column.labels, dtype="str"))
+
+
+def fresh_identifiers(column: Column, count: int) -> list[str]:
+    """Serial numbers with more digits than any real one; or, where those are not numbers, with a
+    prefix that none has."""
+    if all(map(str.isdecimal, column.labels)):
+        first = 10 ** max(map(len, column.labels), default=0) + 1
+        return [str(number) for number in range(first, first + count)]
+    prefix = "SYN-"
+    while any(label.startswith(prefix.casefold()) for label in column.labels):
+        prefix += "X"
+    return [f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)]
+
+
+def with_derived(real: Table, made: Table) -> Table:
+    return made
