@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from cryptography.x509 import Certificate, verification
+from cryptography.x509 import Certificate, oid, verification
 
 from gatekeeper.errors import InputError
 
@@ -85,7 +85,7 @@ def may_sign(certificate: Certificate) -> bool:
 
 def stamps_time(certificate: Certificate) -> bool:
     purposes = _extension(certificate, x509.ExtendedKeyUsage) or ()
-    return x509.ExtendedKeyUsageOID.TIME_STAMPING in purposes
+    return oid.ExtendedKeyUsageOID.TIME_STAMPING in purposes
 
 
 def is_authority(certificate: Certificate) -> bool:

@@ -75,7 +75,7 @@ def _has_new_validation_data(revision: HistoricalResolver) -> bool:
     if "/DSS" not in revision.root:
         return False
     store = revision.collect_dependencies(revision.root.raw_get("/DSS"))
-    return bool(store & revision.explicit_refs_in_revision())
+    return bool(store & revision.reader.xrefs.explicit_refs_in_revision(revision.revision))
 
 
 def _description(revision: HistoricalResolver) -> set[tuple[str, str]]:

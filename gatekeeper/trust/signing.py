@@ -35,9 +35,7 @@ def certify_pdf(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) ->
     """After this, all that the PDF allows is a signature in each role's field."""
     writer = IncrementalPdfFileWriter(BytesIO(pdf))
     for role, box in roles.items():
-        corners = box and (round(box.left), round(box.bottom), round(box.right), round(box.top))
-        place = fields.SigFieldSpec(role, box.page if box else 0, corners, readable_field_name=role)
-        fields.append_signature_field(writer, place)
+        fields.append_signature_field(writer, _field(role, box))
     return _sign(writer, key, CUSTODIAN_FIELD)
 
 
@@ -63,6 +61,13 @@ class _Page(PdfContent):
         page = self._ensure_writer.import_page_as_xobject(PdfFileReader(BytesIO(self.pdf)))
         self.resources.xobject["/Page"] = page
         return b"/Page Do"
+
+
+def _field(role: str, box: Box | None) -> fields.SigFieldSpec:
+    if box is None:
+        return fields.SigFieldSpec(role, readable_field_name=role)
+    corners = round(box.left), round(box.bottom), round(box.right), round(box.top)
+    return fields.SigFieldSpec(role, box.page, corners, readable_field_name=role)
 
 
 def _sign(
@@ -99,5 +104,5 @@ def _sign(
 def _signer(key: SigningKey) -> signers.SimpleSigner:
     own, *issuers = (x509.Certificate.load(each.public_bytes(Encoding.DER)) for each in key.chain)
     private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
-    store = SimpleCertificateStore.from_certs(issuers)
+    store = SimpleCertificateStore.from_certs(issuers)  # type: ignore[no-untyped-call]
     return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store)

@@ -59,5 +59,6 @@ def _rows(table: Table) -> bytes:
         cells = table.frame[name]
         if table.columns[name].is_numeric:
             cells = cells.fillna(np.inf) + 0.0  # NaN and zero each have several bit patterns
-        rows = pd.util.hash_array(rows) ^ pd.util.hash_pandas_object(cells, index=False).to_numpy()
+        hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy(dtype=np.uint64)
+        rows = pd.util.hash_array(rows) ^ hashes
     return np.sort(rows).astype("<u8").tobytes()

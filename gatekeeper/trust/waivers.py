@@ -5,14 +5,19 @@ from datetime import date, datetime
 from pathlib import Path
 
 from gatekeeper.errors import InputError, UntrustedError, near_miss
+from gatekeeper.files import require_new, write_new
 from gatekeeper.policy.decide import Waiver
 from gatekeeper.policy.model import Policy
 from gatekeeper.record import FileDigest, PolicyRecord, Record, Stored
 from gatekeeper.trust.certificates import label
 from gatekeeper.trust.circle import WAIVERS, Circle
+from gatekeeper.trust.entries import Kind, event_about
 from gatekeeper.trust.home import Home
+from gatekeeper.trust.keys import signing_key
+from gatekeeper.trust.ledger import append
 from gatekeeper.trust.releases import release_id
-from gatekeeper.trust.seals import unseal
+from gatekeeper.trust.seals import seal, unseal
+from gatekeeper.trust.storage import now
 
 
 class Terms(Stored):
@@ -46,19 +51,19 @@ def write_waiver(record: Record, rule: str, reason: str, expires: date, path: Pa
 
 
 def load_waivers(
-    paths: Iterable[Path], release: Sequence[FileDigest], policy: PolicyRecord, now: datetime
+    paths: Iterable[Path], release: Sequence[FileDigest], policy: PolicyRecord, time: datetime
 ) -> list[Waiver]:
     """A waiver that does not hold is an error, never passed over."""
     circle = Circle.of(Home.current())
-    return [_load(path, release, policy, now, circle) for path in paths]
+    return [_load(path, release, policy, time, circle) for path in paths]
 
 
 def _load(
-    path: Path, release: Sequence[FileDigest], policy: PolicyRecord, now: datetime, circle: Circle
+    path: Path, release: Sequence[FileDigest], policy: PolicyRecord, time: datetime, circle: Circle
 ) -> Waiver:
     terms, chain = unseal(path, "waiver", Terms)
     officers = [each for role in (WAIVERS, *policy.roles) for each in circle.granted(role)]
-    if objection := circle.objection([*circle.custodians, *officers], chain, now):
+    if objection := circle.objection([*circle.custodians, *officers], chain, time):
         raise UntrustedError(
             f"{path}: is signed by {label(chain[0])}, {objection}. To accept someone's waivers, "
             f"run `gatekeeper keys trust CERT --role {WAIVERS}`."
@@ -67,7 +72,7 @@ def _load(
         raise UntrustedError(f"{path}: is a waiver for another release.")
     if terms.policy != policy.sha256:
         raise UntrustedError(f"{path}: is a waiver for another policy, or an earlier form of it.")
-    if terms.expires < now.date():
+    if terms.expires < time.date():
         raise InputError(f"{path}: expired on {terms.expires}. Ask for a new waiver.")
     _require_waivable(terms.rule, policy)
     return Waiver(terms.rule, terms.reason, terms.expires, label(chain[0]))
