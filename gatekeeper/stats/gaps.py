@@ -1,0 +1,72 @@
+"""How far a best match stands out from the rest, and how far chance makes one stand out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatekeeper.data.table import Floats, Ints
+from gatekeeper.stats.search import NO_ROW, Neighbours
+
+_SHAPES, _SCALES = np.meshgrid(np.linspace(0.001, 0.4, 9), np.geomspace(0.5, 50, 64))
+_SHAPE, _SCALE = _SHAPES.reshape(-1, 1), _SCALES.reshape(-1, 1)
+# A similarity is a log-probability, so its tail is about exponential, on a scale of a few nats.
+_LOG_PRIOR = (-((_SHAPE / 0.1) ** 2) / 2 - np.log(_SCALE / 1.5) ** 2 / 2)[:, 0]
+_SLACK = 0.05  # nats: counting the query's own cell must not break a tie with the null
+
+
+def gaps(found: Neighbours, own: Neighbours) -> Floats:
+    """Each query's best similarity, less the greater of two means: its three runners-up, and the
+    matched row's three nearest. `own` holds the real rows' four nearest; pass it twice for the null.
+    """
+    match = found.rows[:, 0]
+    around = own.scores[match]
+    left_out = np.full(len(match), 3)
+    if found is own:
+        is_query = own.rows[match] == np.arange(len(match))[:, None]
+        left_out = np.where(is_query.any(axis=1), is_query.argmax(axis=1), 3)
+    crowd = (around.sum(axis=1) - around[np.arange(len(match)), left_out]) / 3
+    gap = found.scores[:, 0] - np.maximum(found.scores[:, 1:].mean(axis=1), crowd)
+    return np.where(match == NO_ROW, -np.inf, gap)
+
+
+def highest(scores: Floats, owners: Ints, count: int) -> Floats:
+    """The highest score of each of `count` owners, or -inf for one who has none."""
+    best = np.full(count, -np.inf)
+    np.maximum.at(best, owners, scores)
+    return best
+
+
+@dataclass(frozen=True, repr=False)
+class Tail:
+    """The gaps that chance gives: a generalised Pareto tail, averaged over every shape and scale
+    that the top tenth of the null allows, or the count seen in the null where that is larger.
+    """
+
+    null: Floats  # sorted
+    start: float
+    size: int
+    fits: Ints  # places in the grid of shapes and scales
+    weights: Floats
+
+    @classmethod
+    def of(cls, null: Floats) -> "Tail":
+        null = np.sort(np.maximum(null, 0))
+        size = min(max(len(null) // 10, 25), 1000, len(null) // 2)
+        start = float(null[-size - 1])
+        beyond = null[len(null) - size :] - start
+        densities = -np.log(_SCALE) - (1 / _SHAPE + 1) * np.log1p(_SHAPE * beyond / _SCALE)
+        # Two rows that are each other's nearest give much the same gap, and so count as one.
+        belief = densities.sum(axis=1) / 2 + _LOG_PRIOR
+        weights = np.exp(belief - belief.max())
+        fits = np.flatnonzero(weights > 1e-8)
+        return cls(null, start, size, fits, weights[fits] / weights[fits].sum())
+
+    def __call__(self, thresholds: Floats, rows: float) -> tuple[Floats, Floats]:
+        thresholds = thresholds - _SLACK
+        seen = len(self.null) - self.null.searchsorted(thresholds)
+        shape, beyond = _SHAPE[self.fits], np.maximum(thresholds - self.start, 0)
+        fitted = self.size * (1 + shape * beyond / _SCALE[self.fits]) ** (-1 / shape)
+        counts = np.maximum(fitted, seen) * rows / len(self.null)
+        mean = self.weights @ counts
+        second = self.weights @ counts**2 * (1 + 2 / np.maximum(seen, self.size))
+        return mean, mean + second - mean**2

@@ -1,0 +1,92 @@
+"""Guards on the holdout. One that overlaps the source hides a leak; a foreign one fakes it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import bdtrc
+
+from gatekeeper.plugin import (
+    Estimate,
+    Finding,
+    Group,
+    Lack,
+    Measure,
+    Measurement,
+    Table,
+    TableMetric,
+    TableStudy,
+    Unit,
+    UnmeasurableError,
+)
+from gatekeeper.stats.excess import TOLERANCE, Scan
+from gatekeeper.stats.gaps import Tail
+from gatekeeper.stats.intervals import Z95, wilson
+from gatekeeper_plugins.privacy.copying.cells import levels
+from gatekeeper_plugins.privacy.copying.leaks import DEFAULT_LEVEL
+from gatekeeper_plugins.privacy.copying.pool import Pool, pool_of
+
+OVERLAP = Measure(
+    "holdout.overlap",
+    "Holdout people also in the source",
+    "The share of the holdout's people whose record, or a near copy of it, is in the source.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The holdout overlaps the source, so it cannot show what chance looks like.",
+    advice="Set people aside with `gatekeeper split` before the synthesizer is trained.",
+)
+SHIFT = Measure(
+    "holdout.shift",
+    "Holdout's difference from the source",
+    "The largest gap, in any column, between the shares of the source and of the holdout.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The holdout comes from another population, so it is no fair control.",
+    advice=OVERLAP.advice,
+)
+
+
+class Holdout(TableMetric):
+    """Checks that the holdout is other people than the source, from the same population."""
+
+    name = "holdout"
+    measures = (OVERLAP, SHIFT)
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        if study.holdout is None or not len(study.holdout):
+            raise UnmeasurableError(Lack.HOLDOUT, "No holdout was given.")
+        pool, level = pool_of(study), study.levels.get(OVERLAP.name, DEFAULT_LEVEL)
+        yield Measurement(OVERLAP, _overlap(pool, study.real, study.holdout, level))
+        shifts = {name: _shift(study.real, study.holdout, name) for name in study.real.features}
+        yield Measurement.of_parts(SHIFT, shifts)
+
+
+def _overlap(pool: Pool, real: Table, holdout: Table, level: float) -> Estimate:
+    """Against the source's own records entered twice, which a fair split divides as well."""
+    across, within = len(pool.twins_across), pool.twins_within
+    odds = TOLERANCE * 2 * len(holdout) / len(real)
+    verbatim_p = float(bdtrc(across - 1, across + within, odds / (1 + odds)))
+    towards_source = np.where(pool.is_member[pool.neighbours.rows[:, 0]], pool.gaps, -np.inf)
+    scores = pool.by_person(towards_source)[~pool.members]
+    chance = Tail.of(towards_source[pool.is_member])
+    near = Scan(scores, scores, chance, (~pool.is_member).sum()).excess(level / 2)
+    twins = len(np.unique(holdout.person[pool.twins_across - len(real)]))
+    people = min(twins + int(near.flagged.sum()), holdout.people)
+    reference = min(1.0, 2 * within / len(real) + near.expected / holdout.people)
+    p_value = min(1.0, 2 * verbatim_p, 2 * near.p_value)
+    low, high = wilson(people, holdout.people)
+    return Estimate(people / holdout.people, low, high, reference, p_value, people, holdout.people)
+
+
+def _shift(real: Table, holdout: Table, name: str) -> Estimate:
+    """Kolmogorov's distance, with labels from the commonest to the rarest and people for rows."""
+    cells = [levels(real, table, name, 20) for table in (real, holdout)]
+    size = max(int(cell.max()) for cell in cells) + 1
+    source, held = (np.bincount(cell, minlength=size) / len(cell) for cell in cells)
+    gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))
+    error = math.sqrt(1 / real.people + 1 / holdout.people) / 2
+    p_value = min(1.0, 4 * math.exp(-((gap / error) ** 2) / 2))
+    low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
+    return Estimate(gap, low, high, min(1.0, error), p_value)
