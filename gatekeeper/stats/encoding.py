@@ -1,0 +1,57 @@
+"""Columns as cells or as numbers for a model, on scales that the real table sets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gatekeeper.data.table import BLANK, Floats, Ints, Table
+
+FAR = 1e6  # standard deviations; nothing is further, so no square overflows
+
+
+def commonest(real: Table, table: Table, name: str, keep: int) -> Ints:
+    """The rank of each row's value among the real table's `keep` commonest ones.
+
+    All other values share the next rank, and a blank is BLANK.
+    """
+    known, counts = np.unique(_filled(real.values(name)), return_counts=True)
+    top = known[np.argsort(-counts, kind="stable")[:keep]]
+    values = table.values(name)
+    ranks = np.where(np.isnan(values), BLANK, len(top))
+    for rank, value in enumerate(top):
+        ranks[values == value] = rank
+    return ranks
+
+
+def standardised(real: Table, table: Table, name: str) -> Floats:
+    """Amounts in real standard deviations from the real mean; NaN for blanks and codes."""
+    known = _filled(real.amounts(name))
+    if not len(known):
+        return table.amounts(name) * 0
+    unit = np.abs(known).max() or 1.0
+    centre, spread = (known / unit).mean(), (known / unit).std() or 1.0
+    return np.asarray(((table.amounts(name) / unit - centre) / spread).clip(-FAR, FAR))
+
+
+def terms(real: Table, table: Table, name: str, labels: int = 12) -> Floats:
+    """One column's terms in a linear model, as rows by terms, without NaN.
+
+    An amount is standardised, with a flag if the real column has blanks or codes. A label is a
+    flag, but for the commonest, which is the baseline.
+    """
+    if real.columns[name].is_numeric:
+        amounts = standardised(real, table, name)
+        flags = [np.isnan(amounts)] if np.isnan(real.amounts(name)).any() else []
+        return np.column_stack([np.nan_to_num(amounts), *flags])
+    known = np.unique(commonest(real, real, name, labels))
+    return np.equal.outer(commonest(real, table, name, labels), known[known != 0]).astype(float)
+
+
+def model_matrix(real: Table, table: Table, names: Sequence[str]) -> Floats:
+    """Every named column's terms side by side. It has at least one, which may be all zeros."""
+    matrix = np.hstack([terms(real, table, name) for name in names])
+    return matrix if matrix.shape[1] else np.zeros((len(table), 1))
+
+
+def _filled(values: Floats) -> Floats:
+    return values[~np.isnan(values)]

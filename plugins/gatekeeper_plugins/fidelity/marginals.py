@@ -1,0 +1,129 @@
+"""Total variation over cross-tables of two and three columns (Platzer and Reutterer 2021)."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+from pydantic import Field
+
+from gatekeeper.plugin import (
+    Diagnosis,
+    Finding,
+    Group,
+    Ints,
+    Lack,
+    Measure,
+    Measurement,
+    Table,
+    TableMetric,
+    TableStudy,
+    Unavailable,
+)
+from gatekeeper.stats.encoding import commonest
+from gatekeeper.stats.halving import (
+    OTHER_HALVES,
+    WHOLE,
+    Contrast,
+    Halving,
+    estimate,
+    total_variation,
+)
+from gatekeeper.stats.sampling import some_people
+from gatekeeper_plugins.fidelity.columns import require_evidence
+
+ADVICE = "Synthesize each column from those it depends on, not on its own."
+BY_WAYS = {
+    ways: Measure(
+        f"marginals.tvd{ways}",
+        f"Cross-tables of {word} columns",
+        f"The share of synthetic rows in the wrong cell of a cross-table of {word} columns, "
+        "on average over such tables.",
+        Group.FIDELITY,
+        "lower",
+        breach="Cross-tables of the release give other answers than those of the real data.",
+        advice=ADVICE,
+    )
+    for ways, word in ((2, "two"), (3, "three"))
+}
+
+
+class Marginals(TableMetric):
+    """Numbers are cut at the real table's quantiles, and labels beyond its commonest are pooled.
+    Blanks, codes and numbers outside the real range get cells of their own. Total variation is
+    then averaged over the cross-tables of two columns, and of three.
+    """
+
+    name = "marginals"
+    measures = tuple(BY_WAYS.values())
+
+    bins: int = Field(5, ge=2, le=20)
+    tables: int = Field(500, ge=1)  # of each kind; where there are more, a random choice
+    rows: int = Field(100_000, ge=1000)  # of each table, at most
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        require_evidence(study)
+        names, rng = study.real.features, study.rng(self.name)
+        real, release = (some_people(t, self.rows, rng) for t in (study.real, study.release))
+        cells = [_cells(real, release, name, self.bins) for name in names]
+        halves = Halving.of(real.person, release.person, study.seed)
+        for ways, measure in BY_WAYS.items():
+            chosen = _choose(len(names), ways, self.tables, study.rng(measure.name))
+            if not chosen:
+                yield Unavailable(measure, Lack.SUBJECT, f"There are fewer than {ways} columns.")
+                continue
+            contrasts = np.array([_contrast([cells[c] for c in cs], halves) for cs in chosen])
+            yield Measurement(
+                measure,
+                estimate(contrasts.mean(axis=0)),
+                note=self._note(study, ways),
+                diagnosis=_diagnosis(names, chosen, contrasts),
+            )
+
+    def _note(self, study: TableStudy, ways: int) -> str:
+        samples = []
+        if math.comb(len(study.real.features), ways) > self.tables:
+            samples.append(f"{self.tables:,} of the cross-tables")
+        if max(len(study.real), len(study.release)) > self.rows:
+            samples.append(f"up to about {self.rows:,} rows of each table")
+        return f"Measured on {' and '.join(samples)}, drawn at random." if samples else ""
+
+
+def _cells(real: Table, release: Table, name: str, bins: int) -> Ints:
+    """The real rows' cells and then the release's, numbered from 0 without gaps."""
+    amounts, tables = real.amounts(name), (real, release)
+    amounts = amounts[~np.isnan(amounts)]
+    if real.columns[name].is_numeric and len(np.unique(amounts)) > bins:
+        edges = np.unique(np.quantile(amounts, np.linspace(0, 1, bins + 1)))
+        values = np.concatenate([table.values(name) for table in tables])
+        codes = real.columns[name].codes
+        apart = [*(values == code for code in codes), np.isnan(values)]
+        apart.append((values < edges[0]) | (values > edges[-1]))
+        cells = np.select(apart, list(bins + np.arange(len(apart))), edges[1:].searchsorted(values))
+    else:
+        keep = bins + len(real.columns[name].codes)
+        cells = np.concatenate([commonest(real, table, name, keep) for table in tables]) + 1
+    return (np.bincount(cells).astype(bool).cumsum() - 1)[cells]
+
+
+def _choose(columns: int, ways: int, most: int, rng: np.random.Generator) -> list[tuple[int, ...]]:
+    if math.comb(columns, ways) <= most:
+        return list(combinations(range(columns), ways))
+    chosen: set[tuple[int, ...]] = set()
+    while len(chosen) < most:
+        chosen.add(tuple(sorted(rng.choice(columns, ways, replace=False).tolist())))
+    return sorted(chosen)
+
+
+def _contrast(columns: Sequence[Ints], halves: Halving) -> Contrast:
+    cell = columns[0]
+    for column in columns[1:]:
+        cell = cell * (column.max() + 1) + column
+    real_rows = len(halves.real_lot)
+    return halves.contrast(total_variation, *halves.counts(cell[:real_rows], cell[real_rows:]))
+
+
+def _diagnosis(names: list[str], chosen: list[tuple[int, ...]], contrasts: Contrast) -> Diagnosis:
+    worst = chosen[(contrasts[:, WHOLE] - contrasts[:, OTHER_HALVES].mean(axis=1)).argmax()]
+    summary = "The cross-table of these columns is furthest from the real one."
+    return Diagnosis(summary, tuple(names[place] for place in worst), ADVICE)
