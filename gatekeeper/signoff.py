@@ -1,16 +1,15 @@
 """What follows a check: approvers countersign, and the custodian issues a certificate."""
 
-from datetime import datetime
 from pathlib import Path
 
 from gatekeeper.errors import InputError
 from gatekeeper.files import require_new, staged
-from gatekeeper.record import Stored, as_json
+from gatekeeper.record import Record, as_json
 from gatekeeper.report.pdf import render_pdf
 from gatekeeper.trust.approvals import bring_home, countersign
 from gatekeeper.trust.certificates import fingerprint, holder
 from gatekeeper.trust.clearance import Approval, Clearance, PolicyName
-from gatekeeper.trust.documents import APPROVED, REJECTED, Authentic
+from gatekeeper.trust.documents import Authentic
 from gatekeeper.trust.entries import Kind, event_about
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys import SigningKey, signing_key
@@ -18,50 +17,38 @@ from gatekeeper.trust.ledger import append
 from gatekeeper.trust.signing import certify_pdf, field_size
 from gatekeeper.trust.status import Status
 from gatekeeper.trust.storage import now
+from gatekeeper.trust.summary import when
 from gatekeeper.trust.verifying import Verified
 from gatekeeper.verdict import Outcome
 
 
-class Stamp(Stored):
-    """What a reader sees in a role's field. Its size is in points."""
-
-    decision: str
-    role: str
-    name: str
-    time: datetime
-    reason: str
-    width: float
-    height: float
-
-
-def sign_off(
-    document: Authentic, key: SigningKey, role: str, reason: str, *, rejecting: bool
-) -> None:
-    decision = REJECTED if rejecting else APPROVED
-    width, height = field_size(document.pdf, role)
-    stamp = Stamp(
+def sign_off(verified: Verified, key: SigningKey, role: str, reason: str, decision: str) -> None:
+    """`decision` is APPROVED or REJECTED."""
+    width, height = field_size(verified.document.pdf, role)
+    stamp = render_pdf(
+        verified.check,
+        "signature.html",
         decision=decision,
         role=role,
         name=holder(key.certificate),
-        time=now(),
+        time=when(now()),
         reason=reason,
         width=width,
         height=height,
     )
-    appearance = render_pdf(stamp, "signature.html", None, attachment=None).pdf
-    countersign(document, key, role, f"{decision}: {reason}", appearance)
+    countersign(verified.document, key, role, f"{decision}: {reason}", stamp.pdf)
 
 
 def certify(verified: Verified, path: Path, templates: Path | None = None) -> Clearance:
     """Only where the check was run, since only that ledger knows of rejections and withdrawals."""
     require_new(path)
-    document, home = verified.document, Home.current()
+    document, record, home = verified.document, verified.check, Home.current()
     if document.custodian.chain[0] not in verified.circle.own:
         raise InputError(f"{document.path}: only the custodian who ran the check can certify it.")
     bring_home(verified)
-    verified.require(Status.CLEARED, Status.PASSED, to="certified")
+    verified.require(Status.CLEARED, to="certified")
     key = signing_key(home)
-    clearance = _clearance(verified, key)
+    clearance = _clearance(document, record, key)
     page = render_pdf(clearance, "certificate.html", templates, attachment=as_json(clearance))
     signed = certify_pdf(page.pdf, key, {})
     with staged(path) as draft:
@@ -71,8 +58,8 @@ def certify(verified: Verified, path: Path, templates: Path | None = None) -> Cl
     return clearance
 
 
-def _clearance(verified: Verified, key: SigningKey) -> Clearance:
-    record, policy = verified.check, verified.check.policy
+def _clearance(document: Authentic, record: Record, key: SigningKey) -> Clearance:
+    policy = record.policy
     assert record.release is not None
     approvals = tuple(
         Approval(
@@ -81,17 +68,22 @@ def _clearance(verified: Verified, key: SigningKey) -> Clearance:
             fingerprint=fingerprint(signature.chain[0]),
             time=signature.time,
         )
-        for signature in verified.document.countersignatures
+        for signature in document.countersignatures
     )
     return Clearance(
         created=now(),
         checked=record.created,
         release=record.release,
         particulars=record.particulars,
-        policy=PolicyName(name=policy.name, sha256=policy.sha256, loosenings=len(policy.loosened)),
+        policy=PolicyName(
+            name=policy.name,
+            sha256=policy.sha256,
+            roles=policy.roles,
+            is_loosened=bool(policy.loosened),
+        ),
         waived=tuple(rule.id for rule in record.rules if rule.outcome is Outcome.WAIVED),
         approvals=approvals,
-        dossier=verified.document.dossier,
+        dossier=document.dossier,
         signer=holder(key.certificate),
         fingerprint=fingerprint(key.certificate),
     )

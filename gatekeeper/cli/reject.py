@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from gatekeeper.cli import signing
+from gatekeeper.cli.approve import countersign
+from gatekeeper.trust.documents import REJECTED
 
 
 @click.command()
@@ -24,4 +26,4 @@ def command(**given: Any) -> None:
 
     Send the PDF to the custodian, whose `gatekeeper ledger import` makes the refusal stick.
     """
-    signing.countersign(**given, rejecting=True)
+    countersign(**given, decision=REJECTED)

@@ -1,7 +1,6 @@
 """What the commands that verify or sign a document share."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
 import click
 
@@ -34,31 +33,3 @@ def say(lines: Iterable[str]) -> None:
     """Names and reasons come from other people, and may hold escape codes or line ends."""
     for line in lines:
         click.echo("".join(c if c.isprintable() else "?" for c in line))
-
-
-def countersign(
-    *,
-    dossier: Path,
-    role: str,
-    reason: str,
-    release: Path | None,
-    trusted: Sequence[Path],
-    yes: bool,
-    rejecting: bool,
-) -> None:
-    from gatekeeper.signoff import sign_off
-    from gatekeeper.trust.approvals import key_for
-    from gatekeeper.trust.summary import summarise
-    from gatekeeper.trust.verifying import verify
-
-    verified = verify(dossier, release, trusted)
-    say(summarise(verified))
-    key = key_for(role, verified, rejecting=rejecting)
-    if not yes:
-        verb = "Reject" if rejecting else "Approve"
-        click.confirm(f"{verb} this release as '{role}'?", abort=True, err=True)
-    sign_off(verified.document, key, role, reason, rejecting=rejecting)
-    after = verify(dossier, release, trusted)
-    waiting = after.document.missing if not rejecting else []
-    status = f"{after.status} by {', '.join(waiting)}" if waiting else after.status
-    say([f"Signed {after.document.path} as '{role}'. Its status is now: {status}."])

@@ -17,7 +17,8 @@ class Approval(Stored):
 class PolicyName(Stored):
     name: str
     sha256: str
-    loosenings: int  # against the policies that it extends
+    roles: tuple[str, ...]
+    is_loosened: bool  # against the policies that it extends
 
 
 class Clearance(Stored):

@@ -37,7 +37,7 @@ def is_signed_by(certificate: Certificate, kind: str, text: str, signature: str)
         key.verify_signature(Signature(key.keyid, signature), _message(kind, text))
     except UnverifiedSignatureError:
         return False
-    return True
+    return signature == bytes.fromhex(signature).hex()  # one spelling, so that any edit shows
 
 
 def seal(key: SigningKey, kind: str, content: Stored) -> str:

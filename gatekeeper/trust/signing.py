@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
 
-from asn1crypto import keys, x509
+from asn1crypto import cms, keys, x509
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pyhanko.pdf_utils.content import PdfContent
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
@@ -63,6 +63,16 @@ class _Page(PdfContent):
         return b"/Page Do"
 
 
+class _TimeStamper(timestamps.HTTPTimeStamper):
+    async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
+        try:
+            return await super().async_timestamp(message_digest, md_algorithm)
+        except (timestamps.TimestampRequestError, ValueError, TypeError):
+            raise InputError(
+                "The server in GATEKEEPER_TIMESTAMP_URL gave no timestamp, so nothing was signed."
+            ) from None
+
+
 def _field(role: str, box: Box | None) -> fields.SigFieldSpec:
     if box is None:
         return fields.SigFieldSpec(role, readable_field_name=role)
@@ -87,16 +97,11 @@ def _sign(
         docmdp_permissions=fields.MDPPerm.FILL_FORMS,
     )
     url = os.environ.get("GATEKEEPER_TIMESTAMP_URL")
-    timestamper = timestamps.HTTPTimeStamper(url, timeout=30) if url else None
+    timestamper = _TimeStamper(url, timeout=30) if url else None
     signer = signers.PdfSigner(about, _signer(key), timestamper=timestamper, stamp_style=style)
-    try:
-        # pyHanko runs an event loop, and a notebook's thread already has one.
-        with ThreadPoolExecutor(1) as thread:
-            pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
-    except (timestamps.TimestampRequestError, TimeoutError):
-        raise InputError(
-            "The server in GATEKEEPER_TIMESTAMP_URL gave no timestamp, so nothing was signed."
-        ) from None
+    # pyHanko runs an event loop, and a notebook's thread already has one.
+    with ThreadPoolExecutor(1) as thread:
+        pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
     newest = PdfFileReader(BytesIO(pdf), strict=False).embedded_regular_signatures[-1]
     return SignedPdf(pdf, newest.compute_digest("sha256").hex())
 
