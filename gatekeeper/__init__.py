@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from gatekeeper.checking import Checked as Checked
     from gatekeeper.checking import check as check
     from gatekeeper.errors import GatekeeperError as GatekeeperError
     from gatekeeper.record import Particulars as Particulars
-    from gatekeeper.result import Result as Result
+    from gatekeeper.synthesis import synthesize as synthesize
     from gatekeeper.verdict import Verdict as Verdict
 
 # Loaded on first use, so that `gatekeeper --help` does not wait for pandas.
@@ -15,7 +16,8 @@ _HOMES = {
     "check": "checking",
     "GatekeeperError": "errors",
     "Particulars": "record",
-    "Result": "result",
+    "Checked": "checking",
+    "synthesize": "synthesis",
     "Verdict": "verdict",
 }
 __all__ = list(_HOMES)

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gatekeeper.data.load import SchemaSource, Source, read_study
+from gatekeeper.files import require_new
 from gatekeeper.measuring import measure
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver, decide
@@ -13,6 +17,40 @@ from gatekeeper.policy.model import Policy
 from gatekeeper.record import Particulars
 from gatekeeper.result import Result
 from gatekeeper.study import Study
+
+if TYPE_CHECKING:
+    from gatekeeper.report.disclosed import Disclosed
+
+
+class Checked(Result):
+    """A result that can show itself, and write its dossier."""
+
+    def disclosed(self) -> "Disclosed":
+        """What `result.json` holds: rounded, and with small counts suppressed."""
+        from gatekeeper.report.disclosure import disclose
+
+        return disclose(self)
+
+    def write_dossier(
+        self, folder: str | PathLike[str], *, templates: str | PathLike[str] | None = None
+    ) -> Path:
+        """Sign it with your key, enter it in your ledger, and write it to a new folder."""
+        from gatekeeper.dossier import prepare_to_sign, write_dossier
+        from gatekeeper.trust.sources import evidence_for
+
+        real, release, holdout = self.study.source, self.study.release, self.study.whole_holdout
+        require_new(Path(folder))
+        prepare_to_sign(self.policy.approvals.roles)
+        study = replace(self.study, evidence=evidence_for(real, holdout, [release]))
+        record = replace(self, study=study).disclosed()
+        own = Path(templates) if templates else None
+        write_dossier(record, Path(folder), real=real, holdout=holdout, templates=own)
+        return Path(folder)
+
+    def _repr_html_(self) -> str:
+        from gatekeeper.report.html import notebook_view
+
+        return notebook_view(self.disclosed())
 
 
 def check(
@@ -26,7 +64,7 @@ def check(
     target: str | None = None,
     sheet: str | None = None,
     particulars: Particulars | None = None,
-) -> Result:
+) -> Checked:
     """Judge a release. Each table is a path or a DataFrame; linked ones, a folder or a dict.
 
     Nothing is written. Bad input raises a `GatekeeperError`.
@@ -41,10 +79,10 @@ def judge(
     policy: Policy,
     waivers: Sequence[Waiver] = (),
     particulars: Particulars | None = None,
-) -> Result:
+) -> Checked:
     now = datetime.now(UTC).replace(microsecond=0)
     study = replace(study, levels=policy.levels(len(study.real.tables)))
     metrics = metrics_for(policy, installed())
     findings = measure(study, metrics)
     decision = decide(policy, findings.measurements, waivers, now, study.release.unexamined)
-    return Result(study, policy, metrics, findings, decision, now, particulars or Particulars())
+    return Checked(study, policy, metrics, findings, decision, now, particulars or Particulars())

@@ -53,6 +53,7 @@ class Study:
     """Build one with `Study.of`, which narrows the real data to what the release holds."""
 
     source: Dataset  # the real data with every column, released or not
+    whole_holdout: Dataset | None  # likewise
     real: Dataset
     release: Dataset
     holdout: Dataset | None
@@ -66,7 +67,7 @@ class Study:
         cls, real: Dataset, release: Dataset, holdout: Dataset | None = None, seed: int = 0
     ) -> "Study":
         narrowed = holdout.narrowed_to(release) if holdout else None
-        return cls(real, real.narrowed_to(release), release, narrowed, seed)
+        return cls(real, holdout, real.narrowed_to(release), release, narrowed, seed)
 
     def table(self, name: str) -> TableStudy:
         holdout = self.holdout.tables[name] if self.holdout else None

@@ -1,6 +1,7 @@
 """The `gatekeeper` command, and the one place where an error becomes a message and an exit code."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -100,4 +101,6 @@ def gatekeeper() -> None:
 
 
 def main() -> None:
+    # So that a run that is told to stop removes its private folders first.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     gatekeeper.main(sys.argv[1:], prog_name="gatekeeper")

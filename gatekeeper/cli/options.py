@@ -20,3 +20,16 @@ target = click.option("--target", help="A column to predict, to measure utility.
 seed = click.option("--seed", type=int, default=0, show_default=True, help="For repeatable runs.")
 out = click.option("--out", type=NEW, help="The dossier's folder, which must not exist yet.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+no_report = click.option(
+    "--no-report", is_flag=True, help="Write no dossier. The ledger still records the run."
+)
+templates = click.option(
+    "--templates",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder with your own letterhead and wording.",
+)
+scheduler = click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask cluster. Real data goes to its workers.",
+)

@@ -73,7 +73,7 @@ def _over(parent: Policy, document: dict[str, Any], path: Path) -> dict[str, Any
             hint = near_miss(str(name), parent.rules)
             raise PolicyError(f"{path}: drop: '{parent.name}' has no rule '{name}'. {hint}")
     merged = base | document
-    for key in ("rules", "settings"):
+    for key in ("rules", "settings", "scoreboard"):
         if isinstance(own := document.get(key), dict):
             merged[key] = base[key] | {
                 name: base[key].get(name, {}) | entry if isinstance(entry, dict) else entry
@@ -97,6 +97,10 @@ def _faults(policy: Policy, registry: Registry) -> Iterator[str]:
             if _is_outside(bound, low, high):
                 span = f"'{rule.measure}' runs from {low:g} to {high:g}"
                 yield f"rules.{name}.{outcome}: is out of range: {span}."
+    for measure in (name for names in policy.scoreboard.values() for name in names):
+        if measure not in registry.measures:
+            hint = near_miss(measure, registry.measures)
+            yield f"scoreboard: there is no measure '{measure}'. {hint}"
     for metric in (*policy.also_measure, *policy.settings):
         try:
             registry.metrics.build(metric, policy.settings.get(metric), PolicyError)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from gatekeeper.record import PolicyRecord
-from gatekeeper.verdict import Outcome
+from gatekeeper.verdict import Group, Outcome
 
 
 class Section(BaseModel):
@@ -111,6 +111,8 @@ class Policy(Section):
     also_measure: tuple[str, ...] = ()  # metrics that the dossier shows without a rule
     settings: dict[str, dict[str, Any]] = {}
     approvals: Approvals = Approvals()
+    # The measures that `compare` and `audit` show for each group: the first that has a value.
+    scoreboard: dict[Group, tuple[str, ...]] = {}
     loosened: tuple[str, ...] = ()  # worked out on loading
 
     def level(self, rule: Rule) -> float:

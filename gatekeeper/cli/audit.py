@@ -1,0 +1,86 @@
+"""`gatekeeper audit`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gatekeeper.cli import options
+from gatekeeper.cli.running import running
+from gatekeeper.cli.scoreboard import finish, signed
+from gatekeeper.data.load import read_like, read_real
+from gatekeeper.experiments.audit import vendors
+from gatekeeper.experiments.audit.canaries import set_up_trial
+from gatekeeper.experiments.audit.programs import Program
+from gatekeeper.experiments.audit.scoring import Audit
+from gatekeeper.experiments.scoreboard import distinct_names
+from gatekeeper.outputs import dossier_folder
+from gatekeeper.plugin.registry import installed
+from gatekeeper.policy.load import load_policy
+
+
+@click.command()
+@click.argument("real", type=options.EXISTING)
+@click.option("--method", multiple=True, metavar="NAME", help="A synthesizer plugin.")
+@click.option(
+    "--command",
+    multiple=True,
+    metavar="TEMPLATE",
+    help="Any program, run without a shell. {input}, {output}, {rows} and {seed} are filled in.",
+)
+@click.option("--prepare", type=options.NEW, help="Only write the training file, for a vendor.")
+@click.option("--score", type=options.EXISTING, multiple=True, help="What the vendor made from it.")
+@click.option(
+    "--claimed-epsilon", type=click.FloatRange(0, 1e6), help="Fail if the canaries refute it."
+)
+@click.option("--runs", type=click.IntRange(1, 100), default=3, show_default=True)
+@click.option(
+    "--time-limit",
+    "--timeout",
+    type=click.FloatRange(0, 1e7, min_open=True),
+    default=3600,
+    show_default=True,
+    help="Seconds for each run.",
+)
+@options.policy
+@options.schema
+@options.sheet
+@options.target
+@options.seed
+@options.out
+@options.no_report
+@options.as_json
+@options.templates
+@options.scheduler
+def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: Any) -> None:
+    """Train synthesizers on REAL with canaries in it, gate their output, and sign a scoreboard.
+
+    The exit code is that of the worst row.
+    """
+    if bool(prepare) == bool(given["method"] or given["command"] or score):
+        raise click.UsageError("Give --method, --command or --score; or else --prepare alone.")
+    policy = load_policy(given["policy"], installed())
+    programs = [Program.of_method(installed().synthesizers.build(m).name) for m in given["method"]]
+    programs += map(Program.of_template, given["command"])
+    names = iter(distinct_names(each.name for each in (*score, *programs)))
+    folder = None if given["no_report"] or prepare else dossier_folder(given["out"], "audit")
+
+    with running(folder, given["scheduler"]):
+        source = read_real(real, given["schema"], given["sheet"], given["target"])
+        trial = set_up_trial(source, given["seed"])
+        if prepare:
+            vendors.prepare(trial, prepare)
+            click.echo(
+                f"Wrote {prepare}, which holds real records. Score what comes back with --score."
+            )
+            return
+        if score:
+            vendors.require_prepared(trial)
+        audit = Audit(trial, policy, given["seed"], given["claimed_epsilon"])
+        entries = [audit.of_release(next(names), read_like(path, trial.training)) for path in score]
+        task, runs = audit.task(given["schema"], given["time_limit"]), given["runs"]
+        entries += [audit.of_program(replace(p, name=next(names)), task, runs) for p in programs]
+        board = audit.scoreboard(entries, runs if programs else 1)
+        board = signed(board, folder, given["templates"], source)
+    finish(board, folder, given["as_json"])

@@ -1,0 +1,95 @@
+"""`gatekeeper check`."""
+
+from dataclasses import fields, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import click
+
+from gatekeeper.checking import judge
+from gatekeeper.cli import options, project
+from gatekeeper.cli.running import running
+from gatekeeper.data.load import read_study
+from gatekeeper.dossier import enter_without_dossier, write_dossier
+from gatekeeper.outputs import Outputs, dossier_folder
+from gatekeeper.plugin.registry import installed
+from gatekeeper.policy.load import load_policy
+from gatekeeper.progress import step
+from gatekeeper.record import REPORT, Particulars, as_json
+from gatekeeper.report.terminal import print_summary
+from gatekeeper.review import read_answers
+from gatekeeper.study import Study
+from gatekeeper.trust.sources import evidence_for
+from gatekeeper.trust.status import status_here
+from gatekeeper.trust.waivers import load_waivers
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("real", type=options.EXISTING)
+@click.argument("synthetic", type=options.EXISTING)
+@options.holdout
+@options.policy
+@options.schema
+@options.sheet
+@options.target
+@options.seed
+@click.option("--waiver", type=options.EXISTING_FILE, multiple=True, help="A signed waiver.")
+@click.option("--review", type=options.EXISTING_FILE, multiple=True, help="A reader's answers.")
+@options.out
+@options.no_report
+@options.as_json
+@options.templates
+@click.option("--html", type=FILE, help="Also write the dossier as one HTML file.")
+@click.option("--junit", type=FILE, help="Also write the rules as JUnit XML.")
+@click.option("--markdown", type=FILE, help="Also write a summary in Markdown.")
+@click.option("--feedback", type=FILE, help="Write a note for whoever made the release.")
+@click.option("--findings", type=FILE, help="List the flagged pairs of rows, for your eyes alone.")
+@click.option("--source", help="For the dossier: the real data's name.")
+@click.option("--purpose", help="For the dossier: what the release is for.")
+@click.option("--recipient", help="For the dossier: who gets it.")
+@click.option("--synthesizer", help="For the dossier: what made it.")
+@click.option("--reference", help="For the dossier: your reference number.")
+@click.option("--expires", type=click.DateTime(["%Y-%m-%d"]), help="When the clearance ends.")
+@options.scheduler
+@project.config
+@click.pass_context
+def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) -> None:
+    """Judge the release SYNTHETIC against its source REAL, and write a signed dossier.
+
+    Each is a file, or a folder of linked tables.
+    """
+    policy = load_policy(given["policy"], installed())
+    particulars = Particulars(**{name: given[name] for name in Particulars.model_fields})
+    outputs = Outputs(**{field.name: given[field.name] for field in fields(Outputs)})
+    outputs.require_free()
+    folder = None if given["no_report"] else dossier_folder(given["out"], synthetic.name)
+
+    with running(folder, given["scheduler"], policy.approvals.roles):
+        with step("Reading"):
+            reading = {name: given[name] for name in ("schema", "sheet", "target")}
+            source, release, holdout = read_study(real, synthetic, given["holdout"], **reading)
+        waivers = load_waivers(given["waiver"], release.files, policy.record(), datetime.now(UTC))
+        reviews = read_answers(given["review"], source, release)
+        evidence = replace(evidence_for(source, holdout, [release]), reviews=reviews)
+        study = replace(Study.of(source, release, holdout, given["seed"]), evidence=evidence)
+        result = judge(study, policy, waivers, particulars)
+        shown = result.disclosed()
+        if folder:
+            with step("Writing the dossier"):
+                own = given["templates"]
+                shown = write_dossier(shown, folder, real=source, holdout=holdout, templates=own)
+        else:
+            enter_without_dossier(shown, real=source, holdout=holdout)
+        outputs.write(result, shown, given["templates"])
+
+    status = status_here(shown)
+    if given["as_json"]:
+        click.echo(as_json(shown), nl=False)
+    else:
+        print_summary(shown)
+    place = f" Dossier: {folder / REPORT}" if folder else ""
+    click.echo(f"Status: {status}.{place}", err=given["as_json"])
+    ctx.exit(status.exit_code)

@@ -1,0 +1,55 @@
+"""`gatekeeper review`."""
+
+from pathlib import Path
+
+import click
+
+from gatekeeper.cli import options
+from gatekeeper.data.load import read_study
+from gatekeeper.files import require_new, write_new
+from gatekeeper.report.wording import printable
+from gatekeeper.review import FEWEST_RECORDS, MOST_RECORDS, read_answers, review_page
+from gatekeeper.stats.agreement import kappa
+
+
+@click.command()
+@click.argument("real", type=options.EXISTING)
+@click.argument("synthetic", type=options.EXISTING)
+@click.option(
+    "--output", type=options.NEW, default="review.html", show_default=True, help="The page."
+)
+@click.option(
+    "--records", type=click.IntRange(FEWEST_RECORDS, MOST_RECORDS), default=100, show_default=True
+)
+@click.option(
+    "--score",
+    type=options.EXISTING_FILE,
+    multiple=True,
+    help="A reader's saved answers, to score instead of drawing a page.",
+)
+@options.schema
+@options.sheet
+@options.seed
+def command(
+    real: Path,
+    synthetic: Path,
+    output: Path,
+    records: int,
+    score: tuple[Path, ...],
+    schema: Path | None,
+    sheet: str | None,
+    seed: int,
+) -> None:
+    """Draw real and synthetic records into an offline page, for readers to tell apart."""
+    if not score:
+        require_new(output)
+    source, release, _ = read_study(real, synthetic, schema=schema, sheet=sheet)
+    for answers in read_answers(score, source, release):
+        value, low, high = kappa(answers.truths, answers.guesses)
+        reader = printable(answers.reader)
+        click.echo(f"{reader}: κ = {value:.2f} (95% interval {low:.2f} to {high:.2f})")
+    if not score:
+        write_new(output, review_page(source, release, records, seed), private=True)
+        click.echo(
+            f"Wrote {output}. It holds real records: give it only to those who may see them."
+        )

@@ -1,0 +1,75 @@
+"""How `compare` and `audit` end: sign the scoreboard, print it, and exit with its worst row."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.dossier import enter_without_dossier, write_dossier
+from gatekeeper.experiments.scoreboard import Entry, Scoreboard
+from gatekeeper.progress import step
+from gatekeeper.record import REPORT, as_json
+from gatekeeper.report import wording
+from gatekeeper.verdict import Outcome
+
+
+def signed(
+    board: Scoreboard,
+    folder: Path | None,
+    templates: Path | None,
+    real: Dataset,
+    holdout: Dataset | None = None,
+    compared: Iterable[Dataset] = (),
+) -> Scoreboard:
+    data: Mapping[str, Any] = {"real": real, "holdout": holdout, "compared": compared}
+    if folder is None:
+        enter_without_dossier(board, **data)
+        return board
+    with step("Writing the dossier"):
+        return write_dossier(board, folder, template="scoreboard.html", templates=templates, **data)
+
+
+def finish(board: Scoreboard, folder: Path | None, json: bool) -> None:
+    if json:
+        click.echo(as_json(board), nl=False)
+    else:
+        _print(board)
+    if folder:
+        click.echo(f"Dossier: {folder / REPORT}", err=json)
+    click.get_current_context().exit(board.verdict.exit_code())
+
+
+def _print(board: Scoreboard) -> None:
+    headings = ["Rank", "Name", "Verdict", *(group.capitalize() for group in board.axes)]
+    audited = ["ε ≥", "Seconds"] if board.kind == "audit" else []
+    table, console = Table(*headings, *audited, box=None, pad_edge=False), Console()
+    for column in table.columns:
+        column.overflow = "fold"
+    for entry in board.entries:
+        table.add_row(*map(_text, _cells(entry, board)[: len(table.columns)]))
+    console.print(table, "")
+    for group, name in board.axes.items():
+        console.print(_text(f"{group.capitalize()}: {board.definitions[name].title}."))
+    for entry in board.entries:
+        stopping = [rule.id for rule in entry.breaches if rule.outcome is not Outcome.WARN]
+        if reason := entry.failure or (stopping and f"Stopped by {wording.listed(stopping)}."):
+            console.print(_text(f"- {entry.name}: {reason}"), soft_wrap=True)
+
+
+def _cells(entry: Entry, board: Scoreboard) -> list[str]:
+    cells = [str(entry.rank or "–"), entry.name, entry.verdict.value]
+    for group, name in board.axes.items():
+        outcome = entry.groups.get(group, Outcome.NOT_APPLICABLE)
+        figure = entry.scores.get(name)
+        score = wording.value(figure, board.definitions[name].unit) if figure else "–"
+        cells.append(score if outcome is Outcome.NOT_APPLICABLE else f"{outcome} {score}")
+    return cells + ["–" if n is None else f"{n:.2f}" for n in (entry.epsilon, entry.seconds)]
+
+
+def _text(text: str) -> Text:
+    return Text(wording.printable(text))

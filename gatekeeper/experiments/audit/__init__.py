@@ -1,0 +1,1 @@
+"""Test synthesizers themselves, on training data with canaries in it."""

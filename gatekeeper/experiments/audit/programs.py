@@ -1,0 +1,140 @@
+"""Run a synthesizer as a program of its own: in a private folder, with no shell, for a limited time."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gatekeeper.errors import InputError
+
+Files = Mapping[str, bytes]  # by path within the private folder
+
+SCHEMA_FILE = "schema.toml"
+_PLACEHOLDER = re.compile(r"\{(input|output|rows|seed|schema)\}")
+_SHELL_WORDS = {"<", ">", ">>", "|", "&&", ";"}
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    words: tuple[str, ...]
+
+    @classmethod
+    def of_method(cls, method: str) -> "Program":
+        """A plugin runs apart too, so that one that hangs can be stopped."""
+        options = [
+            "--output",
+            "{output}",
+            "--rows",
+            "{rows}",
+            "--seed",
+            "{seed}",
+            "--schema",
+            "{schema}",
+        ]
+        # -P keeps a folder named "gatekeeper" in the working directory from being imported.
+        start = (sys.executable, "-P", "-m", "gatekeeper", "synthesize", "{input}")
+        return cls(method, (*start, "--method", method, *options))
+
+    @classmethod
+    def of_template(cls, template: str) -> "Program":
+        try:
+            words = shlex.split(template.replace("\\", "\\\\") if os.name == "nt" else template)
+        except ValueError:
+            raise InputError("--command: a quotation mark is not closed.") from None
+        if "{output}" not in template:
+            raise InputError("--command: put {output} where the program should write its table.")
+        if _SHELL_WORDS & set(words):
+            raise InputError("--command: runs without a shell. Put pipes and `>` in a script.")
+        # Options may hold a licence key, so the dossier gets only the program and its script.
+        named = [words[0], *(w for w in words[1:2] if re.fullmatch(r"[^-{][^\s{]*", w))]
+        return cls(" ".join(Path(word).name for word in named), tuple(words))
+
+
+@dataclass(frozen=True, repr=False)
+class Task:
+    """All that a program is given."""
+
+    files: Files
+    input: str
+    output: str
+    rows: int
+    time_limit: float
+
+
+@dataclass(frozen=True, repr=False)
+class Output:
+    seconds: float
+    files: Files = field(default_factory=dict)
+    failure: str = ""
+
+
+def run_program(task: Task, job: tuple[Program, int]) -> Output:
+    program, seed = job
+    with tempfile.TemporaryDirectory(prefix="gatekeeper-audit-") as name:
+        folder = Path(name)
+        unpack(task.files, folder)
+        if not Path(task.output).suffix:
+            (folder / task.output).mkdir()
+        places = {"input": task.input, "output": task.output, "schema": SCHEMA_FILE}
+        values = {key: str(folder / place) for key, place in places.items()}
+        values |= {"rows": str(task.rows), "seed": str(seed)}
+        words = [_PLACEHOLDER.sub(lambda match: values[match[1]], w) for w in program.words]
+        start = time.perf_counter()
+        failure = _failure_of(words, folder, task.time_limit)
+        seconds = time.perf_counter() - start
+        files = {} if failure else pack(folder, task.output)
+    return Output(seconds, files, failure or ("" if files else "It wrote no table."))
+
+
+def pack(folder: Path, name: str) -> Files:
+    paths = (folder / name, *sorted((folder / name).rglob("*")))
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+
+def unpack(files: Files, folder: Path) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def _failure_of(words: list[str], folder: Path, time_limit: float) -> str:
+    # It gets none of our keys, and what it prints is dropped, since it may print real rows.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("GATEKEEPER_")}
+    environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder))
+    nowhere = subprocess.DEVNULL
+    try:
+        process = subprocess.Popen(
+            words,
+            stdin=nowhere,
+            stdout=nowhere,
+            stderr=nowhere,
+            env=environment,
+            start_new_session=True,
+        )
+    except OSError as cause:
+        return f"It could not be started: {cause.strerror}."
+    try:
+        code = process.wait(time_limit)
+        return f"It ended with exit code {code}." if code else ""
+    except subprocess.TimeoutExpired:
+        return f"It was stopped at the time limit of {time_limit:g} seconds."
+    finally:
+        _stop_with_children(process)
+
+
+def _stop_with_children(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,57 @@
+"""Rank several releases of one source."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gatekeeper.checking import judge
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.experiments.scoreboard import (
+    Entry,
+    Scoreboard,
+    entry_of,
+    scoreboard,
+    scores_of,
+    with_axes,
+)
+from gatekeeper.policy.model import Policy
+from gatekeeper.progress import step
+from gatekeeper.study import Evidence, Study, seeded
+from gatekeeper.verdict import Group
+
+
+def compare(
+    real: Dataset,
+    releases: Mapping[str, Dataset],
+    holdout: Dataset | None,
+    policy: Policy,
+    seed: int,
+    evidence: Evidence,
+) -> Scoreboard:
+    """Each release is judged whole. Fidelity is then scored at one size, since a larger release
+    has less sampling noise and would otherwise look more faithful."""
+    entries = []
+    with step("Judging the releases", len(releases)) as advance:
+        for name, release in releases.items():
+            study = replace(Study.of(real, release, holdout, seed), evidence=evidence)
+            shown = judge(study, with_axes(policy)).disclosed()
+            scores = scores_of(shown, policy)
+            entries.append(entry_of(name, shown.rules, scores=scores, files=shown.files))
+            advance()
+    contenders = [entry for entry in entries if entry.is_private] or entries
+    people = min(len(releases[entry.name].persons) for entry in contenders)
+    entries = [
+        _at_size(e, Study.of(real, releases[e.name], holdout, seed), people, policy)
+        for e in entries
+    ]
+    return scoreboard("compare", entries, policy, seed)
+
+
+def _at_size(entry: Entry, study: Study, people: int, policy: Policy) -> Entry:
+    if len(study.release.persons) <= people:
+        return entry
+    chosen = seeded(study.seed, "compare").choice(study.release.persons, people, replace=False)
+    sized = {group: names for group, names in policy.scoreboard.items() if group != Group.PRIVACY}
+    scoring = with_axes(policy.model_copy(update={"rules": {}, "scoreboard": sized}))
+    smaller = replace(study, release=study.release.take_people(chosen))
+    scores = scores_of(judge(smaller, scoring).disclosed(), scoring)
+    return entry.model_copy(update={"scores": entry.scores | scores})

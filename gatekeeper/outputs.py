@@ -1,0 +1,68 @@
+"""The files that a check writes beside its dossier, each only when asked for."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from gatekeeper.errors import InputError
+from gatekeeper.files import require_new, write_new
+from gatekeeper.report.disclosed import Disclosed
+from gatekeeper.report.feedback import feedback_note
+from gatekeeper.report.findings import findings_csv
+from gatekeeper.report.html import render_html
+from gatekeeper.report.junit import junit_xml
+from gatekeeper.report.markdown import markdown_summary
+from gatekeeper.result import Result
+
+# A pipeline writes its summaries again on each run. The stamp tells them from anyone else's file.
+_STAMP = b"\n<!-- written by gatekeeper check -->\n"
+
+
+def dossier_folder(chosen: Path | None, subject: str) -> Path:
+    """The chosen folder, or a new name that runs in the same second do not share."""
+    name = re.sub(r"\W+", "-", subject.partition(".")[0])[:40]
+    folder = chosen or Path(f"dossier-{name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
+    require_new(folder)
+    return folder
+
+
+@dataclass(frozen=True)
+class Outputs:
+    html: Path | None = None
+    junit: Path | None = None
+    markdown: Path | None = None
+    feedback: Path | None = None
+    findings: Path | None = None
+
+    def require_free(self) -> None:
+        """Call before long work, to refuse early."""
+        paths = [path for path in vars(self).values() if path]
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise InputError("Two outputs have one name. Give each its own file.")
+        for path in paths:
+            if path in (self.feedback, self.findings) or not _is_replaceable(path):
+                require_new(path)
+
+    def write(self, result: Result, shown: Disclosed, templates: Path | None) -> None:
+        if self.html:
+            _write_stamped(self.html, render_html(shown, templates))
+        if self.junit:
+            _write_stamped(self.junit, junit_xml(shown))
+        if self.markdown:
+            _write_stamped(self.markdown, markdown_summary(shown))
+        if self.feedback:
+            write_new(self.feedback, feedback_note(shown))
+        if self.findings:
+            write_new(self.findings, findings_csv(result), private=True)
+
+
+def _is_replaceable(path: Path) -> bool:
+    return path.is_file() and (not (content := path.read_bytes()) or content.endswith(_STAMP))
+
+
+def _write_stamped(path: Path, text: str) -> None:
+    if _is_replaceable(path):
+        path.unlink()
+    write_new(path, text.encode() + _STAMP)
