@@ -9,16 +9,37 @@ from xml.etree import ElementTree
 from pyhanko.pdf_utils.reader import HistoricalResolver, PdfFileReader
 from pyhanko.sign.diff_analysis import (
     DEFAULT_DIFF_POLICY,
+    FormUpdatingRule,
     ModificationLevel,
+    SigFieldCreationRule,
+    SigFieldModificationRule,
+    StandardDiffPolicy,
     SuspiciousModification,
 )
+from pyhanko.sign.diff_analysis.constants import VALUE_UPDATE_KEYS
 from pyhanko.sign.fields import MDPPerm, enumerate_sig_fields
 from pyhanko.sign.validation import EmbeddedPdfSignature
+
+from gatekeeper.trust.numbering import UnusedNumbers, displaces_nothing
 
 # Every program that saves a PDF rewrites these.
 BOOKKEEPING = {"/ModDate", "/Producer"}
 # The part of XMP that describes a document: its title, authors, subject and rights.
 DUBLIN_CORE = "{http://purl.org/dc/elements/1.1/}"
+
+RULES = StandardDiffPolicy(
+    [
+        *DEFAULT_DIFF_POLICY.global_rules,
+        UnusedNumbers().as_qualified(ModificationLevel.LTA_UPDATES),
+    ],
+    FormUpdatingRule(
+        [
+            SigFieldCreationRule(),
+            # poppler dates the field that it signs.
+            SigFieldModificationRule(value_update_keys=VALUE_UPDATE_KEYS | {"/M"}),
+        ]
+    ),
+)
 
 
 class AlteredError(Exception):
@@ -48,8 +69,10 @@ def _ends_cleanly(reader: PdfFileReader, pdf: bytes, last: EmbeddedPdfSignature 
 def _require_allowed(
     old: HistoricalResolver, new: HistoricalResolver, signature: EmbeddedPdfSignature | None
 ) -> None:
+    if not displaces_nothing(old, new, signature.field_name if signature else None):
+        raise AlteredError("a part of it was displaced")
     try:
-        change = DEFAULT_DIFF_POLICY.apply(old, new, doc_mdp=MDPPerm.FILL_FORMS)
+        change = RULES.apply(old, new, doc_mdp=MDPPerm.FILL_FORMS)
     except SuspiciousModification:
         raise AlteredError("its pages, fields or attachment were changed") from None
     signed = {signature.field_name} if signature else set()

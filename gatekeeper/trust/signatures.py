@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
 
-from asn1crypto import cms
+from asn1crypto import cms, parser
 from cryptography import x509
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.fields import MDPPerm
@@ -56,8 +56,7 @@ def read_signed(pdf: bytes, where: Path) -> Contents:
 
 
 def _read(pdf: bytes) -> Contents:
-    # Strict mode refuses the cross-reference tables of common PDF programs.
-    reader = PdfFileReader(BytesIO(pdf), strict=False)
+    reader = PdfFileReader(BytesIO(pdf), strict=False)  # `numbering` says why
     embedded = reader.embedded_signatures
     if not embedded or embedded[0].field_name != CUSTODIAN_FIELD:
         raise AlteredError("it lacks the custodian's signature")
@@ -79,7 +78,7 @@ def _require_coverage(signature: EmbeddedPdfSignature) -> None:
     if signature.evaluate_signature_coverage() < SignatureCoverageLevel.ENTIRE_REVISION:
         raise AlteredError("a signature covers only a part of it")
     # No signature can cover its own place in the file, so the spare room there must be empty.
-    length = len(cms.ContentInfo.load(signature.pkcs7_content).dump())
+    length = parser.peek(signature.pkcs7_content)
     if any(signature.pkcs7_content[length:]):
         raise AlteredError("bytes were put beside a signature")
 

@@ -1,0 +1,283 @@
+import json
+import shutil
+import subprocess
+from io import BytesIO
+
+import pytest
+from asn1crypto import x509
+from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, Encoding, pkcs12
+from pyhanko.pdf_utils.generic import StreamObject
+from pyhanko.pdf_utils.reader import PdfFileReader
+from pyhanko.sign.validation.dss import DocumentSecurityStore
+
+from gatekeeper.record import Particulars
+from gatekeeper.trust.signatures import read_signed
+from tests.trust.authorities import issue, save_certificate, sign_elsewhere
+from tests.trust.parties import ROLES, make_dossier, says
+from tests.trust.test_verify import add_invisible_field, change_page, change_title, swap_attachment
+
+OFFICER, CLINICIAN = ROLES
+needs_poppler = pytest.mark.skipif(
+    not all(map(shutil.which, ("pdfsig", "pdftotext", "pdffonts", "certutil", "pk12util"))),
+    reason="poppler or the NSS tools are not installed",
+)
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def valid_signatures(pdf):
+    # Without -nocert it would ask the network about revocations.
+    report = subprocess.run(["pdfsig", "-nocert", pdf], capture_output=True, text=True).stdout
+    assert report.count("Signature Validation") == report.count("Signature is Valid")
+    return report.count("Signature is Valid")
+
+
+def sign_with_pdfsig(pdf, key, field, folder):
+    store, bundle, signed = f"sql:{folder}", folder / "key.p12", folder / "signed.pdf"
+    bundle.write_bytes(
+        pkcs12.serialize_key_and_certificates(
+            b"approver", key.private, key.certificate, None, BestAvailableEncryption(b"secret")
+        )
+    )
+    output_of("certutil", "-N", "-d", store, "--empty-password")
+    output_of("pk12util", "-i", bundle, "-d", store, "-W", "secret")
+    output_of("pdfsig", "-nssdir", store, "-nick", "approver", "-sign", field, pdf, signed)
+    shutil.copy(signed, pdf)
+
+
+def test_two_approvers_sign_in_turn(office):
+    office.officer.ok("approve", office.dossier, "--role", OFFICER, "--yes", "--reason", "Fit")
+    says(office.verify(), 5, '"Approved: Fit"')
+    assert office.verify().stdout.splitlines()[-1].split(None, 1) == ["Missing", CLINICIAN]
+    shown = office.clinician.ok("approve", office.pdf, "--role", CLINICIAN, input="y\n")
+    assert "pass under the policy 'ward'" in shown
+    says(office.verify(), 0, "CLEARED")
+
+
+def test_an_approver_who_answers_no_signs_nothing(office):
+    before = office.pdf.read_bytes()
+    assert office.officer.run("approve", office.dossier, "--role", OFFICER, input="n\n").exit_code
+    assert office.pdf.read_bytes() == before
+
+
+@needs_poppler
+def test_any_reader_sees_the_signature_in_an_embedded_font(office):
+    reason = '<img src="file:secret.png"> für Zoë'
+    office.officer.ok("approve", office.dossier, "--role", OFFICER, "--yes", "--reason", reason)
+    text = " ".join(output_of("pdftotext", office.pdf, "-").split())
+    for words in ("APPROVED", "Privacy officer", OFFICER, "UTC", reason):
+        assert words in text
+    fonts = output_of("pdffonts", office.pdf).splitlines()[2:]
+    assert {line.split()[-5] for line in fonts} == {"yes"}
+    assert valid_signatures(office.pdf) == 2
+
+
+@needs_poppler
+@pytest.mark.parametrize("uses_rsa", [False, True])
+def test_an_approver_may_sign_with_pdfsig(office, tmp_path, uses_rsa):
+    key = issue("Reader only", uses_rsa=uses_rsa)
+    office.custodian.ok("keys", "trust", save_certificate(key, tmp_path / "c"), "--role", OFFICER)
+    dossier = make_dossier(office.custodian, tmp_path / "new", office.release, roles=ROLES)
+    sign_with_pdfsig(dossier / "report.pdf", key, OFFICER, tmp_path)
+    says(office.verify(dossier), 5, "Reader only")
+    office.clinician.ok("approve", dossier, "--role", CLINICIAN, "--yes")
+    says(office.verify(dossier), 0)
+    assert valid_signatures(dossier / "report.pdf") == 3
+
+
+def add_validation_data(office):
+    pdf = BytesIO(office.pdf.read_bytes())
+    signature = PdfFileReader(pdf).embedded_signatures[-1]
+    certificate = x509.Certificate.load(office.officer.key.certificate.public_bytes(Encoding.DER))
+    DocumentSecurityStore.add_dss(pdf, signature.pkcs7_content, certs=[certificate])
+    office.pdf.write_bytes(pdf.getvalue())
+
+
+def test_validation_data_may_follow_a_signature(office):
+    sign_elsewhere(office.pdf, office.officer.key, OFFICER)
+    add_validation_data(office)
+    office.clinician.ok("approve", office.dossier, "--role", CLINICIAN, "--yes")
+    add_validation_data(office)
+    says(office.verify(), 0)
+
+
+@pytest.mark.parametrize("junk", [b"\n", b"hidden", None])
+def test_bytes_after_validation_data_are_refused(office, junk):
+    add_validation_data(office)
+    pdf = office.pdf.read_bytes()
+    office.pdf.write_bytes(pdf + (junk or b"hidden\n" + pdf[pdf.rindex(b"startxref") :]))
+    says(office.verify(), 4)
+
+
+def test_a_strangers_countersignature_is_refused(office):
+    says(office.stranger.run("approve", office.dossier, "--role", OFFICER, "--yes"), 4, "cannot")
+    sign_elsewhere(office.pdf, office.stranger.key, OFFICER)
+    says(office.verify(), 4, "not trusted")
+    says(office.verify(None, "--trust", office.stranger.certificate), 4, "not trusted")
+
+
+def test_a_signature_in_the_wrong_role_is_refused(office):
+    says(office.officer.run("approve", office.dossier, "--role", CLINICIAN, "--yes"), 4, "cannot")
+    sign_elsewhere(office.pdf, office.officer.key, CLINICIAN)
+    says(office.verify(), 4, "not trusted")
+
+
+def test_a_signature_in_a_new_field_is_refused(office):
+    sign_elsewhere(office.pdf, office.officer.key, "approved")
+    says(office.verify(), 4, "field")
+
+
+def test_a_misspelt_or_filled_role_is_explained(office):
+    says(office.officer.run("approve", office.dossier, "--role", "privacy", "-y"), 2, OFFICER)
+    office.approve()
+    says(office.officer.run("reject", office.dossier, "--role", OFFICER, "-y"), 2, "already")
+
+
+def test_one_key_cannot_fill_two_roles_even_with_two_certificates(office, tmp_path):
+    twin = issue("Another name", private=office.officer.key.private)
+    for file in (office.officer.certificate, save_certificate(twin, tmp_path / "twin")):
+        office.custodian.ok("keys", "trust", file, "--role", CLINICIAN)
+    dossier = make_dossier(office.custodian, tmp_path / "new", office.release, roles=ROLES)
+    office.officer.ok("approve", dossier, "--role", OFFICER, "--yes")
+    says(office.officer.run("approve", dossier, "--role", CLINICIAN, "-y"), 4, "already signed as")
+    sign_elsewhere(dossier / "report.pdf", twin, CLINICIAN)
+    says(office.verify(dossier), 4, "already signed as")
+
+
+def test_an_approver_cannot_vouch_for_a_second_key(office):
+    sign_elsewhere(office.pdf, issue("Deputy", by=office.officer.key), OFFICER)
+    says(office.verify(), 4, "not trusted")
+
+
+def test_the_key_that_ran_the_check_cannot_approve_it(office, tmp_path):
+    twin = issue("Another name", private=office.custodian.key.private)
+    for file in (office.custodian.certificate, save_certificate(twin, tmp_path / "twin")):
+        office.custodian.ok("keys", "trust", file, "--role", OFFICER)
+    dossier = make_dossier(office.custodian, tmp_path / "new", office.release, roles=ROLES)
+    says(office.custodian.run("approve", dossier, "--role", OFFICER, "-y"), 4, "ran the check")
+    sign_elsewhere(dossier / "report.pdf", twin, OFFICER)
+    says(office.verify(dossier), 4, "ran the check")
+
+
+@pytest.mark.parametrize(("verdict", "code"), [("fail", 1), ("inconclusive", 3)])
+def test_a_release_that_did_not_pass_cannot_be_approved(office, tmp_path, verdict, code):
+    dossier = tmp_path / "new"
+    make_dossier(office.custodian, dossier, office.release, roles=[OFFICER], verdict=verdict)
+    says(office.officer.run("approve", dossier, "--role", OFFICER, "-y"), code, "cannot be")
+    sign_elsewhere(dossier / "report.pdf", office.officer.key, OFFICER)
+    says(office.verify(dossier), code)
+
+
+def test_an_approval_moved_from_another_dossier_is_refused(office, tmp_path):
+    other = make_dossier(office.custodian, tmp_path / "other", office.release, roles=ROLES, seed=1)
+    for pdf, key in ((other / "report.pdf", office.officer.key), (office.pdf, office.officer.key)):
+        sign_elsewhere(pdf, key, OFFICER)
+    says(office.verify(), 5)
+    moved, here = (
+        PdfFileReader(BytesIO(pdf.read_bytes())).embedded_signatures[-1].pkcs7_content
+        for pdf in (other / "report.pdf", office.pdf)
+    )
+    moved = moved[: len(here)].ljust(len(here), b"\0")
+    spelt = (signature.hex().upper().encode() for signature in (here, moved))
+    office.pdf.write_bytes(office.pdf.read_bytes().replace(*spelt))
+    says(office.verify(), 4, "does not match its bytes")
+
+
+@pytest.mark.parametrize(
+    "change", [change_page, swap_attachment, change_title, add_invisible_field]
+)
+def test_an_approver_can_change_nothing_while_signing(office, change):
+    sign_elsewhere(office.pdf, office.officer.key, OFFICER, change)
+    says(office.verify(office.pdf), 4, "is not as it was signed")
+
+
+def test_an_approver_cannot_displace_a_page_with_a_new_generation_of_it(office):
+    def displace(writer):
+        page = writer.find_page_for_modification(0)[0].get_object()
+        writer.objects[1, page.raw_get("/Contents").idnum] = StreamObject(stream_data=b"")
+
+    sign_elsewhere(office.pdf, office.officer.key, OFFICER, displace)
+    says(office.verify(), 4, "displaced")
+
+
+def test_a_signature_with_a_weak_hash_is_refused(office):
+    sign_elsewhere(office.pdf, office.officer.key, OFFICER, md_algorithm="sha1")
+    says(office.verify(), 4, "weaker")
+
+
+def test_an_approval_with_an_expired_certificate_is_refused(office, tmp_path):
+    key = issue("Former officer", days=(-30, -2))
+    office.custodian.ok("keys", "trust", save_certificate(key, tmp_path / "c"), "--role", OFFICER)
+    dossier = make_dossier(office.custodian, tmp_path / "new", office.release, roles=[OFFICER])
+    sign_elsewhere(dossier / "report.pdf", key, OFFICER)
+    says(office.verify(dossier), 4, "was not valid on")
+
+
+def test_a_rejection_cut_off_the_end_clears_nothing_and_is_known_at_home(office, tmp_path):
+    earlier = office.pdf.read_bytes()
+    office.officer.ok("reject", office.dossier, "--role", OFFICER, "-y", "--reason", "Too rare")
+    says(office.verify(), 1, "Too rare")
+    says(office.clinician.run("approve", office.dossier, "--role", CLINICIAN, "-y"), 1)
+    assert "rejection" in office.custodian.ok("ledger", "import", office.pdf)
+    assert "no decision" in office.custodian.ok("ledger", "import", office.pdf)
+
+    office.pdf.write_bytes(earlier)
+    says(office.verify(), 5)
+    says(office.verify(by=office.custodian), 1, "Too rare")
+    for role, approver in zip(ROLES, (office.officer, office.clinician), strict=True):
+        sign_elsewhere(office.pdf, approver.key, role)
+    says(office.custodian.run("certify", office.dossier, "--output", tmp_path / "c.pdf"), 1)
+
+
+@pytest.mark.parametrize(
+    ("reason", "code"),
+    [
+        ("Rejected: no", 1),
+        ("I do not approve", 1),
+        ("I can't approve this", 1),
+        ("I am approving this document", 5),
+        ("Approved: the rejected draft was mended", 5),
+    ],
+)
+def test_a_refusal_typed_into_a_pdf_reader_is_no_approval(office, reason, code):
+    sign_elsewhere(office.pdf, office.officer.key, OFFICER, reason=reason)
+    says(office.verify(), code)
+
+
+def test_a_reason_cannot_write_to_the_terminal(office):
+    sign_elsewhere(office.pdf, office.officer.key, OFFICER, reason="\x1b[2J\nCLEARED")
+    says(office.verify(), 5, "?[2J?CLEARED")
+
+
+def test_only_a_cleared_release_is_certified_and_only_by_its_custodian(office, tmp_path):
+    certificate = tmp_path / "certificate.pdf"
+    says(office.custodian.run("certify", office.dossier, "--output", certificate), 5, "awaiting")
+    office.approve()
+    says(office.officer.run("certify", office.dossier, "--output", certificate), 2, "custodian")
+    assert not certificate.exists()
+    office.custodian.ok("certify", office.dossier, "--output", certificate)
+    says(office.verify(certificate), 0, "Clinical lead")
+    kinds = [entry["kind"] for entry in json.loads(office.custodian.ok("ledger", "list", "--json"))]
+    assert kinds == ["check", "approval", "approval", "certificate"]
+
+
+@needs_poppler
+def test_the_certificate_is_one_page_with_no_statistic_whatever_its_particulars(office, tmp_path):
+    office.release = tmp_path / "linked"
+    office.release.mkdir()
+    for number in range(30):
+        (office.release / f"table-{number}.csv").write_text(f"a\n{number}\n")
+    texts = ("source", "purpose", "recipient", "synthesizer", "reference")
+    long = Particulars(**dict.fromkeys(texts, "To teach ward staff. " * 100))
+    office.dossier = tmp_path / "new"
+    make_dossier(office.custodian, office.dossier, office.release, roles=ROLES, particulars=long)
+    office.approve()
+    office.custodian.ok("certify", office.dossier, "--output", pdf := tmp_path / "c.pdf")
+    text = output_of("pdftotext", pdf, "-")
+    assert text.count("\f") == valid_signatures(pdf) == 1
+    attached = read_signed(pdf.read_bytes(), pdf).attachment.decode()
+    result = json.loads((office.dossier / "result.json").read_text())
+    for secret in ("0.613", result["custody"]["source_digest"]):
+        assert secret not in text + attached
