@@ -16,3 +16,9 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
     except RuntimeError:  # numba can write to neither, so each run compiles afresh
         kernel = njit(nogil=True)(function)
     return cast(Callable[P, R], kernel)
+
+
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """A step of a compiled function. It allocates nothing, so it counts no references."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Callable[P, R], njit(forceinline=True, **options)(function))

@@ -1,8 +1,8 @@
 """The exact nearest-record search: encode two tables as `Points` alike, then call `nearest`."""
 
-from gatekeeper.stats.search.distances import by_euclid, by_gower, by_hamming, from_bins
+from gatekeeper.stats.search.distances import by_euclid, by_gower, by_hamming
+from gatekeeper.stats.search.keys import NO_ROW
 from gatekeeper.stats.search.neighbours import (
-    NO_ROW,
     Neighbours,
     most_similar,
     nearest,
@@ -15,6 +15,7 @@ from gatekeeper.stats.search.surprise import (
     by_surprise,
     from_intervals,
     intervals,
+    label_numbers,
 )
 
 __all__ = [
@@ -28,9 +29,9 @@ __all__ = [
     "by_hamming",
     "by_surprise",
     "contributions",
-    "from_bins",
     "from_intervals",
     "intervals",
+    "label_numbers",
     "most_similar",
     "nearest",
     "surprise_points",

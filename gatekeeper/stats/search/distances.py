@@ -5,28 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from gatekeeper.data.table import Floats, Table
-from gatekeeper.stats.search.points import Combine, Points, side_by_side
+from gatekeeper.stats.search.points import Combine, Points
 from gatekeeper.stats.search.surprise import AMOUNT, label_numbers
 
 _FAR = 1e6  # in ranges or standard deviations; it keeps squares finite in single precision
-
-
-def from_bins(bins: dict[str, Floats], table: Table) -> Points:
-    """Hamming distance on any whole numbers: the count of columns that differ."""
-    return _points([(name, cells, 1.0) for name, cells in bins.items()], table, Combine.SUM)
 
 
 def by_hamming(
     population: Table, table: Table, columns: Sequence[str] | None = None, *, bins: int = 25
 ) -> Points:
     """The count of columns that differ, with amounts cut at the population's quantiles."""
-    binned = {}
+    parts = []
     for name in population.features if columns is None else columns:
         label, known = label_numbers(population, table, name), _amounts(population, name)
-        edges = np.unique(np.quantile(known, np.linspace(0, 1, bins + 1)))[1:-1]
+        quantiles = np.unique(np.quantile(known, np.linspace(0, 1, bins + 1)))
+        edges = quantiles[1:-1] if len(quantiles) > 2 else quantiles[:1]  # 0 and 1 stay apart
         places = np.searchsorted(edges, table.values(name))
-        binned[name] = np.where(label == AMOUNT, places, -1.0 - label)
-    return from_bins(binned, table)
+        parts.append((name, -1.0 - np.where(label == AMOUNT, places, bins + 1 + label), 1.0))
+    return _points(parts, table, Combine.SUM)
 
 
 def by_gower(population: Table, table: Table, columns: Sequence[str] | None = None) -> Points:
@@ -34,8 +30,8 @@ def by_gower(population: Table, table: Table, columns: Sequence[str] | None = No
     parts = []
     for name in population.features if columns is None else columns:
         label, known = label_numbers(population, table, name), _amounts(population, name)
-        scaled = np.clip((table.values(name) - known.min()) / (np.ptp(known) or 1), -1, _FAR)
-        parts.append((name, np.where(label == AMOUNT, scaled, -2.0 - label), 1.0))
+        scaled = np.clip((table.values(name) - known.min()) / (np.ptp(known) or 1) + 1, 0, _FAR)
+        parts.append((name, np.where(label == AMOUNT, scaled, -1.0 - label), 1.0))
     return _points(parts, table, Combine.SUM)
 
 
@@ -58,7 +54,9 @@ def _amounts(population: Table, name: str) -> Floats:
 
 
 def _points(parts: list[tuple[str, Floats, float]], table: Table, combine: Combine) -> Points:
-    cells = side_by_side((part[1] for part in parts), len(table), len(parts))
+    cells = np.empty((len(table), len(parts)), np.float32)
+    for place, (_, column, _) in enumerate(parts):
+        cells[:, place] = column
     cap = np.array([part[2] for part in parts], np.float32)
     names = tuple(part[0] for part in parts)
     return Points(

@@ -25,7 +25,8 @@ class Points:
     """Each cell is an interval, and each array but `cap` and `person` is rows by columns.
 
     The term for two cells is the length of the shortest interval that holds both, plus the
-    query's `floor`, and at most the query's `cap` for that column.
+    query's `floor`, and at most the query's `cap` for that column. Outside Euclidean distance, a
+    negative cell is a label: it is equal to any other cell, or at least `cap` away from it.
     """
 
     names: tuple[str, ...]
@@ -49,13 +50,6 @@ class Points:
         low, high, floor = (part.take(kept, axis=1) for part in (self.low, self.high, self.floor))
         names = tuple(self.names[place] for place in kept)
         return replace(self, names=names, low=low, high=high, floor=floor, cap=self.cap[kept])
-
-
-def side_by_side(columns: Iterable[Floats], rows: int, count: int) -> Singles:
-    cells = np.empty((rows, count), np.float32)
-    for place, column in enumerate(columns):
-        cells[:, place] = column
-    return cells
 
 
 def contributions(

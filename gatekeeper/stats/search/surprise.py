@@ -1,13 +1,13 @@
 """Similarity as surprise: the sum over columns of -log(the share of people who are as close)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from gatekeeper.data.table import Floats, Ints, Table
-from gatekeeper.stats.search.points import Combine, Points, side_by_side
+from gatekeeper.stats.search.points import Combine, Points
 
 AMOUNT = -1
 _UNSEEN_LABELS = 2**23  # single precision tells twice as many numbers apart
@@ -62,22 +62,28 @@ def from_intervals(
 
     A query that is not counted adds its own cell, so that all queries are treated alike.
     """
-    own = 0 if counted else 1
+    return _points(tuple(columns), columns.values(), total, person, own=0 if counted else 1)
+
+
+def _points(
+    names: tuple[str, ...], columns: Iterable[Intervals], total: int, person: Ints, own: int
+) -> Points:
+    low, high, floor = np.empty((3, len(person), len(names)), np.float32)
     # Labels lie further apart than any two amounts, at numbers that single precision holds exactly.
     spacing = -float(2 ** (total + 1).bit_length())
-    cells, shape = columns.values(), (len(person), len(columns))
-    low = (np.where(c.label == AMOUNT, c.low, (c.label + 1) * spacing) for c in cells)
-    high = (np.where(c.label == AMOUNT, c.high, (c.label + 1) * spacing) for c in cells)
-    floor = (_floor(c, own) for c in cells)
-    parts = [side_by_side(part, *shape) for part in (low, high, floor)]
-    cap = np.full(len(columns), max(total + own, 1), np.float32)
-    return Points(tuple(columns), parts[0], parts[1], parts[2], cap, person, Combine.SURPRISE)
-
-
-def _floor(cells: Intervals, own: int) -> Floats:
-    """No term is below 1, since the query's own cell always counts."""
-    width = cells.high - cells.low
-    return np.maximum(width + own, 1) - np.where(cells.label == AMOUNT, width, 0)
+    for place, cells in enumerate(columns):
+        amount, far, width = (
+            cells.label == AMOUNT,
+            (cells.label + 1) * spacing,
+            cells.high - cells.low,
+        )
+        low[:, place] = np.where(amount, np.maximum(cells.low, 0), far)
+        high[:, place] = np.where(amount, cells.high, far)
+        floor[:, place] = np.maximum(width + own, 1) - np.where(amount, width, 0)
+    cap = np.full(len(names), max(total + own, 1), np.float32)
+    return Points(
+        names, low, high, np.minimum(floor, cap, out=floor), cap, person, Combine.SURPRISE
+    )
 
 
 def by_surprise(
@@ -88,7 +94,7 @@ def by_surprise(
     counted: bool | None = None,
 ) -> Points:
     """`table` in `population`'s shares. Say `counted=True` where it is a part of the population."""
-    names = population.features if columns is None else columns
-    cells = {name: intervals(population, table, name) for name in names}
+    names = tuple(population.features if columns is None else columns)
+    cells = (intervals(population, table, name) for name in names)
     counted = table is population if counted is None else counted
-    return from_intervals(cells, len(population), table.person, counted=counted)
+    return _points(names, cells, len(population), table.person, own=0 if counted else 1)

@@ -1,0 +1,49 @@
+"""One search, as pure blocks of queries that any core or machine can answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatekeeper.data.table import Ints
+from gatekeeper.stats.search.descent import descend
+from gatekeeper.stats.search.keys import NO_KEY, Packing
+from gatekeeper.stats.search.lanes import WIDTH
+from gatekeeper.stats.search.ordering import ordered
+from gatekeeper.stats.search.points import Points
+from gatekeeper.stats.search.tree import Tree, grow
+from gatekeeper.workers import run_blocks
+
+PACKET = 256  # queries that go down the tree together, so that a tile is fetched once for all
+BLOCK = 16 * PACKET
+
+
+@dataclass(frozen=True, repr=False)
+class _Search:
+    tree: Tree
+    queries: Points
+    left_out: Ints  # for each query, the person whose rows do not count
+    packing: Packing
+    k: int
+
+
+def least_keys(queries: Points, reference: Points, k: int, other_people: bool) -> Ints:
+    order, cuts = ordered(reference, WIDTH // 2)
+    tree = grow(reference, order, cuts)
+    if queries is not reference:
+        order, _ = ordered(queries, PACKET // 2)
+    left_out = queries.person if other_people else np.full(len(queries), NO_KEY)
+    search = _Search(tree, queries, left_out, Packing.of(queries, reference), k)
+    blocks = np.split(order, range(BLOCK, len(order), BLOCK))
+    keys = np.empty((len(queries), k), np.int64)
+    keys[order] = np.concatenate(run_blocks("Searching", _answer, search, blocks))
+    return keys
+
+
+def _answer(search: _Search, rows: Ints) -> Ints:
+    block, left_out = search.queries.take(rows), search.left_out[rows].astype(np.int64)
+    cells = np.stack(np.broadcast_arrays(block.low, block.high, block.floor, block.cap), axis=-1)
+    best = np.full((len(rows), search.k), NO_KEY)
+    for start in range(0, len(rows), PACKET):
+        packet = slice(start, start + PACKET)
+        descend(search.tree, cells[packet], left_out[packet], search.packing, best[packet])
+    return best

@@ -1,0 +1,45 @@
+"""A pair's cost and the reference row's number, packed in one integer: the least key wins.
+
+The cost is the bits of a single-precision number, which sort as the number does. A product's
+exponent is carried into the spare bits above them, so that no table is too wide for it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gatekeeper.data.table import Floats, Ints
+from gatekeeper.stats.search.points import Combine, Points
+
+NO_KEY = 2**63 - 1
+NO_ROW = -1
+MANTISSA_BITS = 23
+MANTISSA = 2**MANTISSA_BITS - 1
+SMALLEST = MANTISSA + 1  # the bits of 2**-126, where a product starts so as to use the whole range
+_RANGE_BITS = 252
+
+
+class Packing(NamedTuple):
+    combine: int
+    run: int  # the columns that can be multiplied before the exponent must be carried
+    row_bits: int
+
+    @classmethod
+    def of(cls, queries: Points, reference: Points) -> "Packing":
+        largest_term = queries.cap.max(initial=1) if queries.combine is Combine.SURPRISE else 1
+        run = _RANGE_BITS // int(largest_term).bit_length()
+        return cls(queries.combine.value, run, len(reference).bit_length())
+
+    def rows(self, keys: Ints) -> Ints:
+        return np.where(keys == NO_KEY, NO_ROW, keys & ((1 << self.row_bits) - 1))
+
+    def scores(self, keys: Ints, queries: Points) -> Floats:
+        found = keys != NO_KEY
+        cost = np.where(found, keys, 0) >> self.row_bits
+        if self.combine == Combine.SURPRISE:
+            exponent = (cost - SMALLEST) >> MANTISSA_BITS
+            product = exponent * np.log(2) + np.log1p((cost & MANTISSA) / 2**MANTISSA_BITS)
+            nats = np.log(queries.cap.astype(float)).sum() - product
+            return np.where(found, np.maximum(nats, 0), 0)
+        total = np.where(found, cost.astype(np.int32).view(np.float32).astype(float), np.inf)
+        return np.sqrt(total) if self.combine == Combine.SQUARES else total
