@@ -27,6 +27,7 @@ from gatekeeper.trust.verifying import verify
 )
 @options.holdout
 @options.sheet
+@click.option("--review", type=EXISTING_FILE, multiple=True, help="A reader's answers.")
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -38,6 +39,7 @@ def command(
     rerun: Path | None,
     holdout: Path | None,
     sheet: str | None,
+    review: Sequence[Path],
 ) -> None:
     """Is a document authentic, is it for this file, and is the file cleared?
 
@@ -45,14 +47,16 @@ def command(
     """
     if no_release == (release is not None):
         raise click.UsageError("Give either --release FILE or --no-release.")
-    if (rerun and no_release) or ((holdout or sheet) and not rerun):
-        raise click.UsageError("--rerun needs --release, and --holdout and --sheet need --rerun.")
+    if rerun and no_release:
+        raise click.UsageError("--rerun needs --release.")
+    if (holdout or sheet or review) and not rerun:
+        raise click.UsageError("--holdout, --sheet and --review are for --rerun.")
     verified = verify(document, release, trusted, withdrawals)
     lines = list(summarise(verified))
     if rerun and release:
         from gatekeeper.rerun import measure_again
 
-        repeated = measure_again(verified, rerun, release, holdout, sheet)
+        repeated = measure_again(verified, rerun, release, holdout, sheet, review)
         lines.append(f"Measured again: all {repeated} measurements are as the dossier says.")
     signing.say(lines)
     ctx.exit(verified.status.exit_code)

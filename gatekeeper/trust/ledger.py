@@ -1,7 +1,7 @@
 """The append-only record of a home: a chain of signed entries in SQLite.
 
 A chain cannot show that its end was cut off, so its head is also signed into a file beside it, and
-printed in each dossier. The file is written after the entry, so a killed run leaves it behind the
+printed in each dossier. The file is replaced after the entry, so a killed run leaves it behind the
 chain, which is allowed, and never ahead.
 """
 
@@ -22,7 +22,14 @@ from gatekeeper.trust.entries import Entry, Event
 from gatekeeper.trust.home import Home, database
 from gatekeeper.trust.keys import SigningKey
 from gatekeeper.trust.seals import is_signed_by, seal, sign, unseal
-from gatekeeper.trust.storage import FORMAT, now, parse, replace_file, require_known_format
+from gatekeeper.trust.storage import (
+    FORMAT,
+    now,
+    parse,
+    replace_file,
+    replacing,
+    require_known_format,
+)
 
 START = "0" * 64  # the head of a ledger with no entry
 ENTRY, HEAD = "ledger entry", "ledger head"
@@ -115,8 +122,8 @@ def append(home: Home, key: SigningKey, event: Event) -> None:
             signer=fingerprint(key.certificate),
         )
         text = entry.model_dump_json(exclude_defaults=True)
-        _insert(home, Row(entry.number, text, sign(key, ENTRY, text)))
-        replace_file(home.head_file, seal(key, HEAD, Head(sha256=_hash(text))))
+        with replacing(home.head_file, seal(key, HEAD, Head(sha256=_hash(text)))):
+            _insert(home, Row(entry.number, text, sign(key, ENTRY, text)))
 
 
 def _insert(home: Home, row: Row) -> None:

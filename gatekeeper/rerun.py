@@ -1,0 +1,98 @@
+"""Measure a dossier's release again, under its policy, schema and seed, and compare."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from gatekeeper.checking import judge
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.load import read_study
+from gatekeeper.data.schema import Schema
+from gatekeeper.errors import InputError, UntrustedError
+from gatekeeper.plugin.registry import installed
+from gatekeeper.policy.decide import Waiver
+from gatekeeper.policy.model import Policy
+from gatekeeper.report.disclosed import Disclosed
+from gatekeeper.review import read_answers
+from gatekeeper.study import Evidence, Study
+from gatekeeper.trust.sources import keyed_digests
+from gatekeeper.trust.storage import parse
+from gatekeeper.trust.verifying import Verified
+from gatekeeper.verdict import Outcome
+
+
+def measure_again(
+    verified: Verified,
+    real: Path,
+    release: Path,
+    holdout: Path | None,
+    sheet: str | None,
+    reviews: Sequence[Path],
+) -> int:
+    """Returns how many measurements agree, which is all of them, or raises. Nothing is written."""
+    signed = _signed_result(verified, holdout)
+    schema = Schema.model_validate(signed.resolved_schema)
+    source, released, held = read_study(real, release, holdout, schema=schema, sheet=sheet)
+    _require_same_source(verified, real, source)
+    # What the ledger knew at the time cannot be measured, so the dossier's word is taken for it.
+    past = signed.evidence
+    answers = read_answers(reviews, source, released)
+    evidence = Evidence(past.earlier_attempts, past.holdout_set_aside, answers)
+    study = replace(Study.of(source, released, held, signed.seed), evidence=evidence)
+    waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
+    waivers = [Waiver(rule, "", date.max, "") for rule in waived]
+    _require_agreement(signed, judge(study, _policy(signed), waivers).disclosed())
+    return len(signed.measurements)
+
+
+def _signed_result(verified: Verified, holdout: Path | None) -> Disclosed:
+    custody, document = verified.check.custody, verified.document
+    if custody and bool(custody.holdout_digest) != bool(holdout):
+        used = "a holdout. Give it with --holdout" if holdout is None else "no holdout. Give none"
+        raise InputError(f"{document.path}: the check used {used}.")
+    return parse(Disclosed, document.attachment, document.path)
+
+
+def _policy(signed: Disclosed) -> Policy:
+    policy, known = Policy.model_validate(signed.policy.resolved), installed().measures
+    if lacking := next((name for name in signed.measurements if name not in known), None):
+        raise InputError(f"No installed plugin measures '{lacking}'. Install the plugin that did.")
+    return policy
+
+
+def _require_same_source(verified: Verified, path: Path, source: Dataset) -> None:
+    """Only the home that ran the check holds the key to its digests."""
+    signature, ledger = verified.document.custodian.digest, verified.ledger
+    entry = next((entry for entry in ledger.entries if entry.signature == signature), None)
+    if entry and set(entry.source).isdisjoint(keyed_digests(ledger.home, source)):
+        raise UntrustedError(f"{path}: is not the real data that the dossier was made from.")
+
+
+def _require_agreement(signed: Disclosed, again: Disclosed) -> None:
+    before, after = _findings(signed), _findings(again)
+    differing = [name for name, finding in before.items() if after.get(name) != finding]
+    if not differing:
+        return
+    versions = [
+        f"{name} {version}, now {again.versions.get(name, 'absent')}"
+        for name, version in signed.versions.items()
+        if again.versions.get(name) != version
+    ]
+    hint = f" The dossier was made with {'; '.join(versions)}." if versions else ""
+    raise UntrustedError(f"Measured again, these differ: {', '.join(differing)}.{hint}")
+
+
+def _findings(result: Disclosed) -> dict[str, object]:
+    measured = {name: dict(_numbers(m.model_dump())) for name, m in result.measurements.items()}
+    outcomes = {f"the rule '{rule.id}'": rule.outcome for rule in result.rules}
+    return {"the verdict": result.verdict, **outcomes, **measured}
+
+
+def _numbers(fields: Mapping[str, object], *path: str) -> Iterator[tuple[tuple[str, ...], float]]:
+    """Wording may change between releases of Gatekeeper, so only numbers are compared."""
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _numbers(value, *path, name)
+        elif isinstance(value, int | float):
+            yield (*path, name), value
