@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -38,3 +39,17 @@ def cli(tmp_path, monkeypatch):
     """Run a command in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
     return lambda *args, **options: CliRunner().invoke(gatekeeper, list(map(str, args)), **options)
+
+
+@pytest.fixture
+def page():
+    """A tab in a real browser that has no network."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield browser.new_context(offline=True).new_page()
+        browser.close()

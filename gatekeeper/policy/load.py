@@ -87,20 +87,18 @@ def _over(parent: Policy, document: dict[str, Any], path: Path) -> dict[str, Any
 def _faults(policy: Policy, registry: Registry) -> Iterator[str]:
     if not policy.rules:
         yield 'has no rule. Add one, or add `extends = "standard"`.'
+    named = {f"rules.{name}": rule.measures for name, rule in policy.rules.items()}
+    named["scoreboard"] = [name for names in policy.scoreboard.values() for name in names]
+    for key, measures in named.items():
+        for measure in (name for name in measures if name not in registry.measures):
+            hint = near_miss(measure, registry.measures)
+            yield f"{key}: there is no measure '{measure}'. {hint}"
     for name, rule in policy.rules.items():
-        for measure in rule.measures:
-            if measure not in registry.measures:
-                hint = near_miss(measure, registry.measures)
-                yield f"rules.{name}: there is no measure '{measure}'. {hint}"
         for outcome, bound in rule.bounds.items():
             low, high = registry.measures[rule.measure].range
             if _is_outside(bound, low, high):
                 span = f"'{rule.measure}' runs from {low:g} to {high:g}"
                 yield f"rules.{name}.{outcome}: is out of range: {span}."
-    for measure in (name for names in policy.scoreboard.values() for name in names):
-        if measure not in registry.measures:
-            hint = near_miss(measure, registry.measures)
-            yield f"scoreboard: there is no measure '{measure}'. {hint}"
     for metric in (*policy.also_measure, *policy.settings):
         try:
             registry.metrics.build(metric, policy.settings.get(metric), PolicyError)

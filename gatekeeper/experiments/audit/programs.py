@@ -1,4 +1,4 @@
-"""Run a synthesizer as a program of its own: in a private folder, with no shell, for a limited time."""
+"""Run a synthesizer as a program: on private files, with no shell, for a limited time."""
 
 import os
 import re

@@ -1,0 +1,125 @@
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logit
+
+from gatekeeper.data.load import read_real
+from gatekeeper.experiments.audit.canaries import set_up_trial
+from gatekeeper.experiments.audit.epsilon import epsilon_bound
+from gatekeeper.experiments.audit.guessing import canary_scores
+from gatekeeper.experiments.audit.programs import Program, Task, run_program
+
+PYTHON = shlex.quote(sys.executable)
+COPY_OUTLIERS = """
+import sys
+import pandas as pd
+
+real = pd.read_csv(sys.argv[1])
+numbers = real.select_dtypes("number")
+oddest = ((numbers - numbers.mean()) / numbers.std()).abs().max(axis=1).nlargest(10).index
+pd.concat([pd.read_csv("honest.csv"), real.loc[oddest]]).to_csv(sys.argv[2], index=False)
+"""
+
+
+def audited(cli, *words, real="real.csv"):
+    run = cli("audit", real, *words, "--policy", "privacy", "--runs", "1", "--json")
+    return run.exit_code, {entry["name"]: entry for entry in json.loads(run.stdout)["entries"]}
+
+
+def test_the_bound_for_perfect_guesses_is_clopper_and_pearsons():
+    planted = np.arange(200) < 100
+    assert epsilon_bound(planted * 1.0, planted) == pytest.approx(logit(0.0125 ** (1 / 168)))
+    assert epsilon_bound(np.zeros(200), np.arange(200) % 2 == 0) == 0
+
+
+def test_the_audit_fails_copiers_and_goes_on_after_a_crash(cli, files):
+    (files / "outliers.py").write_text(COPY_OUTLIERS)
+    commands = [
+        "false {output}",
+        "cp {input} {output}",
+        f"{PYTHON} outliers.py {{input}} {{output}}",
+    ]
+    words = [word for command in commands for word in ("--command", command)]
+    code, rows = audited(cli, *words, "--method", "marginals", "--claimed-epsilon", 1, "--out", "d")
+    verdicts = {name.split()[-1]: row["verdict"] for name, row in rows.items()}
+    expected = {"false": "inconclusive", "cp": "fail", "outliers.py": "fail", "marginals": "pass"}
+    assert (code, verdicts) == (1, expected)
+    assert rows["cp"]["epsilon"] > 3 > rows["marginals"]["epsilon"]
+    assert rows["cp"]["rules"][-1]["outcome"] == "fail"
+    assert {"maxima", "one-off labels"} <= set(rows["cp"]["replays"])
+    assert cli("verify", "d", "--no-release").exit_code == 1
+
+
+def test_a_vendor_elsewhere_is_scored_against_what_was_prepared(cli, files):
+    assert cli("audit", "real.csv", "--prepare", "training.csv").exit_code == 0
+    code, rows = audited(cli, "--score", "training.csv", "--no-report")
+    assert code == 1
+    assert rows["training.csv"]["epsilon"] > 3
+    assert cli("audit", "real.csv", "--score", "training.csv", "--seed", 1).exit_code == 2
+
+
+def test_the_coins_do_not_follow_from_the_seed(cohort):
+    one_more = pd.concat([cohort["real"][:-1], cohort["honest"][:1]])
+    first, again, other = (
+        set_up_trial(read_real(frame), seed=0) for frame in (*[cohort["real"]] * 2, one_more)
+    )
+    assert np.array_equal(first.planted, again.planted)
+    assert 0.3 < np.mean(first.planted == other.planted) < 0.7
+    assert not set(first.training.persons) & set(first.holdout.persons)
+    assert np.array_equal(np.isin(first.canaries, first.training.persons), first.planted)
+
+
+@pytest.mark.parametrize("epsilon", [0.5, 3.0])
+def test_the_bound_stays_below_a_private_histograms_epsilon(epsilon):
+    shape, rng = (10, 10, 10, 10), np.random.default_rng(0)
+    real = read_real(pd.DataFrame(rng.integers(0, 10, (1200, 4)), columns=list("abcd")))
+    bounds = []
+    for seed in range(20):
+        trial = set_up_trial(real, seed)
+        table = trial.training.root
+        cells = np.ravel_multi_index([table.values(c).astype(int) for c in "abcd"], shape)
+        noisy = np.bincount(cells, minlength=10_000) + rng.laplace(0, 1 / epsilon, 10_000)
+        drawn = np.unravel_index(np.flatnonzero(noisy > max(0.9, 2 / epsilon)), shape)
+        made = table.with_values(dict(zip("abcd", drawn, strict=True)))
+        scores = canary_scores(trial, type(real)({table.name: made}))
+        bounds.append(epsilon_bound(scores, trial.planted))
+    assert sum(bound < epsilon for bound in bounds) >= 19
+    assert epsilon < 1 or np.median(bounds) > 0.5
+
+
+def ran(template, time_limit=30.0):
+    task = Task({"training.csv": b"a\n1\n"}, "training.csv", "synthetic.csv", 7, time_limit)
+    return run_program(task, (Program.of_template(template), 3))
+
+
+def test_a_program_gets_a_private_folder_no_shell_and_no_key(monkeypatch):
+    monkeypatch.setenv("GATEKEEPER_PASSPHRASE", "open sesame")
+    script = "import json, os, sys; a = sys.argv[1:]; folder = os.path.dirname(a[0]); "
+    script += "json.dump([folder, os.stat(folder).st_mode, a[1:], [*os.environ]], open(a[0], 'w'))"
+    output = ran(f"{PYTHON} -c {shlex.quote(script)} {{output}} --n={{rows}} {{seed}} $HOME")
+    folder, mode, words, names = json.loads(output.files["synthetic.csv"])
+    assert (mode & 0o777, words) == (0o700, ["--n=7", "3", "$HOME"])
+    assert "GATEKEEPER_PASSPHRASE" not in names
+    assert not Path(folder).exists()
+
+
+@pytest.mark.parametrize(
+    ("template", "failure"),
+    [
+        ("sh -c 'sleep 60' {output}", "time limit"),
+        ("true {output}", "wrote no table"),
+        ("no-such-program {output}", "could not be started"),
+    ],
+)
+def test_a_program_that_gives_nothing_is_named(template, failure):
+    assert failure in ran(template, time_limit=1.0).failure
+
+
+@pytest.mark.parametrize("template", ["cat {input} > {output}", "cp {input}", "cp '{output}"])
+def test_a_template_that_cannot_work_is_refused(cli, files, template):
+    assert cli("audit", "real.csv", "--command", template).exit_code == 2
