@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.halving import WHOLE, Contrast, shares
+from gatekeeper.stats.halving import WHOLE, Contrast, estimate, shares
 from gatekeeper_plugins.fidelity.columns import at_fault, halving, label_gaps, require_evidence
 
 BREACH = "A column’s labels come in other proportions in the release than in the real data."
@@ -61,13 +60,10 @@ class Categories(TableMetric):
         gaps = label_gaps(study.real, study.release, study.seed)
         if not gaps:
             raise UnmeasurableError(Lack.SUBJECT, "There are no labels to compare.")
-        by = {name: gap.estimate() for name, gap in gaps.items()}
+        by = {name: estimate(gap) for name, gap in gaps.items()}
         diagnosis = Diagnosis("Some columns’ labels are out of proportion.", at_fault(by), ADVICE)
         yield Measurement.of_parts(TOTAL_VARIATION, by, diagnosis=diagnosis)
-        divergences = {
-            name: replace(gap, contrast=_divergence(study, name)).estimate(most=math.inf)
-            for name, gap in gaps.items()
-        }
+        divergences = {name: estimate(_divergence(study, name), most=math.inf) for name in gaps}
         yield Measurement.of_parts(DIVERGENCE, divergences, diagnosis=diagnosis)
 
 

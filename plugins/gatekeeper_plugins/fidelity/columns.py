@@ -1,15 +1,14 @@
 """How far each column's distribution is from the real one. Several metrics read these."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from gatekeeper.plugin import (
     BLANK,
     Estimate,
     Floats,
-    Ints,
     Lack,
     Mask,
     Table,
@@ -17,7 +16,7 @@ from gatekeeper.plugin import (
     UnmeasurableError,
     shared,
 )
-from gatekeeper.stats.halving import WHOLE, Contrast, Halving, estimate, shares, total_variation
+from gatekeeper.stats.halving import WHOLE, Contrast, Halving, shares, total_variation
 
 FEWEST_PEOPLE = 30  # in each table; with fewer, nearly any release would pass
 FEWEST_FILLED = 10  # people with a value in a column, for its distribution to be compared
@@ -37,59 +36,24 @@ def halving(real: Table, release: Table, seed: int) -> Halving:
     return Halving.of(real.person, release.person, seed)
 
 
-@dataclass(frozen=True, repr=False)
-class Gap:
-    """One column's distance."""
-
-    contrast: Contrast
-    unusual: int | None  # people without the value that most have, whom the distance would count
-    out_of: int
-
-    def estimate(self, most: float = 1.0) -> Estimate:
-        figures = estimate(self.contrast, most)
-        if self.unusual is None:
-            return figures
-        return replace(figures, people=self.unusual, out_of=self.out_of)
-
-
 @shared
-def amount_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Gap]:
+def amount_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Contrast]:
     """Kolmogorov–Smirnov statistics, without blanks and codes."""
     halves = halving(real, release, seed)
-    gaps = {}
-    for name in comparable(real, release, real.numeric):
-        amounts = np.concatenate([real.amounts(name), release.amounts(name)])
-        filled = ~np.isnan(amounts)
-        level = np.full(len(amounts), BLANK)
-        _, level[filled], ties = np.unique(amounts[filled], return_inverse=True, return_counts=True)
-        step = np.append((ties.cumsum() - ties) * KS_STEPS // ties.sum(), BLANK)[level]
-        contrast = halves.contrast(_ks, *halves.counts(*np.split(step, [len(real)])))
-        exact = [np.bincount(s + 1, minlength=len(ties) + 1) for s in np.split(level, [len(real)])]
-        contrast[WHOLE] = _ks(*(counts[1:].astype(float) for counts in exact))
-        gaps[name] = gap_of(contrast, level[: len(real)], real)
-    return gaps
+    return {
+        name: _ks_contrast(real.amounts(name), release.amounts(name), halves)
+        for name in _comparable(real, release, real.numeric)
+    }
 
 
 @shared
-def label_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Gap]:
+def label_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Contrast]:
     """Total variation distances, without blanks."""
     halves = halving(real, release, seed)
-    gaps = {}
-    for name in comparable(real, release, real.categorical):
-        counts = halves.counts(real.labels(name), release.labels(name))
-        gaps[name] = gap_of(halves.contrast(total_variation, *counts), real.labels(name), real)
-    return gaps
-
-
-def gap_of(contrast: Contrast, cell: Ints, real: Table) -> Gap:
-    person, cell = real.person[cell != BLANK], cell[cell != BLANK]
-    unusual = cell != np.bincount(cell).argmax()
-    people = len(np.unique(person[unusual])) if unusual.mean() <= 0.5 else None
-    return Gap(contrast, people, len(np.unique(person)))
-
-
-def comparable(real: Table, release: Table, names: list[str]) -> list[str]:
-    return [n for n in names if min(_people(real, n), _people(release, n)) >= FEWEST_FILLED]
+    return {
+        n: halves.contrast(total_variation, *halves.counts(real.labels(n), release.labels(n)))
+        for n in _comparable(real, release, real.categorical)
+    }
 
 
 def filled(table: Table, name: str) -> Mask:
@@ -109,11 +73,22 @@ def at_fault(by: Mapping[str, Estimate]) -> tuple[str, ...]:
     return (worst, *(name for name in others if excess[name] > max(0, excess[worst] / 2)))
 
 
-def _people(table: Table, name: str) -> int:
-    has_value = filled(table, name)
-    if table.people == len(table):
-        return int(has_value.sum())
-    return len(np.unique(table.person[has_value]))
+def _comparable(real: Table, release: Table, names: list[str]) -> list[str]:
+    def people(table: Table, name: str) -> int:
+        return len(pd.unique(table.person[filled(table, name)]))
+
+    return [n for n in names if min(people(real, n), people(release, n)) >= FEWEST_FILLED]
+
+
+def _ks_contrast(real: Floats, release: Floats, halves: Halving) -> Contrast:
+    level, distinct = pd.factorize(np.concatenate([real, release]), sort=True)  # a blank is -1
+    sides = np.split(level, [len(real)])
+    counts = [np.bincount(side + 1, minlength=len(distinct) + 1)[1:] for side in sides]
+    ties = counts[0] + counts[1]
+    step = np.append((ties.cumsum() - ties) * KS_STEPS // ties.sum(), BLANK)
+    contrast = halves.contrast(_ks, *halves.counts(*(step[side] for side in sides)))
+    contrast[WHOLE] = _ks(*(side.astype(float) for side in counts))
+    return contrast
 
 
 def _ks(real_counts: Floats, release_counts: Floats) -> Floats:

@@ -24,13 +24,7 @@ from gatekeeper.stats.associations import Associations
 from gatekeeper.stats.halving import estimate
 from gatekeeper.stats.sampling import one_row_each
 from gatekeeper.study import seeded
-from gatekeeper_plugins.fidelity.columns import (
-    amount_gaps,
-    filled,
-    halving,
-    label_gaps,
-    require_evidence,
-)
+from gatekeeper_plugins.fidelity.columns import halving, require_evidence
 
 MOST_COLUMNS = 150
 MOST_DRAWN = 25
@@ -136,8 +130,9 @@ def _heatmaps(study: TableStudy, found: Associations) -> Heatmaps:
 def _people_behind(study: TableStudy, names: list[str]) -> Ints:
     """Those with both values, or the few who differ from the rest in either column."""
     people = one_row_each(study.real.select(names), 100_000, study.rng("heatmap"))
-    has_value = np.array([filled(people, name) for name in names], dtype=np.float32)
-    tables = (study.real, study.release, study.seed)
-    gaps = {**amount_gaps(*tables), **label_gaps(*tables)}
-    unusual = [(gaps[n].unusual or len(people)) if n in gaps else 1 for n in names]
-    return np.minimum(has_value @ has_value.T, np.minimum.outer(unusual, unusual)).astype(np.int64)
+    values = [people.amounts(name) for name in names]
+    has_value = (~np.isnan(values)).astype(np.float32)
+    known = [amounts[~np.isnan(amounts)] for amounts in values]
+    unusual = [len(k) - np.unique(k, return_counts=True)[1].max(initial=0) for k in known]
+    behind = np.minimum(has_value @ has_value.T, np.minimum.outer(unusual, unusual))
+    return np.asarray(behind.clip(1), dtype=np.int64)  # a person's other rows may have the pair

@@ -1,7 +1,7 @@
 """A cohort paper's Table 1, and each column's two distributions."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unavailable,
 )
-from gatekeeper.stats.halving import shares
+from gatekeeper.stats.halving import estimate, shares
 from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.fidelity.columns import (
     amount_gaps,
@@ -55,30 +55,37 @@ class Descriptives(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         require_evidence(study)
         tables = (study.real, study.release, study.seed)
-        amounts, labels = amount_gaps(*tables), label_gaps(*tables)
-        by = {name: _means(study, name) for name in amounts}
-        by |= {name: _shares(study, name) for name in labels}
+        by = {name: _means(study, name) for name in amount_gaps(*tables)}
+        by |= {name: _shares(study, name) for name in label_gaps(*tables)}
         if by:
             yield Measurement.of_parts(DIFFERENCE, by)
         else:
             yield Unavailable(DIFFERENCE, Lack.SUBJECT, "There are no values to compare.")
-        excess = dict.fromkeys(study.real.features, -1.0)
-        for name, gap in (*amounts.items(), *labels.items(), *blank_gaps(*tables).items()):
-            figures = gap.estimate()
-            excess[name] = max(excess[name], figures.value - (figures.reference or 0.0))
-        yield ColumnProfiles(
-            title="Each column, real and synthetic",
-            how_to_read="The two should look alike; the columns that differ most come first.",
-            group=Group.FIDELITY,
-            real=study.real,
-            release=study.release,
-            columns=sorted(excess, key=excess.__getitem__, reverse=True),
-            figures={
-                "p": {name: e.p_value for name, e in by.items() if e.p_value is not None},
-                "Std. diff.": {name: e.value for name, e in by.items()},
-                "KS p": {n: p_value(study, n, g.estimate().value) for n, g in amounts.items()},
-            },
-        )
+        yield _profiles(study, by)
+
+
+def _profiles(study: TableStudy, by: Mapping[str, Estimate]) -> ColumnProfiles:
+    tables = (study.real, study.release, study.seed)
+    amounts = {name: estimate(gap) for name, gap in amount_gaps(*tables).items()}
+    values = amounts | {name: estimate(gap) for name, gap in label_gaps(*tables).items()}
+
+    def excess(name: str) -> float:
+        gaps = filter(None, (values.get(name), blank_gaps(*tables)[name]))
+        return max((gap.value - (gap.reference or 0.0) for gap in gaps if gap.value), default=-1.0)
+
+    return ColumnProfiles(
+        title="Each column, real and synthetic",
+        how_to_read="The two should look alike; the columns that differ most come first.",
+        group=Group.FIDELITY,
+        real=study.real,
+        release=study.release,
+        columns=sorted(study.real.features, key=excess, reverse=True),
+        figures={
+            "p": {name: e.p_value for name, e in by.items() if e.p_value is not None},
+            "Std. diff.": {name: e.value for name, e in by.items()},
+            "KS p": {name: p_value(study, name, gap.value) for name, gap in amounts.items()},
+        },
+    )
 
 
 def _means(study: TableStudy, name: str) -> Estimate:

@@ -18,6 +18,7 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
+from gatekeeper.stats.halving import estimate
 from gatekeeper_plugins.fidelity.columns import (
     amount_gaps,
     at_fault,
@@ -64,7 +65,7 @@ class KolmogorovSmirnov(TableMetric):
         gaps = amount_gaps(study.real, study.release, study.seed)
         if not gaps:
             raise UnmeasurableError(Lack.SUBJECT, "There are no numbers or dates to compare.")
-        by = {name: gap.estimate() for name, gap in gaps.items()}
+        by = {name: estimate(gap) for name, gap in gaps.items()}
         raw = {name: p_value(study, name, by[name].value) for name in by}
         by = {name: replace(by[name], p_value=raw[name]) for name in by}
         diagnosis = Diagnosis("Some columns of numbers are spread wrongly.", at_fault(by), ADVICE)

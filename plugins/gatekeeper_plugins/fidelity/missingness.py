@@ -1,11 +1,14 @@
 """Blanks and codes, which the comparisons of values leave out."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from gatekeeper.plugin import (
     Diagnosis,
+    Estimate,
     Finding,
     Floats,
     Group,
@@ -18,8 +21,8 @@ from gatekeeper.plugin import (
     Unit,
     shared,
 )
-from gatekeeper.stats.halving import shares
-from gatekeeper_plugins.fidelity.columns import Gap, at_fault, gap_of, halving, require_evidence
+from gatekeeper.stats.halving import estimate, shares
+from gatekeeper_plugins.fidelity.columns import at_fault, halving, require_evidence
 
 DIFFERENCE = Measure(
     "missingness.difference",
@@ -44,21 +47,23 @@ class Missingness(TableMetric):
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         require_evidence(study)
-        gaps = blank_gaps(study.real, study.release, study.seed)
-        by = {name: gap.estimate() for name, gap in gaps.items()}
+        by = blank_gaps(study.real, study.release, study.seed)
         summary = "Some columns have too many or too few blanks or codes."
         diagnosis = Diagnosis(summary, at_fault(by), DIFFERENCE.advice)
         yield Measurement.of_parts(DIFFERENCE, by, diagnosis=diagnosis)
 
 
 @shared
-def blank_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Gap]:
+def blank_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Estimate]:
     halves = halving(real, release, seed)
     gaps = {}
     for name in real.features:
         kind = _kinds(real, name)
         counts = halves.counts(kind, _kinds(release, name))
-        gaps[name] = gap_of(halves.contrast(_largest_gap, *counts), kind, real)
+        gap = estimate(halves.contrast(_largest_gap, *counts))
+        people = [len(pd.unique(real.person[kind == one])) for one in pd.unique(kind)]
+        # The release's shares are known, so the gap gives away the count of the rarest kind.
+        gaps[name] = replace(gap, people=min(people), out_of=real.people)
     return gaps
 
 

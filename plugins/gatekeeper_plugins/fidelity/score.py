@@ -77,7 +77,7 @@ class FidelityScore(TableMetric):
 def _instabilities(study: TableStudy) -> dict[Measure, Contrast]:
     tables = (study.real, study.release, study.seed)
     parts = {
-        measure: np.mean([gap.contrast for gap in gaps.values()], axis=0)
+        measure: np.mean(list(gaps.values()), axis=0)
         for measure, gaps in ((NUMBERS, amount_gaps(*tables)), (LABELS, label_gaps(*tables)))
         if gaps
     }

@@ -85,7 +85,7 @@ class Subgroups(TableMetric):
         column_of = {}
         for column in columns:
             for group, real, release in _groups(study, column):
-                column_of[part := f"{column}: {group}"] = column
+                column_of[part := f"{column} = {group}"] = column
                 for measure, figures in _within(study, real, release):
                     found[measure][part] = replace(figures, out_of=real.people)
         for measure, by in found.items():
@@ -129,7 +129,7 @@ def _within(study: TableStudy, real: Table, release: Table) -> Iterator[tuple[Me
         return
     yield AUC, discriminate(real, release, study.rng(AUC.name), rows=ROWS).auc
     gaps = {**amount_gaps(real, release, study.seed), **label_gaps(real, release, study.seed)}
-    yield DISTANCE, estimate(np.mean([gap.contrast for gap in gaps.values()], axis=0))
+    yield DISTANCE, estimate(np.mean(list(gaps.values()), axis=0))
 
 
 def _representation(study: TableStudy, real: Table, release: Table) -> Estimate:
