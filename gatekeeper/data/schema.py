@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 
 class ColumnType(StrEnum):
@@ -29,7 +29,10 @@ class Section(BaseModel):
 class ColumnSchema(Section):
     type: ColumnType | None = None
     role: Role | None = None
-    codes: tuple[float, ...] = ()
+    codes: tuple[FiniteFloat, ...] = ()
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    blanks: tuple[str, ...] | None = None  # the words that mean a blank, in place of the usual ones
 
 
 class Constraint(Section):

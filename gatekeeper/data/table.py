@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gatekeeper.data.cells.text import fold
 from gatekeeper.data.schema import ColumnType, Role, TableSchema
 
 Floats = NDArray[np.float64]
@@ -16,6 +17,18 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
 BLANK = -1
+
+
+@dataclass(frozen=True, repr=False)
+class Form:
+    """How the source writes a column, for reading and writing other files like it."""
+
+    style: str | None = None  # the decimal mark, or the order of day and month
+    date_pattern: str = ""  # for `strftime`
+    censored: tuple[tuple[float, str], ...] = ()  # such as (1701, ">1,700")
+    blanks: frozenset[str] = frozenset()  # the words that it writes for a blank
+    aliases: tuple[tuple[str, str], ...] = ()  # the code behind each value label
+    numerals: bool = False  # whether its labels are all plain numbers
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,8 @@ class Column:
     spellings: tuple[str, ...] = field(default=(), repr=False)  # each label as the source has it
     decimals: int | None = None  # the precision of the source's numbers; None for full precision
     reading: str = ""  # for the dossier, such as "day first"; holds no real value
+    computed: bool = False  # derived by the schema's formula, since the real file lacks it
+    form: Form = field(default=Form(), repr=False)
 
     @property
     def is_numeric(self) -> bool:
@@ -60,6 +75,8 @@ class Table:
     misfits: "Mapping[str, pd.Series[str]]" = field(default_factory=dict)
     # Columns that the source lacks, as trimmed, case-folded text, indexed like `frame`.
     extras: "Mapping[str, pd.Series[str]]" = field(default_factory=dict)
+    # Text in the file that is no cell: titles, footers, labels that no row uses.
+    notes: tuple[str, ...] = ()
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -123,12 +140,29 @@ class Table:
     def with_values(self, values: Mapping[str, Floats], person: Ints | None = None) -> "Table":
         """A new table of the named columns, from numbers in the form that `values` gives."""
         columns = {name: column for name, column in self.columns.items() if name in values}
-        frame = pd.DataFrame({name: _stored(c, values[name]) for name, c in columns.items()})
+        frame = pd.DataFrame({name: stored(c, values[name]) for name, c in columns.items()})
         people = np.arange(len(frame)) if person is None else person
         return Table(self.name, columns, frame, people, self.schema)
 
+    def with_column(self, column: Column, cells: "Floats | pd.Categorical") -> "Table":
+        """This table with a column replaced, or added at the end."""
+        frame = self.frame.copy(deep=False)
+        frame[column.name] = cells
+        return replace(self, columns={**self.columns, column.name: column}, frame=frame)
 
-def _stored(column: Column, values: Floats) -> "Floats | pd.Categorical":
+    def with_labels(
+        self, name: str, texts: Iterable[str | None], column: Column | None = None
+    ) -> "Table":
+        """Set a column of labels from fresh text. Give `column` if the table lacks it."""
+        column = column or self.columns[name]
+        folded = pd.array([fold(text or "") or None for text in texts], dtype="str")
+        novel = sorted(set(folded.dropna().unique()) - set(column.labels))
+        labels = pd.Index([*column.labels, *novel], dtype="str")
+        return self.with_column(column, pd.Categorical(folded, labels))
+
+
+def stored(column: Column, values: Floats) -> "Floats | pd.Categorical":
+    """The inverse of `Table.values`."""
     if column.is_numeric:
         return np.asarray(values, dtype=np.float64)
     codes = np.nan_to_num(values, nan=BLANK).astype(np.int64)

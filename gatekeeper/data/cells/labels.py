@@ -1,0 +1,117 @@
+"""Labels: their one spelling, and which of another file's are the same ones."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.text import (
+    NEVER_LABELS,
+    Texts,
+    among,
+    folded,
+    matches,
+    patched,
+    places,
+    texts,
+)
+from gatekeeper.data.table import BLANK, Ints
+
+TRUTHS = dict.fromkeys(("true", "yes", "y", "t"), "true")
+TRUTHS |= dict.fromkeys(("false", "no", "n", "f"), "false")
+
+_NUMERAL = r"^-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?$"
+_TRAILING_ZEROS = re.compile(r"(?:[.,]0*|([.,]\d*[1-9])0+)$")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Labels:
+    names: Texts  # folded, distinct and sorted
+    spellings: Texts  # each as it was first written
+    rows: Ints  # places in `names`, or BLANK
+    numerals: bool = False
+
+    def relabelled(self, names: Texts) -> "Labels":
+        """With a new name for each label: equal ones merge, and null is a blank."""
+        return _encoded(names, self.spellings, self.rows, self.numerals)
+
+    def without(self, blanks: frozenset[str]) -> "Labels":
+        blank = among(self.names, blanks)
+        return self.relabelled(pc.if_else(blank, None, self.names)) if blank.any() else self
+
+    def tidied(self) -> "Labels":
+        """A column of plain numbers with 7 for 7.0, unless that would merge two of its labels."""
+        if not all(matches(part, _NUMERAL).all() for part in (self.names[:1], self.names)):
+            return self
+        short = patched(self.names, "[.,]", _shortest)
+        tidy = self if short is self.names else self.relabelled(short)
+        if len(tidy.names) < len(self.names):
+            return self
+        return Labels(tidy.names, tidy.spellings, tidy.rows, numerals=True)
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.rows + 1, minlength=len(self.names) + 1)[1:]
+
+
+def labels_of(cells: Cells, blanks: frozenset[str] = NEVER_LABELS) -> Labels:
+    """The column's labels, with its file's value labels in place of their codes."""
+    names, spellings = cells.folded, cells.written
+    blank = among(names, blanks | cells.missing)
+    if cells.value_labels:
+        at = places(names, texts(cells.value_labels))
+        meanings = texts(cells.value_labels.values()).take(at.clip(0))
+        spellings = pc.if_else(at >= 0, meanings, spellings)
+        names = folded(spellings)
+    return _encoded(pc.if_else(blank, None, names), spellings, cells.at)
+
+
+def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -> Labels:
+    order = np.asarray(pc.sort_indices(names))[: len(names) - names.null_count]
+    ranked = names.take(order)
+    starts = np.ones(len(order), dtype=bool)
+    starts[1:] = pc.not_equal(ranked[1:], ranked[:-1])
+    place = np.full(len(names) + 1, BLANK)  # the last entry keeps a blank blank
+    place[order] = np.cumsum(starts) - 1
+    return Labels(ranked.filter(starts), spellings.take(order[starts]), place[at], numerals)
+
+
+def categorical(rows: Ints, names: Texts) -> pd.Categorical:
+    labels = pd.Index(pd.array(names, dtype="str"))
+    # Knowing that sorted labels are distinct spares pandas from hashing them all.
+    _ = labels.is_monotonic_increasing
+    return pd.Categorical.from_codes(rows, labels, validate=False)
+
+
+def counterparts(names: Texts, known: Texts) -> Ints:
+    """The place in `known` of each label, or -1.
+
+    Where there is no equal, one that differs only as a program would change it will do: 7.0 or 007
+    for 7, yes for true, or spaces for underscores.
+    """
+    found = places(names, known)
+    lost = np.flatnonzero(found < 0)
+    if len(lost) and len(known):
+        wanted, keys = _loosened(names.take(lost)), _loosened(known)
+        first, last = places(wanted, keys), len(keys) - 1 - places(wanted, keys[::-1])
+        found[lost] = np.where(first == last, first, -1)
+    return found
+
+
+def _loosened(names: Texts) -> Texts:
+    return patched(names, rf"^0\d|\d[.,:]\d|[ _]|^(?:{'|'.join(TRUTHS)})$", _loose)
+
+
+def _loose(label: str) -> str:
+    if time := re.fullmatch(r"0?(\d\d?)(?::(\d\d)(?::00)?|\.(\d\d)\.00)", label):
+        return f"{time[1]}:{time[2] or time[3]}"
+    if re.fullmatch(r"-?\d+(?:[.,]\d+)?", label):
+        return re.sub(r"^0+(?=\d)", "", _shortest(label))
+    return TRUTHS.get(label) or label.replace(" ", "").replace("_", "")
+
+
+def _shortest(numeral: str) -> str:
+    return _TRAILING_ZEROS.sub(r"\1", numeral).replace(",", ".")

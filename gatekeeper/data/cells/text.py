@@ -1,0 +1,67 @@
+"""One spelling for text that people would call the same."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Texts = Any  # an Arrow array of type TEXT; pyarrow ships no annotations
+TEXT = pa.large_string()
+
+# No one names a category so.
+NEVER_LABELS = frozenset({"", "nan", "null", "#n/a", "<na>", "\\n"})
+# Blank among numbers and dates. Among labels they may be real ones, such as "None" or "NA".
+BLANK_WORDS = NEVER_LABELS | {
+    *("na", "n/a", "n.a.", "none", "nat", "nil", "missing", "unknown", "(null)", "(blank)"),
+    *("#na", "#null!", "-nan", ".", "..", "-", "--", "?", "–", "—"),
+}
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+# The apostrophe with which a spreadsheet, or our own writer, keeps a formula as text.
+_ESCAPE = re.compile(r"^'+(?=[-=+@])")
+
+
+def texts(strings: Iterable[str | None]) -> Texts:
+    return pa.array(list(strings), TEXT)
+
+
+def trim(text: str) -> str:
+    return _ESCAPE.sub("", text.translate(_INVISIBLE).strip())
+
+
+def fold(text: str) -> str:
+    return trim(" ".join(unicodedata.normalize("NFKC", trim(text)).split())).casefold()
+
+
+def trimmed(cells: Texts) -> Texts:
+    return patched(cells, r"^[^!-&(-~]|[^!-~]$", trim)
+
+
+def folded(cells: Texts) -> Texts:
+    return patched(pc.ascii_lower(cells), r"[^ -~]|^[ ']| $|  ", fold)
+
+
+def patched(cells: Texts, pattern: str, mend: Callable[[str], str]) -> Texts:
+    """`mend` each text, where only those that match `pattern` can change: the rest skip Python."""
+    odd = pc.match_substring_regex(cells, pattern)
+    if not odd.true_count:
+        return cells
+    return pc.replace_with_mask(cells, odd, texts(map(mend, cells.filter(odd).to_pylist())))
+
+
+def matches(cells: Texts, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, pattern))
+
+
+def among(cells: Texts, words: Iterable[str]) -> NDArray[np.bool_]:
+    return np.asarray(pc.is_in(cells, texts(words)))
+
+
+def places(cells: Texts, known: Texts) -> NDArray[np.int64]:
+    """Where each text first stands in `known`, or -1."""
+    return np.array(pc.index_in(cells, known).fill_null(-1), dtype=np.int64)

@@ -1,0 +1,85 @@
+"""Column and table names: which two are the same, and what one says of its column."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from gatekeeper.data.cells.text import fold
+
+_PEOPLE = "patient|pat|pt|u?subj|subject|person|participant|respondent|member|client|customer|user"
+_RECORDS = "record|rec|case|row|serial|study|sample|visit|encounter|account|hospital|nhs|insurance"
+_NUMBER = "id|no|nr|nbr|num|number|key|ref|uuid"
+_PERSON = rf"(?:{_PEOPLE}|nhs|medicalrecord)(?:{_NUMBER}|code)|patient|subject|person|p?id|mrn"
+_CONTACT = (
+    r"(?:first|last|sur|fore|given|family|full|maiden|patient)name|.*e?mail(?:address)?"
+    r"|.*(?:phone|mobile)(?:no|number)?|(?:home|street)?address|ssn|passport(?:no|number)?"
+)
+
+
+def compact(name: str) -> str:
+    return re.sub(r"[\s_.\-]", "", fold(name))
+
+
+def paired(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """For each name, the known one that is equal, or else the same but for case and spacing."""
+    pairs: dict[str, str] = {}
+    left, free = list(names), list(known)
+    keys: tuple[Callable[[str], str], ...] = (str, fold, compact)
+    for key in keys:
+        if not (left and free):
+            break
+        offered, asked = _sole(free, key), _sole(left, key)
+        pairs |= {name: offered[k] for k, name in asked.items() if k in offered}
+        taken = set(pairs.values())
+        left, free = [n for n in left if n not in pairs], [n for n in free if n not in taken]
+    return pairs
+
+
+def _sole(names: list[str], key: Callable[[str], str]) -> dict[str, str]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(key(name), []).append(name)
+    return {k: group[0] for k, group in groups.items() if len(group) == 1}
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def unnamed(position: int) -> str:
+    return f"unnamed {position + 1}"
+
+
+def names_a_person(name: str) -> bool:
+    return re.fullmatch(_PERSON, compact(name)) is not None
+
+
+def names_a_contact(name: str) -> bool:
+    return re.fullmatch(_CONTACT, compact(name)) is not None
+
+
+def names_an_identifier(name: str) -> bool:
+    parts = words(name)
+    return (
+        bool({"id", "uuid", "guid", "identifier", "mrn"} & {*parts[:1], *parts[-1:]})
+        or re.fullmatch(rf"(?:{_RECORDS})(?:{_NUMBER})|key", compact(name)) is not None
+        or names_a_person(name)
+        or names_a_contact(name)
+    )
+
+
+def names_a_counter(name: str) -> bool:
+    """As R, pandas and people head a column of row numbers."""
+    counters = (
+        r"unnamed:?\d+|[xv]?1?|index|idx|indexlevel0|level0|rows?|rownames|obs|n[or]?|#|seqn?"
+    )
+    return re.fullmatch(counters, compact(name)) is not None
+
+
+def names_a_code(name: str) -> bool:
+    code = r"code|icd\d*|diag\d*|diagnosis|dx\d*|zip|postcode|zipcode"
+    return any(re.fullmatch(code, word) for word in words(name))
+
+
+def names_a_time(name: str) -> bool:
+    time = r"(?:day|week|month|year|time|date|visit|wave|period|occasion)s?|timestamp|seq|t"
+    return any(re.fullmatch(time, word) for word in words(name))
