@@ -1,0 +1,100 @@
+"""Charts and tables as they may be shown: binned, pooled and rounded, with no row in them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from gatekeeper.exhibits import Side
+from gatekeeper.measurement import Unit
+from gatekeeper.record import Stored
+from gatekeeper.report.figure import Count, Figure, Omitted
+from gatekeeper.verdict import Group
+
+Matrix = tuple[tuple[float | None, ...], ...]
+
+
+class Chart(Stored):
+    title: str
+    how_to_read: str
+    group: Group
+    about: Omitted[str] = ""
+    table: Omitted[str | None] = None
+
+
+class Bins(Stored):
+    """Equal steps with both ends open. Neighbours are pooled until none has 1 to 9 people."""
+
+    edges: tuple[str, ...]  # between the steps
+    whole: bool  # each step is one whole number, and an edge is the number above it
+    widths: tuple[int, ...]  # of each bin, in steps
+    shares: dict[Side, tuple[float, ...]]
+
+
+class Level(Stored):
+    label: str
+    rows: dict[Side, Count]
+
+
+class Summary(Stored):
+    mean: str
+    sd: str
+    trimmed: bool  # far outliers are left out, since the mean would give them away
+
+
+class Profile(Stored):
+    """One column, on both sides."""
+
+    name: str
+    summaries: Omitted[dict[Side, Summary]] = {}
+    bins: Omitted[Bins | None] = None
+    levels: Omitted[tuple[Level, ...]] = ()  # a category's labels; a number's blanks and codes
+    figures: Omitted[dict[str, float]] = {}
+
+
+class Profiles(Chart):
+    kind: Literal["profiles"] = "profiles"
+    rows: dict[Side, int]
+    columns: tuple[Profile, ...]  # worst first
+
+
+class Distribution(Chart):
+    kind: Literal["distribution"] = "distribution"
+    axis: str
+    bins: Bins
+
+
+class Density(Chart):
+    kind: Literal["density"] = "density"
+    shades: dict[Side, tuple[str, ...]]  # a digit for each cell; 0 is fewer than ten people
+
+
+class Curves(Chart):
+    kind: Literal["curves"] = "curves"
+    points: dict[Side, tuple[tuple[float, float], ...]]
+
+
+class Associations(Chart):
+    kind: Literal["associations"] = "associations"
+    names: tuple[str, ...]
+    left_out: int  # columns that differ less
+    matrices: dict[Side, Matrix]
+
+
+class Comparison(Chart):
+    kind: Literal["comparison"] = "comparison"
+    axis: str
+    unit: Unit
+    bars: dict[str, dict[Side, Figure]]
+    left_out: int
+
+
+class Events(Chart):
+    kind: Literal["events"] = "events"
+    axis: str
+    people: tuple[tuple[float, ...], ...]
+
+
+AnyChart = Annotated[
+    Profiles | Distribution | Density | Curves | Associations | Comparison | Events,
+    Field(discriminator="kind"),
+]

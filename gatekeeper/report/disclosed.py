@@ -1,0 +1,117 @@
+"""The shape of `result.json`: a check's result after disclosure control, and all that is shown."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import Field
+
+from gatekeeper.data.schema import ColumnType, Role
+from gatekeeper.measurement import Unit
+from gatekeeper.record import Record, ReleaseRecord, RuleRecord, Stored
+from gatekeeper.report.charts import AnyChart
+from gatekeeper.report.figure import Count, Figure, Omitted
+from gatekeeper.verdict import Group, Outcome
+
+
+class TableMeasurement(Figure):
+    """Where there are parts in `by`, they come worst first, and the value is the worst one's."""
+
+    by: Omitted[dict[str, Figure]] = {}
+    note: Omitted[str] = ""
+    unavailable: Omitted[str] = Field("", description="Why there is no value.")
+
+
+class ShownMeasurement(TableMeasurement):
+    """For linked tables, the worst table's."""
+
+    table: Omitted[str | None] = None
+    tables: Omitted[dict[str, TableMeasurement]] = {}
+
+
+class Definition(Stored):
+    title: str
+    meaning: str
+    group: Group
+    unit: Unit
+    better: Literal["lower", "higher"] | float
+    range: tuple[float | None, float | None]
+
+
+class Method(Stored):
+    summary: str
+    measures: tuple[str, ...]
+    settings: Omitted[dict[str, object]] = {}
+
+
+class Zone(Stored):
+    """Values beyond these limits have this outcome, where the rule's other conditions hold."""
+
+    outcome: Outcome
+    below: Omitted[float | None] = None
+    above: Omitted[float | None] = None
+
+
+class ShownWaiver(Stored):
+    reason: str
+    expires: date
+    signer: str
+
+
+class ShownRule(RuleRecord):
+    measure: Omitted[str | None] = None
+    bounds: str = Field(description="The rule in words.")
+    why: Omitted[str] = ""
+    zones: Omitted[tuple[Zone, ...]] = ()
+    figure: Omitted[Figure | None] = Field(None, description="The worst part that was judged.")
+    place: Omitted[str] = Field("", description="That part's name.")
+    breach: Omitted[str] = Field("", description="What is wrong, with no number.")
+    diagnosis: Omitted[str] = ""
+    breached: Omitted[tuple[str, ...]] = Field((), description="The parts at fault, worst first.")
+    columns: Omitted[tuple[str, ...]] = Field((), description="The columns at fault.")
+    advice: Omitted[str] = ""
+    untested: Omitted[str] = Field("", description="Why it could not be judged.")
+    waiver: Omitted[ShownWaiver | None] = None
+
+
+class ShownColumn(Stored):
+    type: ColumnType
+    role: Omitted[Role | None] = None
+    reading: Omitted[str] = ""
+    released: bool
+
+
+class Rows(Stored):
+    real: Count
+    synthetic: Count
+    holdout: Count | None
+
+
+class ShownTable(Stored):
+    rows: Rows
+    columns: dict[str, ShownColumn]
+
+    @property
+    def absent(self) -> list[str]:
+        return [name for name, column in self.columns.items() if not column.released]
+
+
+class ShownEvidence(Stored):
+    """Null is "not known"."""
+
+    earlier_attempts: int | None
+    holdout_set_aside: bool | None
+
+
+class Disclosed(Record):
+    """The result of one check. It holds rounded real statistics, so it is internal."""
+
+    release: ReleaseRecord
+    rules: tuple[ShownRule, ...]
+    tables: dict[str, ShownTable]
+    measurements: dict[str, ShownMeasurement]
+    unexamined: tuple[str, ...]
+    evidence: ShownEvidence
+    resolved_schema: dict[str, object]
+    definitions: dict[str, Definition]
+    methods: dict[str, Method]
+    charts: tuple[AnyChart, ...]

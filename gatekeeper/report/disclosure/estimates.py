@@ -1,0 +1,87 @@
+"""Round estimates, and suppress those from which a count of 1 to 9 people follows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gatekeeper.measurement import Estimate, Unit
+from gatekeeper.report.disclosure.people import is_few, rounded
+from gatekeeper.report.figure import FEWEST, Figure
+
+DIGITS = 4
+RELATED = Figure(value=None, suppressed="1-9", because="related")
+
+
+def figure_of(estimate: Estimate, unit: Unit, population: int) -> Figure:
+    """`population` is the number of real people that the estimate is about."""
+    if is_few(population):
+        return RELATED
+    estimate = _counted(estimate, unit, population)
+    reference = _number(estimate.reference)
+    if _reference_tells(estimate, unit, population):
+        usual = Figure(value=None, reference_suppressed="1-9")
+    else:
+        usual = Figure(value=None, reference=reference)
+    people, out_of = estimate.people or 0, estimate.out_of or 0
+    if is_few(people):
+        return usual.model_copy(update={"suppressed": "1-9"})
+    if is_few(out_of - people):
+        because = "rest" if people else "related"
+        return usual.model_copy(update={"suppressed": "1-9", "because": because})
+    is_count = unit in (Unit.PEOPLE, Unit.COUNT) and estimate.value == round(estimate.value)
+    numbers = {
+        "value": round(estimate.value) if is_count else _number(estimate.value),
+        "low": _number(estimate.low),
+        "high": _number(estimate.high),
+        "p_value": _number(estimate.p_value),
+    }
+    return usual.model_copy(update=numbers)
+
+
+def figures_of(parts: Mapping[str, Estimate], unit: Unit, population: int) -> dict[str, Figure]:
+    """Where the parts add up to a whole, further ones are suppressed to cover a small one."""
+    figures = {name: figure_of(estimate, unit, population) for name, estimate in parts.items()}
+    counts = {name: _counted(estimate, unit, population) for name, estimate in parts.items()}
+    if not _add_up(list(counts.values()), population):
+        return figures
+    people = {name: estimate.people or 0 for name, estimate in counts.items()}
+    hidden = [people[name] for name, figure in figures.items() if figure.suppressed]
+    for name in sorted(people, key=people.__getitem__):
+        if people[name] and not figures[name].suppressed:
+            if len(hidden) != 1 and not is_few(sum(hidden)):
+                break
+            figures[name] = RELATED
+            hidden.append(people[name])
+    return figures
+
+
+def _number(number: float | None) -> float | None:
+    return None if number is None else rounded(number, DIGITS)
+
+
+def _counted(estimate: Estimate, unit: Unit, population: int) -> Estimate:
+    """A number of people is a count among the population, whether or not its metric says so."""
+    if unit is not Unit.PEOPLE:
+        return estimate
+    people = round(estimate.value)
+    if estimate.people is not None and not is_few(people):
+        people = estimate.people
+    return replace(estimate, people=people, out_of=estimate.out_of or population)
+
+
+def _reference_tells(estimate: Estimate, unit: Unit, population: int) -> bool:
+    """The reference of a count or a rate may be one too, among real people."""
+    reference = estimate.reference
+    if reference is None or estimate.people is None:
+        return False
+    if unit is Unit.PEOPLE:
+        return is_few(round(reference))
+    smallest = min(population, estimate.out_of or population)
+    return unit is Unit.SHARE and 0 < min(reference, 1 - reference) * smallest < FEWEST - 0.5
+
+
+def _add_up(parts: list[Estimate], population: int) -> bool:
+    """Whether they are shares of one total, or counts within groups that do not overlap."""
+    totals = [part.out_of for part in parts if part.out_of and part.people is not None]
+    if len(totals) < 2:
+        return False
+    return sum(totals) <= population or {sum(part.people or 0 for part in parts)} == set(totals)

@@ -1,0 +1,69 @@
+"""Measurements, with their parts, as they may be shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gatekeeper.measurement import Estimate, Measurement, Unavailable
+from gatekeeper.report.disclosed import ShownMeasurement, TableMeasurement
+from gatekeeper.report.disclosure.estimates import RELATED, figure_of, figures_of
+from gatekeeper.report.disclosure.source import Source
+from gatekeeper.report.figure import Figure
+from gatekeeper.verdict import Group
+
+
+@dataclass(frozen=True)
+class Controlled:
+    """One table's measurement, and what may be shown of each part under its exact name."""
+
+    exact: Measurement
+    whole: Figure
+    figures: dict[str, Figure]
+    names: dict[str, str]
+    source: Source
+
+    def shown(self) -> TableMeasurement:
+        by = {self.names[part]: figure for part, figure in self.figures.items()}
+        return TableMeasurement(**dict(self.whole), by=by, note=self.exact.note)
+
+
+def control(measurement: Measurement, source: Source) -> Controlled:
+    measure = measurement.measure
+    parts = dict(sorted(measurement.by.items(), key=lambda part: -measure.badness(part[1])))
+    figures = figures_of(parts, measure.unit, source.population)
+    names = _names(parts, source)
+    for part, figure in figures.items():
+        describes_few = measure.group is Group.FIDELITY and source.is_lopsided(part)
+        if not figure.suppressed and (describes_few or names[part] != part):
+            figures[part] = RELATED
+    worst = next((part for part in parts if parts[part] == measurement.estimate), None)
+    if worst is None:
+        whole = figure_of(measurement.estimate, measure.unit, source.population)
+    else:
+        whole = figures[worst]
+    return Controlled(measurement, whole, figures, names, source)
+
+
+def across_tables(tables: Sequence[Controlled | Unavailable], linked: bool) -> ShownMeasurement:
+    """One measure: the worst table's, and for linked tables each one's."""
+    made = [table for table in tables if isinstance(table, Controlled)]
+    worst = max(made, key=lambda c: c.exact.measure.badness(c.exact.estimate), default=tables[0])
+    if not linked:
+        return ShownMeasurement(**dict(_shown(worst)))
+    each = {name: _shown(table) for table in tables if (name := _table(table))}
+    return ShownMeasurement(**dict(_shown(worst)), table=_table(worst), tables=each)
+
+
+def _table(measurement: Controlled | Unavailable) -> str | None:
+    return measurement.exact.table if isinstance(measurement, Controlled) else measurement.table
+
+
+def _shown(measurement: Controlled | Unavailable) -> TableMeasurement:
+    if isinstance(measurement, Controlled):
+        return measurement.shown()
+    return TableMeasurement(value=None, unavailable=measurement.reason)
+
+
+def _names(parts: dict[str, Estimate], source: Source) -> dict[str, str]:
+    rare = [part for part, estimate in parts.items() if not source.may_name(part, estimate)]
+    unnamed = {part: f"small group {number}" for number, part in enumerate(rare, 1)}
+    return {part: unnamed.get(part, part) for part in parts}

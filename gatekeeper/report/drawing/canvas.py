@@ -1,0 +1,105 @@
+"""Shapes and labels, in points from the top left corner."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gatekeeper.report.wording import shortened
+
+Anchor = Literal["start", "middle", "end"]
+LETTER = 4.1  # a generous mean width, in the widest font that a chart may get
+
+
+@dataclass(frozen=True)
+class Label:
+    x: float
+    y: float
+    text: str
+    anchor: Anchor
+    style: str
+    turned: bool
+
+
+@dataclass
+class Canvas:
+    """Shapes of one ink make one path, since WeasyPrint's time goes by the element."""
+
+    width: float
+    height: float
+    paths: dict[str, list[str]] = field(default_factory=dict)  # in the order of first use
+    labels: list[Label] = field(default_factory=list)
+
+    def line(self, ink: str, points: Iterable[tuple[float, float]]) -> None:
+        self._add(ink, "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points))
+
+    def box(self, ink: str, left: float, top: float, right: float, bottom: float) -> None:
+        self._add(ink, f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z")
+
+    def dot(self, ink: str, x: float, y: float, radius: float) -> None:
+        arc = f"a{radius} {radius} 0 0 0 "
+        self._add(ink, f"M{x - radius:.1f} {y:.1f}{arc}{2 * radius} 0{arc}{-2 * radius} 0Z")
+
+    def diamond(self, ink: str, x: float, y: float, radius: float) -> None:
+        r = radius
+        self._add(ink, f"M{x - r:.1f} {y:.1f}l{r} {-r}l{r} {r}l{-r} {r}Z")
+
+    def label(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        anchor: Anchor = "middle",
+        style: str = "note",
+        turned: bool = False,
+    ) -> None:
+        self.labels.append(Label(round(x, 1), round(y, 1), text, anchor, style, turned))
+
+    def _add(self, ink: str, shape: str) -> None:
+        self.paths.setdefault(ink, []).append(shape)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """From values to places. A value beyond either end lands on that end."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low)
+        return self.start + min(max(share, 0), 1) * (self.end - self.start)
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, 20 and so on, at any power of ten, that is at least `least`."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * (1 - 1e-9))
+
+
+def ticks(low: float, high: float, most: int = 5) -> list[float]:
+    """Round values from at or below `low` to at or above `high`."""
+    step = round_step(((high - low) or abs(high) or 1) / most)
+    first = math.floor(low / step + 1e-9)
+    last = max(math.ceil(high / step - 1e-9), first + 1)
+    return [float(f"{index * step:.10g}") for index in range(first, last + 1)]
+
+
+def text_width(text: str) -> float:
+    return LETTER * sum(map(_letters, text))
+
+
+def _letters(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "WM@%":
+        return 1.7
+    return 1.2 if character.isupper() else 1
+
+
+def fitted(text: str, width: float) -> str:
+    length = min(len(text), int(width / LETTER))
+    while length > 4 and text_width(shortened(text, length)) > width:
+        length -= 1
+    return shortened(text, max(length, 4))

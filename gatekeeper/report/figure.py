@@ -1,0 +1,43 @@
+"""A number that has passed disclosure control."""
+
+from typing import Annotated, Literal, TypeVar
+
+from pydantic import Field
+
+from gatekeeper.record import Stored
+
+FEWEST = 10  # the smallest count of people, after none, that may be shown
+
+T = TypeVar("T")
+Omitted = Annotated[T, Field(exclude_if=lambda value: value is None or value in ("", (), {}))]
+
+
+class Figure(Stored):
+    """A rounded value. A suppressed one loses its interval and p-value, which would recover it."""
+
+    value: int | float | None
+    suppressed: Omitted[Literal["1-9"] | None] = None
+    because: Omitted[Literal["rest", "related"] | None] = Field(
+        None,
+        description="Absent where the value itself counts 1 to 9 people. `rest`: it counts all but"
+        " 1 to 9. `related`: it would give away such a count elsewhere.",
+    )
+    low: Omitted[float | None] = Field(None, description="With `high`, a 95% interval.")
+    high: Omitted[float | None] = None
+    reference: Omitted[float | None] = Field(
+        None, description="What real data that the synthesizer never saw scores at the same size."
+    )
+    reference_suppressed: Omitted[Literal["1-9"] | None] = None
+    p_value: Omitted[float | None] = Field(
+        None, description="How often an honest release looks at least this bad."
+    )
+
+
+class Suppressed(Stored):
+    """Stands in for a count of 1 to 9 people."""
+
+    value: None = None
+    suppressed: Literal["1-9"] = "1-9"
+
+
+Count = int | Suppressed

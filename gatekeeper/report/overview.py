@@ -1,0 +1,105 @@
+"""What page one says. The terminal and the Markdown summary say the same."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from gatekeeper.record import RuleRecord
+from gatekeeper.report.disclosed import Disclosed, ShownRule
+from gatekeeper.report.wording import OUTCOMES, counted, listed
+from gatekeeper.verdict import Group, Outcome, Verdict
+
+_UNJUDGED = {
+    Group.PRIVACY: "whether the release exposes anyone",
+    Group.FIDELITY: "how closely the release resembles the source",
+    Group.UTILITY: "whether analyses of the release reach the same results",
+}
+
+
+def gravest(rules: Iterable[RuleRecord]) -> Outcome:
+    outcomes = (rule.outcome for rule in rules)
+    return min(outcomes, key=lambda outcome: outcome.rank, default=Outcome.NOT_APPLICABLE)
+
+
+@dataclass(frozen=True)
+class Overview:
+    record: Disclosed
+
+    @property
+    def rules(self) -> list[ShownRule]:
+        """Those with anything to judge: gravest first, and then privacy first."""
+        relevant = (r for r in self.record.rules if r.untested or r.figure or r.waiver)
+        return sorted(relevant, key=lambda r: (r.outcome.rank, list(Group).index(r.group)))
+
+    def rules_of(self, group: Group) -> list[ShownRule]:
+        return [rule for rule in self.rules if rule.group == group]
+
+    def having(self, *outcomes: Outcome) -> list[ShownRule]:
+        return [rule for rule in self.rules if rule.outcome in outcomes]
+
+    @property
+    def headline(self) -> str:
+        if self.record.verdict is Verdict.FAIL:
+            return f"Do not release. {self._failure()}"
+        if self.record.verdict is Verdict.INCONCLUSIVE:
+            return "Do not release yet. The checks could not show that it meets the policy."
+        reservations = [
+            counted(len(rules), noun)
+            for outcome, noun in ((Outcome.WAIVED, "waiver"), (Outcome.WARN, "warning"))
+            if (rules := self.having(outcome))
+        ]
+        caveat = f", with {listed(reservations)}" if reservations else ""
+        pending = " It may leave once it is approved." if self.record.roles else ""
+        return f"The release meets the policy{caveat}.{pending}"
+
+    def _failure(self) -> str:
+        groups = {rule.group for rule in self.having(Outcome.FAIL)}
+        if Group.PRIVACY in groups:
+            return "It may expose real people."
+        if groups == {Group.STRUCTURE}:
+            return "It breaks the policy’s rules on its structure or handling."
+        return "It is not faithful enough to the real data."
+
+    def tally(self, group: Group) -> str:
+        """Such as "2 of 9 rules fail"."""
+        judged = [r for r in self.rules_of(group) if r.outcome is not Outcome.NOT_APPLICABLE]
+        if not judged:
+            return "no rule applied"
+        worst = gravest(judged)
+        share = sum(rule.outcome is worst for rule in judged)
+        verb = {Outcome.FAIL: "failed", Outcome.WARN: "warned", Outcome.PASS: "passed"}
+        return (
+            f"{share} of {counted(len(judged), 'rule')} {verb.get(worst, OUTCOMES[worst].lower())}"
+        )
+
+    @property
+    def breaches(self) -> list[ShownRule]:
+        return [rule for rule in self.rules if rule.breach and not rule.waiver]
+
+    @property
+    def untested(self) -> list[str]:
+        return list(self._untested())
+
+    def _untested(self) -> Iterator[str]:
+        by_reason: dict[str, list[str]] = {}
+        for rule in self.rules:
+            if rule.untested:
+                by_reason.setdefault(rule.untested, []).append(rule.title)
+        for reason, titles in by_reason.items():
+            yield f"{listed(list(dict.fromkeys(titles)), 3)}: {reason}"
+        if unjudged := [text for group, text in _UNJUDGED.items() if not self.rules_of(group)]:
+            yield f"No rule judged {', or '.join(unjudged)}."
+        linked = len(self.record.tables) > 1
+        absent = [
+            f"{name}: {column}" if linked else column
+            for name, table in self.record.tables.items()
+            for column in table.absent
+        ]
+        if absent:
+            lacks = f"The release lacks {counted(len(absent), 'column')} of the source"
+            yield f"{lacks}: {listed(absent)}."
+
+    @property
+    def advice(self) -> list[str]:
+        """For what stops the release."""
+        stopping = self.having(Outcome.FAIL, Outcome.INCONCLUSIVE)
+        return list(dict.fromkeys(rule.advice for rule in stopping if rule.advice))

@@ -1,0 +1,118 @@
+"""Lay out a record as a tagged PDF/A-3b. Nothing is fetched."""
+
+import io
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from gatekeeper.document import Box, Document
+from gatekeeper.errors import InputError, MissingDependencyError
+from gatekeeper.record import Record, Stored
+from gatekeeper.report.templating import fill
+
+_POINTS = 0.75  # in a CSS pixel
+_SCALES = (1.0, 0.88, 0.76, 0.62, 0.5)  # of page one's type, tried until it fits
+_log = logging.getLogger(__name__)
+
+
+def render_pdf(
+    record: Stored,
+    template: str = "dossier.html",
+    templates: Path | None = None,
+    attachment: bytes | None = None,
+    **context: object,
+) -> Document:
+    """`attachment` is embedded as result.json. The template gets `record` and `context`."""
+    weasyprint = load_weasyprint()
+    try:
+        for scale in _SCALES:
+            html = fill(template, record, templates, medium="print", scale=scale, **context)
+            pages = _lay_out(html)
+            if not any("page-one-end" in page.anchors for page in pages.pages[1:]):
+                break
+        with missing_glyphs() as missing:
+            pdf = _write(pages, attachment)
+        if missing:
+            pages = _lay_out(_spelt_out(html, missing))
+            pdf = _write(pages, attachment)
+    except weasyprint.urls.FatalURLFetchingError as cause:
+        hint = "Templates may fetch nothing: put a picture beside them, and use image('name')."
+        raise InputError(f"{templates}: {cause}. {hint}") from None
+    return Document(
+        pdf, _signature_boxes(pages, record.roles if isinstance(record, Record) else ())
+    )
+
+
+def load_weasyprint() -> Any:
+    """Call before long work, to refuse early where no PDF could be made."""
+    try:
+        with redirect_stdout(io.StringIO()):  # without Pango, it prints a banner
+            import weasyprint
+    except OSError:
+        raise MissingDependencyError(
+            "The PDF needs the system library Pango. On Debian or Ubuntu: apt install"
+            " libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation. With conda or"
+            " Homebrew, install pango. `check --no-report` judges without it."
+        ) from None
+    return weasyprint
+
+
+def _lay_out(html: str) -> Any:
+    weasyprint = load_weasyprint()
+    fetcher = weasyprint.urls.URLFetcher(allowed_protocols=("data",), fail_on_errors=True)
+    # Without a base, a relative address would be dropped in silence instead of refused.
+    return weasyprint.HTML(string=html, url_fetcher=fetcher, base_url="file:///").render()
+
+
+def _write(pages: Any, attachment: bytes | None) -> bytes:
+    attached = attachment is not None and load_weasyprint().Attachment(
+        file_obj=io.BytesIO(attachment),
+        name="result.json",
+        description="The result that this document shows",
+        relationship="Data",
+    )
+    attachments = [attached] if attached else []
+    return bytes(pages.write_pdf(pdf_variant="pdf/a-3b", pdf_tags=True, attachments=attachments))
+
+
+@contextmanager
+def missing_glyphs() -> Iterator[set[str]]:
+    """WeasyPrint draws an empty box for a character that no font has, and only logs it."""
+    missing: set[str] = set()
+
+    def note(entry: logging.LogRecord) -> bool:
+        if str(entry.msg).startswith(".notdef") and isinstance(entry.args, tuple):
+            missing.add(str(entry.args[0]))
+            return False
+        return True
+
+    logger = logging.getLogger("weasyprint")
+    logger.addFilter(note)
+    try:
+        yield missing
+    finally:
+        logger.removeFilter(note)
+
+
+def _spelt_out(html: str, missing: set[str]) -> str:
+    if any(character.isascii() for character in missing):
+        raise MissingDependencyError("The PDF needs a font. Install one, such as Liberation Sans.")
+    _log.warning(
+        "No installed font has some of the characters in your names, so the PDF gives their"
+        " numbers, such as [U+%04X]. Install the Noto fonts to see them.",
+        ord(min(missing)),
+    )
+    return html.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing})
+
+
+def _signature_boxes(pages: Any, roles: Sequence[str]) -> dict[str, Box]:
+    boxes = {}
+    for index, role in enumerate(roles):
+        for number, page in enumerate(pages.pages):
+            if corners := page.anchors.get(f"signature-{index}"):
+                left, top, right, bottom = (_POINTS * corner for corner in corners)
+                height = _POINTS * page.height
+                boxes[role] = Box(number, left, height - bottom, right, height - top)
+    return boxes

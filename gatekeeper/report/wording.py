@@ -1,0 +1,108 @@
+"""Disclosed numbers and users' names as text, the same in every output."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+
+from gatekeeper.measurement import Unit
+from gatekeeper.report.figure import Count, Figure
+from gatekeeper.verdict import Outcome
+
+OUTCOMES = {
+    Outcome.FAIL: "Fail",
+    Outcome.INCONCLUSIVE: "Inconclusive",
+    Outcome.WAIVED: "Waived",
+    Outcome.WARN: "Warning",
+    Outcome.PASS: "Pass",
+    Outcome.NOT_APPLICABLE: "Not tested",
+}
+# Joiners are part of the spelling in Persian and in Indic scripts.
+_JOINERS = "\u200c\u200d"
+
+
+def printable(text: str) -> str:
+    """Without line ends, escape codes or marks that reorder text: a name may hold any of them."""
+    if text.isprintable():
+        return text
+    return "".join(" " if c.isspace() else "\ufffd" if _is_control(c) else c for c in text)
+
+
+def _is_control(character: str) -> bool:
+    return unicodedata.category(character).startswith("C") and character not in _JOINERS
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut in the middle, since names that share a start often differ at the end."""
+    if len(text) <= length:
+        return text
+    tail = length // 3
+    return f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    shown = [shortened(name, 60) for name in names]
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def count(number: Count) -> str:
+    return f"{number:,}" if isinstance(number, int) else "1–9"
+
+
+def decimal(number: float, places: int) -> str:
+    return f"{round(number, places) + 0.0:,.{max(places, 0)}f}".replace("-", "−")
+
+
+def amount(number: float, unit: Unit = Unit.NUMBER) -> str:
+    if unit is Unit.P_VALUE:
+        return "<0.001" if number < 0.001 else decimal(number, 3 if number < 0.1 else 2)
+    if unit is Unit.SHARE:
+        return f"{_percentage(100 * number)}%"
+    if number == round(number) and (unit is not Unit.NUMBER or number == 0):
+        return decimal(number, 0)
+    if unit is not Unit.NUMBER:
+        return decimal(number, 0 if number >= 9.5 else 1)
+    return decimal(number, min(3, max(0, 2 - math.floor(math.log10(abs(number))))))
+
+
+def _percentage(percent: float) -> str:
+    """Some is never rounded to none, nor nearly all to all."""
+    if 0 < percent < 0.1:
+        return "<0.1"
+    return ">99.9" if 99.9 < percent < 100 else decimal(percent, 0 if percent in (0, 100) else 1)
+
+
+def value(figure: Figure, unit: Unit) -> str:
+    if figure.value is not None:
+        return amount(figure.value, unit) + (" people" if unit is Unit.PEOPLE else "")
+    if not figure.suppressed:
+        return "–"
+    return {None: "1–9 people", "rest": "all but 1–9", "related": "withheld"}[figure.because]
+
+
+def interval(figure: Figure, unit: Unit) -> str:
+    if figure.low is None or figure.high is None or figure.low == figure.high:
+        return ""
+    return f"{amount(figure.low, unit)} to {amount(figure.high, unit)}"
+
+
+def reference(figure: Figure, unit: Unit) -> str:
+    if figure.reference is not None:
+        return amount(figure.reference, unit)
+    if not figure.reference_suppressed:
+        return ""
+    return "under 10" if unit is Unit.PEOPLE else "withheld"
+
+
+def statement(figure: Figure, unit: Unit, place: str = "") -> str:
+    """Such as "0.036 for age, where real data scores 0.031"."""
+    text = value(figure, unit) + (f" for {shortened(place, 60)}" if place else "")
+    if figure.reference is None and unit is not Unit.PEOPLE:
+        return text
+    origin = "chance gives" if unit is Unit.PEOPLE else "real data scores"
+    return f"{text}, where {origin} {usual}" if (usual := reference(figure, unit)) else text
