@@ -108,6 +108,8 @@ def read_key(path: Path, certificates: Sequence[x509.Certificate] = ()) -> Signi
 
 def install(home: Home, key: SigningKey) -> None:
     """Sign with this key from now on. What earlier ones signed still verifies."""
+    if os.environ.get("GATEKEEPER_KEY"):
+        raise InputError("GATEKEEPER_KEY is set, and would override the new key. Unset it first.")
     with home.locked():
         _adopt(home, key)
         if home.key_file.exists():

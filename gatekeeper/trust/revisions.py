@@ -6,6 +6,7 @@ pyHanko's own judgement is looser. It allows new invisible fields, new metadata 
 import re
 from xml.etree import ElementTree
 
+from pyhanko.pdf_utils.generic import DictionaryObject
 from pyhanko.pdf_utils.reader import HistoricalResolver, PdfFileReader
 from pyhanko.sign.diff_analysis import (
     DEFAULT_DIFF_POLICY,
@@ -71,6 +72,7 @@ def _require_allowed(
 ) -> None:
     if not displaces_nothing(old, new, signature.field_name if signature else None):
         raise AlteredError("a part of it was displaced")
+    _set_tags_aside(old, new)
     try:
         change = RULES.apply(old, new, doc_mdp=MDPPerm.FILL_FORMS)
     except SuspiciousModification:
@@ -88,6 +90,14 @@ def _require_allowed(
         allowed = adds_validation and change.modification_level <= ModificationLevel.LTA_UPDATES
     if not allowed:
         raise AlteredError("something other than a signature or its validation data was added")
+
+
+def _set_tags_aside(old: HistoricalResolver, new: HistoricalResolver) -> None:
+    """Spare pyHanko a walk through the tags, which are most of a dossier. None may change."""
+    if tags := old.root.get_value_as_reference("/StructTreeRoot", optional=True):
+        if tags in new.reader.xrefs.explicit_refs_in_revision(new.revision):
+            raise AlteredError("its text for screen readers was changed")
+        old.cache[tags] = DictionaryObject()
 
 
 def _fields(revision: HistoricalResolver) -> set[str]:

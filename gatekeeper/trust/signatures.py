@@ -4,12 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from io import BytesIO
 from pathlib import Path
 
 from asn1crypto import cms, parser
 from cryptography import x509
-from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.fields import MDPPerm
 from pyhanko.sign.general import extract_certificate_info, extract_signer_info
 from pyhanko.sign.validation import EmbeddedPdfSignature, SignatureCoverageLevel
@@ -17,6 +15,7 @@ from pyhanko.sign.validation.generic_cms import extract_tst_data_iter, validate_
 
 from gatekeeper.errors import UntrustedError
 from gatekeeper.trust.certificates import Chain
+from gatekeeper.trust.reader import Reader
 from gatekeeper.trust.revisions import AlteredError, require_only_signatures
 from gatekeeper.trust.signing import CUSTODIAN_FIELD
 
@@ -56,7 +55,7 @@ def read_signed(pdf: bytes, where: Path) -> Contents:
 
 
 def _read(pdf: bytes) -> Contents:
-    reader = PdfFileReader(BytesIO(pdf), strict=False)  # `numbering` says why
+    reader = Reader(pdf)
     embedded = reader.embedded_signatures
     if not embedded or embedded[0].field_name != CUSTODIAN_FIELD:
         raise AlteredError("it lacks the custodian's signature")
@@ -89,9 +88,10 @@ def _is_tidy(signature: EmbeddedPdfSignature, pdf: bytes) -> bool:
     data, info = signature.signed_data, signature.signer_info
     certificate, name = signature.signer_cert, info["sid"].chosen
     mechanism = {"ec": "sha256_ecdsa", "rsa": "sha256_rsa"}[certificate.public_key.algorithm]
+    envelope = cms.ContentInfo.load(signature.pkcs7_content)
     return bool(
         pdf[start:end] == pdf[start:end].upper()
-        and cms.ContentInfo.load(signature.pkcs7_content)["content_type"].native == "signed_data"
+        and envelope.contents.endswith(data.contents)
         and data["version"].native == info["version"].native == "v1"
         and [each.dump() for each in data["digest_algorithms"]] == [info["digest_algorithm"].dump()]
         and name["issuer"].dump() == certificate.issuer.dump()

@@ -4,14 +4,12 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from io import BytesIO
 
 from asn1crypto import cms, keys, x509
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pyhanko.pdf_utils.content import PdfContent
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.layout import AxisAlignment, SimpleBoxLayoutRule
-from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign import fields, signers, timestamps
 from pyhanko.stamp import StaticStampStyle
 from pyhanko_certvalidator.registry import SimpleCertificateStore
@@ -20,6 +18,7 @@ from gatekeeper.document import Box
 from gatekeeper.errors import InputError
 from gatekeeper.trust.certificates import holder
 from gatekeeper.trust.keys import SigningKey
+from gatekeeper.trust.reader import Reader
 
 CUSTODIAN_FIELD = "Gatekeeper (custodian)"  # no role can have this name
 _FILL = SimpleBoxLayoutRule(AxisAlignment.ALIGN_MIN, AxisAlignment.ALIGN_MIN)
@@ -33,7 +32,7 @@ class SignedPdf:
 
 def certify_pdf(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) -> SignedPdf:
     """After this, all that the PDF allows is a signature in each role's field."""
-    writer = IncrementalPdfFileWriter(BytesIO(pdf))
+    writer = IncrementalPdfFileWriter.from_reader(Reader(pdf))
     for role, box in roles.items():
         fields.append_signature_field(writer, _field(role, box))
     return _sign(writer, key, CUSTODIAN_FIELD)
@@ -42,11 +41,11 @@ def certify_pdf(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) ->
 def countersign_pdf(pdf: bytes, key: SigningKey, role: str, reason: str, stamp: bytes) -> SignedPdf:
     """`stamp` is a one-page PDF to show in the field. pyHanko's own uses a font that PDF/A bans."""
     style = StaticStampStyle(border_width=0, background=_Page(stamp), background_layout=_FILL)
-    return _sign(IncrementalPdfFileWriter(BytesIO(pdf), strict=False), key, role, reason, style)
+    return _sign(IncrementalPdfFileWriter.from_reader(Reader(pdf)), key, role, reason, style)
 
 
 def field_size(pdf: bytes, role: str) -> tuple[float, float]:
-    reader = PdfFileReader(BytesIO(pdf), strict=False)
+    reader = Reader(pdf)
     _, _, field = next(fields.enumerate_sig_fields(reader, with_name=role))
     left, bottom, right, top = map(float, field.get_object()["/Rect"])
     return right - left, top - bottom
@@ -58,7 +57,7 @@ class _Page(PdfContent):
         self.pdf = pdf
 
     def render(self) -> bytes:
-        page = self._ensure_writer.import_page_as_xobject(PdfFileReader(BytesIO(self.pdf)))
+        page = self._ensure_writer.import_page_as_xobject(Reader(self.pdf))
         self.resources.xobject["/Page"] = page
         return b"/Page Do"
 
@@ -102,7 +101,7 @@ def _sign(
     # pyHanko runs an event loop, and a notebook's thread already has one.
     with ThreadPoolExecutor(1) as thread:
         pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
-    newest = PdfFileReader(BytesIO(pdf), strict=False).embedded_regular_signatures[-1]
+    newest = Reader(pdf).embedded_regular_signatures[-1]
     return SignedPdf(pdf, newest.compute_digest("sha256").hex())
 
 

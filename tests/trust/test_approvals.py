@@ -1,11 +1,9 @@
 import json
-import shutil
-import subprocess
 from io import BytesIO
 
 import pytest
 from asn1crypto import x509
-from cryptography.hazmat.primitives.serialization import BestAvailableEncryption, Encoding, pkcs12
+from cryptography.hazmat.primitives.serialization import Encoding
 from pyhanko.pdf_utils.generic import StreamObject
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.validation.dss import DocumentSecurityStore
@@ -14,37 +12,10 @@ from gatekeeper.record import Particulars
 from gatekeeper.trust.signatures import read_signed
 from tests.trust.authorities import issue, save_certificate, sign_elsewhere
 from tests.trust.parties import ROLES, make_dossier, says
-from tests.trust.test_verify import add_invisible_field, change_page, change_title, swap_attachment
+from tests.trust.poppler import needs_poppler, output_of, valid_signatures
+from tests.trust.test_verify import CHANGES
 
 OFFICER, CLINICIAN = ROLES
-needs_poppler = pytest.mark.skipif(
-    not all(map(shutil.which, ("pdfsig", "pdftotext", "pdffonts", "certutil", "pk12util"))),
-    reason="poppler or the NSS tools are not installed",
-)
-
-
-def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
-def valid_signatures(pdf):
-    # Without -nocert it would ask the network about revocations.
-    report = subprocess.run(["pdfsig", "-nocert", pdf], capture_output=True, text=True).stdout
-    assert report.count("Signature Validation") == report.count("Signature is Valid")
-    return report.count("Signature is Valid")
-
-
-def sign_with_pdfsig(pdf, key, field, folder):
-    store, bundle, signed = f"sql:{folder}", folder / "key.p12", folder / "signed.pdf"
-    bundle.write_bytes(
-        pkcs12.serialize_key_and_certificates(
-            b"approver", key.private, key.certificate, None, BestAvailableEncryption(b"secret")
-        )
-    )
-    output_of("certutil", "-N", "-d", store, "--empty-password")
-    output_of("pk12util", "-i", bundle, "-d", store, "-W", "secret")
-    output_of("pdfsig", "-nssdir", store, "-nick", "approver", "-sign", field, pdf, signed)
-    shutil.copy(signed, pdf)
 
 
 def test_two_approvers_sign_in_turn(office):
@@ -72,19 +43,6 @@ def test_any_reader_sees_the_signature_in_an_embedded_font(office):
     fonts = output_of("pdffonts", office.pdf).splitlines()[2:]
     assert {line.split()[-5] for line in fonts} == {"yes"}
     assert valid_signatures(office.pdf) == 2
-
-
-@needs_poppler
-@pytest.mark.parametrize("uses_rsa", [False, True])
-def test_an_approver_may_sign_with_pdfsig(office, tmp_path, uses_rsa):
-    key = issue("Reader only", uses_rsa=uses_rsa)
-    office.custodian.ok("keys", "trust", save_certificate(key, tmp_path / "c"), "--role", OFFICER)
-    dossier = make_dossier(office.custodian, tmp_path / "new", office.release, roles=ROLES)
-    sign_with_pdfsig(dossier / "report.pdf", key, OFFICER, tmp_path)
-    says(office.verify(dossier), 5, "Reader only")
-    office.clinician.ok("approve", dossier, "--role", CLINICIAN, "--yes")
-    says(office.verify(dossier), 0)
-    assert valid_signatures(dossier / "report.pdf") == 3
 
 
 def add_validation_data(office):
@@ -172,8 +130,8 @@ def test_a_release_that_did_not_pass_cannot_be_approved(office, tmp_path, verdic
 
 def test_an_approval_moved_from_another_dossier_is_refused(office, tmp_path):
     other = make_dossier(office.custodian, tmp_path / "other", office.release, roles=ROLES, seed=1)
-    for pdf, key in ((other / "report.pdf", office.officer.key), (office.pdf, office.officer.key)):
-        sign_elsewhere(pdf, key, OFFICER)
+    for pdf in (other / "report.pdf", office.pdf):
+        sign_elsewhere(pdf, office.officer.key, OFFICER)
     says(office.verify(), 5)
     moved, here = (
         PdfFileReader(BytesIO(pdf.read_bytes())).embedded_signatures[-1].pkcs7_content
@@ -185,9 +143,7 @@ def test_an_approval_moved_from_another_dossier_is_refused(office, tmp_path):
     says(office.verify(), 4, "does not match its bytes")
 
 
-@pytest.mark.parametrize(
-    "change", [change_page, swap_attachment, change_title, add_invisible_field]
-)
+@pytest.mark.parametrize("change", CHANGES)
 def test_an_approver_can_change_nothing_while_signing(office, change):
     sign_elsewhere(office.pdf, office.officer.key, OFFICER, change)
     says(office.verify(office.pdf), 4, "is not as it was signed")

@@ -100,14 +100,31 @@ def change_title(writer):
     writer.update_root()
 
 
+def drop_tags(writer):
+    writer.objects[0, writer.root.raw_get("/StructTreeRoot").idnum] = generic.DictionaryObject()
+
+
+def change_spoken_text(writer):
+    tag = writer.root["/StructTreeRoot"]["/K"][0].get_object()
+    tag["/ActualText"] = generic.TextStringObject("Cleared for everyone")
+    writer.update_container(tag)
+
+
 def add_unused_object(writer):
     writer.add_object(generic.StreamObject(stream_data=b"61,north"))
 
 
-CHANGES = [swap_attachment, change_page, add_invisible_field, change_title, add_unused_object]
+CHANGES = [
+    swap_attachment,
+    change_page,
+    add_invisible_field,
+    change_title,
+    drop_tags,
+    change_spoken_text,
+]
 
 
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("change", [*CHANGES, add_unused_object])
 def test_a_revision_after_signing_is_refused(office, change):
     amend(office.pdf, change)
     says(office.verify(office.pdf), 4, "is not as it was signed")
