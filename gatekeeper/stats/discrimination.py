@@ -78,19 +78,21 @@ class _Model:
 
 
 def _units(both: Table, synthetic: Mask, folds: int) -> Ints:
-    """What must stay in one fold: a person, or a row that only one of the tables repeats.
+    """What must stay in one fold: a person, or a row that one table repeats beyond chance.
 
-    A row that both tables hold is left free. Were its repeats kept together, the model would meet
-    it only under the other label, and tables with few distinct rows would all look like copies.
+    Where rows coincide by chance, they do so across the tables too, and the two effects cancel.
+    Keeping only one kind together would make any table with few distinct rows look like a copy.
     """
     if both.people < len(both):
         return both.person
     row = pd.factorize(pd.util.hash_pandas_object(both.frame, index=False))[0]
-    in_both = np.isin(row, np.intersect1d(row[synthetic], row[~synthetic]))
-    unit = np.where(in_both, len(both) + np.arange(len(both)), row)
+    unit = len(both) + np.arange(len(both))
     for side in (synthetic, ~synthetic):
-        if len(np.unique(unit[side])) < folds:
-            unit[side] = len(both) + np.flatnonzero(side)
+        here, there = (np.bincount(row[rows], minlength=len(row)) for rows in (side, ~side))
+        repeated = (here > 1) & (there == 0)
+        twice_chance = np.count_nonzero(here * there) * here.sum() / there.sum()
+        if repeated.sum() > twice_chance and np.count_nonzero(here) >= folds:
+            unit = np.where(repeated[row], row, unit)
     return unit
 
 

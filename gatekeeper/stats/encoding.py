@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gatekeeper.data.shared import shared
 from gatekeeper.data.table import BLANK, Floats, Ints, Table
 
 FAR = 1e6  # standard deviations; nothing is further, so no square overflows
@@ -14,9 +15,7 @@ def commonest(real: Table, table: Table, name: str, keep: int) -> Ints:
 
     All other values share the next rank, and a blank is BLANK.
     """
-    known, counts = np.unique(_filled(real.values(name)), return_counts=True)
-    top = known[np.argsort(-counts, kind="stable")[:keep]]
-    values = table.values(name)
+    top, values = _by_frequency(real, name)[:keep], table.values(name)
     ranks = np.where(np.isnan(values), BLANK, len(top))
     for rank, value in enumerate(top):
         ranks[values == value] = rank
@@ -25,12 +24,9 @@ def commonest(real: Table, table: Table, name: str, keep: int) -> Ints:
 
 def standardised(real: Table, table: Table, name: str) -> Floats:
     """Amounts in real standard deviations from the real mean; NaN for blanks and codes."""
-    known = _filled(real.amounts(name))
-    if not len(known):
-        return table.amounts(name) * 0
-    unit = np.abs(known).max() or 1.0
-    centre, spread = (known / unit).mean(), (known / unit).std() or 1.0
-    return np.asarray(((table.amounts(name) / unit - centre) / spread).clip(-FAR, FAR))
+    unit, centre, spread = _scale(real, name)
+    with np.errstate(over="ignore"):
+        return np.asarray(((table.amounts(name) / unit - centre) / spread).clip(-FAR, FAR))
 
 
 def terms(real: Table, table: Table, name: str, labels: int = 12) -> Floats:
@@ -43,14 +39,31 @@ def terms(real: Table, table: Table, name: str, labels: int = 12) -> Floats:
         amounts = standardised(real, table, name)
         flags = [np.isnan(amounts)] if np.isnan(real.amounts(name)).any() else []
         return np.column_stack([np.nan_to_num(amounts), *flags])
-    known = np.unique(commonest(real, real, name, labels))
-    return np.equal.outer(commonest(real, table, name, labels), known[known != 0]).astype(float)
+    ranks = list(range(1, min(len(_by_frequency(real, name)), labels + 1)))
+    ranks += [BLANK] if (real.labels(name) == BLANK).any() else []
+    return np.equal.outer(commonest(real, table, name, labels), ranks).astype(float)
 
 
 def model_matrix(real: Table, table: Table, names: Sequence[str]) -> Floats:
     """Every named column's terms side by side. It has at least one, which may be all zeros."""
     matrix = np.hstack([terms(real, table, name) for name in names])
     return matrix if matrix.shape[1] else np.zeros((len(table), 1))
+
+
+@shared
+def _by_frequency(real: Table, name: str) -> Floats:
+    known, counts = np.unique(_filled(real.values(name)), return_counts=True)
+    return known[np.argsort(-counts, kind="stable")]
+
+
+@shared
+def _scale(real: Table, name: str) -> tuple[float, float, float]:
+    """The largest amount, and the mean and standard deviation in units of it."""
+    known = _filled(real.amounts(name))
+    if not known.any():
+        return 1.0, 0.0, 1.0
+    unit = np.abs(known).max()
+    return unit, (known / unit).mean(), (known / unit).std() or 1.0
 
 
 def _filled(values: Floats) -> Floats:

@@ -1,0 +1,152 @@
+"""Whether a regression on the release supports the same conclusions (Karr et al. 2006)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field
+
+from gatekeeper.exhibits import Bars, Side
+from gatekeeper.plugin import (
+    Diagnosis,
+    Estimate,
+    Finding,
+    Floats,
+    Group,
+    Ints,
+    Lack,
+    Measure,
+    Measurement,
+    TableMetric,
+    TableStudy,
+    Unit,
+    UnmeasurableError,
+)
+from gatekeeper.stats.encoding import terms
+from gatekeeper.stats.intervals import Z95
+from gatekeeper_plugins.utility.task import FEWEST_CASES, Task
+
+RIDGE = 0.01  # too weak to move an estimate, but it keeps a separated one finite
+DRAWS = 400
+MOST_DRAWN = 12
+
+OVERLAP = Measure(
+    "inference.ci_overlap",
+    "Overlap of regression intervals",
+    "How much the 95% intervals of a regression’s coefficients overlap, on average, when it is "
+    "fitted to each table.",
+    Group.UTILITY,
+    "higher",
+    unit=Unit.SHARE,
+    breach="A regression on the release leads to other conclusions than on the real data.",
+    advice="Synthesize the target from all the columns that predict it.",
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Fit:
+    coefficients: Floats  # without the intercept
+    errors: Floats
+
+
+class Regression(TableMetric):
+    """The target is regressed on its strongest predictors in each table, by logistic regression or
+    least squares, with standard errors clustered by person. Each coefficient's two 95% intervals
+    are compared by the share of each that the other covers.
+    """
+
+    name = "regression"
+    measures = (OVERLAP,)
+
+    terms: int = Field(20, ge=1, le=200)  # at most, and no more than one for every ten cases
+    rows: int = Field(50_000, ge=100)  # of each table, at most
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        task = Task.of(study, self.rows)
+        outcome = np.concatenate([task.outcomes(t)[:, 0] for t in (task.real, task.release)])
+        columns, design = _strongest(task, outcome, self.terms)
+        size = len(task.real)
+        real = fit(design[:size], outcome[:size], task.real.person, task.is_amount)
+        release = fit(design[size:], outcome[size:], task.release.person, task.is_amount)
+        rng = study.rng(self.name)
+        # A second real sample, as large as the release, has the same coefficients.
+        twin = Fit(real.coefficients, real.errors * np.sqrt(task.real.people / task.release.people))
+        found, chance = overlap(real, release), _redrawn(real, twin, rng).mean(axis=0)
+        value, margin = found.mean(), Z95 * _redrawn(real, release, rng).mean(axis=1).std()
+        figures = np.clip([value, value - margin, value + margin, chance.mean()], 0, 1).tolist()
+        bars = _bars(columns, found, chance)
+        diagnosis = Diagnosis("Some effects differ.", tuple(bars.bars)[:3], OVERLAP.advice)
+        yield Measurement(OVERLAP, Estimate(*figures), note=task.note, diagnosis=diagnosis)
+        yield bars
+
+
+def fit(design: Floats, outcome: Floats, person: Ints, is_amount: bool) -> Fit:
+    """Newton's method, and the sandwich estimate of the errors."""
+    design = np.column_stack([np.ones(len(design)), design])
+    coefficients, ridge = np.zeros(design.shape[1]), RIDGE * np.eye(design.shape[1])
+    for _ in range(100):
+        linear = design @ coefficients
+        expected = linear if is_amount else (1 + np.tanh(linear / 2)) / 2
+        weight = 1.0 if is_amount else expected * (1 - expected)
+        bread = np.linalg.inv((design.T * weight) @ design + ridge)
+        step = bread @ (design.T @ (outcome - expected) - RIDGE * coefficients)
+        coefficients += step / max(1, np.abs(step).max())  # a long step can overshoot
+        if np.abs(step).max() < 1e-8:
+            break
+    who = np.unique(person, return_inverse=True)[1]
+    pulls = np.array([np.bincount(who, term * (outcome - expected)) for term in design.T])
+    errors = np.sqrt(np.square(bread @ pulls).sum(axis=1))
+    return Fit(coefficients[1:], errors[1:].clip(1e-6))
+
+
+def overlap(first: Fit, second: Fit) -> Floats:
+    """For each coefficient, 1 when the intervals coincide and 0 when they are apart."""
+    ours, theirs = 2 * Z95 * first.errors, 2 * Z95 * second.errors
+    common = (ours + theirs) / 2 - np.abs(first.coefficients - second.coefficients)
+    return np.asarray(common.clip(0, np.minimum(ours, theirs)) * (1 / ours + 1 / theirs) / 2)
+
+
+def _redrawn(first: Fit, second: Fit, rng: np.random.Generator) -> Floats:
+    """Overlaps, as draws by terms, were both tables sampled again."""
+    size = (DRAWS, len(first.errors))
+    return overlap(
+        *(Fit(rng.normal(f.coefficients, f.errors, size), f.errors) for f in (first, second))
+    )
+
+
+def _strongest(task: Task, outcome: Floats, most: int) -> tuple[list[str], Floats]:
+    """Terms and their columns, chosen on both tables together so that the choice favours neither."""
+    size, candidates = len(task.real), []
+    for name in task.predictors:
+        both = np.vstack([terms(task.real, table, name) for table in (task.real, task.release)])
+        for term in both.T:
+            if (term[:size] != np.median(term[:size])).sum() >= FEWEST_CASES:
+                strength = abs((term - term.mean()) @ outcome) / term.std()
+                candidates.append((strength, name, term))
+    if not candidates:
+        raise UnmeasurableError(Lack.SUBJECT, "No predictor varies enough for a regression.")
+    cases = size if task.is_amount else int(min(outcome[:size].sum(), (1 - outcome[:size]).sum()))
+    candidates.sort(key=lambda candidate: -candidate[0])
+    chosen = candidates[: min(most, task.real.people // FEWEST_CASES, cases // FEWEST_CASES)]
+    return [name for _, name, _ in chosen], np.column_stack([term for *_, term in chosen])
+
+
+def _bars(columns: list[str], found: Floats, chance: Floats) -> Bars:
+    terms_of = {name: np.array(columns) == name for name in columns}
+    worst = sorted(terms_of, key=lambda name: found[terms_of[name]].mean())[:MOST_DRAWN]
+    return Bars(
+        title="Overlap of each predictor’s interval",
+        how_to_read="A synthetic bar much shorter than the real one marks a column whose effect on "
+        "the target differs in the release.",
+        group=Group.UTILITY,
+        about=OVERLAP.name,
+        axis="Overlap of the 95% intervals",
+        unit=Unit.SHARE,
+        bars={
+            name: {
+                Side.REAL: Estimate(float(chance[terms_of[name]].mean())),
+                Side.SYNTHETIC: Estimate(float(found[terms_of[name]].mean())),
+            }
+            for name in worst
+        },
+    )
