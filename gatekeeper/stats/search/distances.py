@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from gatekeeper.data.table import Floats, Table
+from gatekeeper.stats.encoding import standardised
 from gatekeeper.stats.search.points import Combine, Points
 from gatekeeper.stats.search.surprise import AMOUNT, label_numbers
-
-_FAR = 1e6  # in ranges or standard deviations; it keeps squares finite in single precision
 
 
 def by_hamming(
@@ -29,9 +28,10 @@ def by_gower(population: Table, table: Table, columns: Sequence[str] | None = No
     """The sum of amounts' differences over their range, and of 1 for each label that differs."""
     parts = []
     for name in population.features if columns is None else columns:
-        label, known = label_numbers(population, table, name), _amounts(population, name)
-        scaled = np.clip((table.values(name) - known.min()) / (np.ptp(known) or 1) + 1, 0, _FAR)
-        parts.append((name, np.where(label == AMOUNT, scaled, -1.0 - label), 1.0))
+        # Halves, because the range of two finite numbers can overflow.
+        label, known = label_numbers(population, table, name), _amounts(population, name) / 2
+        scaled = (table.values(name) / 2 - known.min()) / (np.ptp(known) or 1) + 1
+        parts.append((name, np.where(label == AMOUNT, scaled.clip(0, 3), -1.0 - label), 1.0))
     return _points(parts, table, Combine.SUM)
 
 
@@ -39,11 +39,9 @@ def by_euclid(population: Table, table: Table, columns: Sequence[str] | None = N
     """Amounts in standard deviations. A label, blank or code that differs is one unit away."""
     parts = []
     for name in population.features if columns is None else columns:
-        label, known = label_numbers(population, table, name), _amounts(population, name)
         if population.columns[name].is_numeric:
-            scaled = np.clip((table.values(name) - known.mean()) / (known.std() or 1), -_FAR, _FAR)
-            parts.append((name, np.where(label == AMOUNT, scaled, 0), np.inf))
-        parts.append((name, label.astype(float), 1.0))
+            parts.append((name, np.nan_to_num(standardised(population, table, name)), np.inf))
+        parts.append((name, label_numbers(population, table, name).astype(float), 1.0))
     return _points(parts, table, Combine.SQUARES)
 
 
