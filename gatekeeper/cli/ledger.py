@@ -78,7 +78,7 @@ def import_decisions(dossier: Path, trusted: Sequence[Path]) -> None:
 
 @command.command()
 @click.argument("release")
-@click.option("--reason", required=True, callback=signing.checked_reason, help="The grounds.")
+@signing.reason(required=True)
 def withdraw(release: str, reason: str) -> None:
     """Take a release back, for good. Give its file, dossier, certificate or SHA-256."""
     event = withdrawals.withdraw(Home.current(), auditing.release_named(release), reason)

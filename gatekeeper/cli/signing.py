@@ -1,6 +1,7 @@
 """What the commands that verify or sign a document share."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import click
 
@@ -17,16 +18,19 @@ trust = click.option(
     metavar="CERT",
     help="Trust this custodian's certificate, for this command alone.",
 )
-role = click.option("--role", required=True, help="The role to sign as, which the policy names.")
-yes = click.option("--yes", "-y", is_flag=True, help="Sign without asking.")
 release = click.option("--release", type=EXISTING, help="The released file or folder, to compare.")
 
 
-def checked_reason(ctx: click.Context, option: click.Parameter, reason: str) -> str:
+def _checked_reason(ctx: click.Context, option: click.Parameter, reason: str) -> str:
     words = " ".join(reason.split())
     if not 0 < len(words) <= LONGEST_REASON:
         raise click.BadParameter(f"give between 1 and {LONGEST_REASON} characters.")
     return words
+
+
+reason = partial(
+    click.option, "--reason", callback=_checked_reason, help="The grounds, for the record."
+)
 
 
 def say(lines: Iterable[str]) -> None:

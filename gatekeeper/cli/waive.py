@@ -15,7 +15,7 @@ from gatekeeper.trust.waivers import write_waiver
 @click.command()
 @signing.dossier
 @click.option("--rule", required=True, help="The id of the rule to waive.")
-@click.option("--reason", required=True, callback=signing.checked_reason, help="The grounds.")
+@signing.reason(required=True)
 @click.option(
     "--expires",
     required=True,

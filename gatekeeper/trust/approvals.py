@@ -2,7 +2,7 @@
 
 from gatekeeper.errors import InputError, UntrustedError, near_miss
 from gatekeeper.trust.certificates import label
-from gatekeeper.trust.documents import Authentic, objection_to, rejects
+from gatekeeper.trust.documents import REJECTED, Authentic, objection_to, rejects
 from gatekeeper.trust.entries import Event, Kind, event_about
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys import SigningKey, signing_key
@@ -14,10 +14,10 @@ from gatekeeper.trust.storage import now, replacing
 from gatekeeper.trust.verifying import Verified
 
 
-def key_for(role: str, verified: Verified, *, rejecting: bool) -> SigningKey:
+def key_for(role: str, verified: Verified, decision: str) -> SigningKey:
     """This home's key, if it may sign as `role` now. Asked before anything is written."""
     document, roles = verified.document, verified.check.roles
-    if rejecting:
+    if decision == REJECTED:
         verified.require(Status.AWAITING, Status.CLEARED, Status.REJECTED, to="rejected")
     else:
         verified.require(Status.AWAITING, Status.CLEARED, to="approved")

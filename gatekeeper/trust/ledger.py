@@ -9,7 +9,7 @@ import hashlib
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 from cryptography.x509 import Certificate
@@ -85,8 +85,8 @@ class Ledger:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        where = self.home.ledger_file
-        return [parse(Entry, row.text, f"{where}: entry {row.number}") for row in self.rows]
+        where = str(self.home.ledger_file)
+        return [_entry(row, where) for row in self.rows]
 
     @cached_property
     def heads(self) -> list[str]:
@@ -147,6 +147,11 @@ def _read_rows(home: Home) -> list[Row]:
     except sqlite3.DatabaseError:
         raise _damaged(home, "it is no longer a readable database") from None
     return [Row(number, str(text), str(signature)) for number, text, signature in rows]
+
+
+@cache  # one check opens the ledger several times
+def _entry(row: Row, where: str) -> Entry:
+    return parse(Entry, row.text, f"{where}: entry {row.number}")
 
 
 def _version(connection: sqlite3.Connection) -> int:

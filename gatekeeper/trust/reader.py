@@ -3,7 +3,7 @@
 from io import BytesIO
 
 from pyhanko.pdf_utils.decode_limits import DecodePurpose
-from pyhanko.pdf_utils.generic import PdfObject, Reference, read_object
+from pyhanko.pdf_utils.generic import PdfObject, Reference, StreamObject, read_object
 from pyhanko.pdf_utils.reader import PdfFileReader
 
 
@@ -24,6 +24,7 @@ class Reader(PdfFileReader):
 
     def _unpack(self, number: int) -> tuple[bytes, dict[int, int]]:
         packed = Reference(number, 0, self).get_object()
+        assert isinstance(packed, StreamObject)
         content, first = packed.read_data(DecodePurpose.OBJECT_STREAM), packed["/First"]
         index = [int(word) for word in content[:first].split()]
         return content[first:], dict(zip(index[::2], index[1::2], strict=True))

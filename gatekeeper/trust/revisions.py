@@ -35,7 +35,7 @@ RULES = StandardDiffPolicy(
     ],
     FormUpdatingRule(
         [
-            SigFieldCreationRule(),
+            SigFieldCreationRule(),  # type: ignore[no-untyped-call]
             # poppler dates the field that it signs.
             SigFieldModificationRule(value_update_keys=VALUE_UPDATE_KEYS | {"/M"}),
         ]
@@ -97,7 +97,7 @@ def _set_tags_aside(old: HistoricalResolver, new: HistoricalResolver) -> None:
     if tags := old.root.get_value_as_reference("/StructTreeRoot", optional=True):
         if tags in new.reader.xrefs.explicit_refs_in_revision(new.revision):
             raise AlteredError("its text for screen readers was changed")
-        old.cache[tags] = DictionaryObject()
+        old.cache[tags] = DictionaryObject()  # type: ignore[no-untyped-call]
 
 
 def _fields(revision: HistoricalResolver) -> set[str]:

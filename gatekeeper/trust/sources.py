@@ -60,5 +60,5 @@ def _rows(table: Table) -> bytes:
         if table.columns[name].is_numeric:
             cells = cells.fillna(np.inf) + 0.0  # NaN and zero each have several bit patterns
         hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy(dtype=np.uint64)
-        rows = pd.util.hash_array(rows) ^ hashes
+        rows = pd.util.hash_array(rows).astype(np.uint64) ^ hashes
     return np.sort(rows).astype("<u8").tobytes()
