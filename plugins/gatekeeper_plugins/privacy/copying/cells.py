@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints, Table
-from gatekeeper.stats.search import AMOUNT
-from gatekeeper.stats.search.surprise import label_numbers
+from gatekeeper.stats.search import AMOUNT, label_numbers
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-# Which columns go together is learnt from this many rows. Every row is still searched and tested.
-_ROWS_TO_LEARN_FROM = 10_000
+_BLOCK = 4096
+_MOST_LEVELS = 1000  # over all columns
 
 
 def keys(population: Table, table: Table, name: str) -> Floats:
@@ -54,13 +54,31 @@ def _edges(amounts: Floats, most: int) -> Floats:
     return np.asarray(cuts[np.diff(bins) > 0])
 
 
+def most_levels(table: Table) -> int:
+    """As many bins as the rows can fill and the width allows."""
+    return int(np.clip(min(len(table) ** (1 / 3), _MOST_LEVELS / len(table.features)), 2, 24))
+
+
+def spread_out(rows: int) -> slice:
+    """Rows enough to learn which columns go together. Every row is still searched and tested."""
+    return slice(None, None, -(-rows // _BLOCK))
+
+
+def marks(columns: Sequence[Ints], sizes: Sequence[int]) -> NDArray[np.float32]:
+    """Rows by levels, column after column: 1 where the row has the level. A level of -1 has none."""
+    marked = np.zeros((len(columns[0]), sum(sizes)), np.float32)
+    for column, start in zip(columns, starts(sizes), strict=True):
+        marked[np.arange(len(column)), start + column.clip(0)] = column >= 0
+    return marked
+
+
 def pair_counts(columns: Sequence[Ints], sizes: Sequence[int]) -> Floats:
-    """Every two-way table at once: the rows that have each pair of levels, column after column."""
-    step = -(-len(columns[0]) // _ROWS_TO_LEARN_FROM)
-    places = np.column_stack([column[::step] for column in columns]) + starts(sizes)
-    marks = np.zeros((len(places), sum(sizes)), np.float32)
-    np.put_along_axis(marks, places, 1, axis=1)
-    return np.asarray(marks.T @ marks, float)
+    """Every two-way table at once: the rows that have each pair of levels."""
+    counts = np.zeros((sum(sizes), sum(sizes)))
+    for start in range(0, len(columns[0]), _BLOCK):
+        marked = marks([column[start : start + _BLOCK] for column in columns], sizes)
+        counts += marked.T @ marked
+    return counts
 
 
 def starts(sizes: Sequence[int]) -> Ints:

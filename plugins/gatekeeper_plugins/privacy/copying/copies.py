@@ -11,7 +11,6 @@ from gatekeeper.plugin import (
     Flagged,
     Group,
     Lack,
-    Mask,
     Measure,
     Measurement,
     TableMetric,
@@ -20,13 +19,19 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.stats.excess import Scan
+from gatekeeper.stats.intervals import wilson
+from gatekeeper_plugins.privacy.copying.diagnosis import diagnose
 from gatekeeper_plugins.privacy.copying.leaks import (
     DEFAULT_LEVEL,
     Leak,
     find_leaks,
-    people_counted,
 )
 from gatekeeper_plugins.privacy.copying.pool import pool_of
+from gatekeeper_plugins.privacy.copying.risk import (
+    CLOSELY_MATCHED,
+    how_matches_stand_out,
+    who_bears_it,
+)
 
 PEOPLE = Measure(
     "copies.people",
@@ -68,43 +73,46 @@ class Copies(TableMetric):
     are matched closely than real people match each other."""
 
     name = "copies"
-    measures = (PEOPLE, EXACT, HELD_OUT)
+    measures = (PEOPLE, EXACT, CLOSELY_MATCHED, HELD_OUT)
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
-        members = pool_of(study).members
-        leaks = find_leaks(study, members, study.levels.get(PEOPLE.name, DEFAULT_LEVEL))
-        yield Measurement(PEOPLE, _people(leaks, members))
-        yield Measurement(EXACT, _verbatim(leaks[0].view.exact(members)))
-        yield from _flagged(study, PEOPLE, leaks)
-        if members.all():
+        pool = pool_of(study)
+        leaks = list(find_leaks(study, study.levels.get(PEOPLE.name, DEFAULT_LEVEL)))
+        yield from _findings(study, PEOPLE, leaks, study.real.people)
+        yield Measurement(EXACT, _verbatim(leaks[0].view.exact(pool.members), study.real.people))
+        view = max(leaks, key=lambda leak: len(leak.people)).view
+        yield from who_bears_it(view)
+        yield how_matches_stand_out(view, PEOPLE)
+        if study.holdout is None or pool.members.all():
             yield Unavailable(HELD_OUT, Lack.HOLDOUT, "There is no holdout to search for copies.")
             return
-        leaks = find_leaks(study, ~members, study.levels.get(HELD_OUT.name, DEFAULT_LEVEL))
-        yield Measurement(HELD_OUT, _people(leaks, ~members))
-        yield from _flagged(study, HELD_OUT, leaks)
+        level = study.levels.get(HELD_OUT.name, DEFAULT_LEVEL)
+        leaks = list(find_leaks(study, level, held_out=True))
+        yield from _findings(study, HELD_OUT, leaks, study.holdout.people)
 
 
-def _people(leaks: Sequence[Leak], side: Mask) -> Estimate:
-    copied = int(np.logical_or.reduce([leak.people for leak in leaks]).sum())
-    by_chance = max(leak.expected for leak in leaks)
-    return people_counted(copied, int(side.sum()), by_chance, min(leak.p_value for leak in leaks))
+def _findings(
+    study: TableStudy, measure: Measure, leaks: Sequence[Leak], out_of: int
+) -> Iterator[Finding]:
+    people, first = np.unique(np.concatenate([leak.people for leak in leaks]), return_index=True)
+    by_chance, p_value = max(leak.expected for leak in leaks), min(leak.p_value for leak in leaks)
+    estimate = _counted(len(people), out_of, by_chance, p_value)
+    yield Measurement(measure, estimate, diagnosis=diagnose(study, leaks))
+    if len(people):
+        tables = (table for table in (study.real, study.holdout) if table is not None)
+        in_file = np.concatenate([table.frame.index for table in tables])[pool_of(study).position]
+        real = in_file[np.concatenate([leak.real_rows for leak in leaks])[first]]
+        release = np.concatenate([leak.release_rows for leak in leaks])[first]
+        order = np.argsort(real)
+        pairs = real[order].tolist(), release[order].tolist()
+        yield Flagged(measure, *pairs, source="holdout" if measure is HELD_OUT else "real")
 
 
-def _verbatim(scan: Scan) -> Estimate:
+def _verbatim(scan: Scan, out_of: int) -> Estimate:
     by_chance = float(scan.chance(np.array([-1e9]), scan.rows)[0][0])
-    found = int(np.isfinite(scan.scores).sum())
-    return people_counted(found, len(scan.scores), by_chance, scan.excess(0).p_value)
+    return _counted(int(np.isfinite(scan.scores).sum()), out_of, by_chance, scan.excess(0).p_value)
 
 
-def _flagged(study: TableStudy, measure: Measure, leaks: Sequence[Leak]) -> Iterator[Flagged]:
-    """One pair for each person, from the first test that flags them."""
-    pool = leaks[0].view.pool
-    tables = (table for table in (study.real, study.holdout) if table is not None)
-    row_in_file = np.concatenate([table.frame.index for table in tables])[pool.position]
-    listed = np.zeros(len(pool.members), bool)
-    for leak in leaks:
-        if (leak.people & ~listed).any():
-            real, release = leak.view.best_pairs(leak.people & ~listed)
-            pairs = row_in_file[real].tolist(), leak.view.release.frame.index[release].tolist()
-            yield Flagged(measure, *pairs, source="holdout" if measure is HELD_OUT else "real")
-            listed |= leak.people
+def _counted(count: int, out_of: int, reference: float, p_value: float) -> Estimate:
+    low, high = (end * out_of for end in wilson(count, out_of))
+    return Estimate(count, min(low, count), max(high, count), reference, p_value, count, out_of)

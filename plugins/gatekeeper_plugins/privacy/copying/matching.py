@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import pdtr
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
-from gatekeeper.stats.excess import Scan
+from gatekeeper.stats.excess import TOLERANCE, Scan
 from gatekeeper.stats.gaps import gaps
 from gatekeeper.stats.search import Neighbours, Points, by_surprise, nearest
 from gatekeeper_plugins.privacy.copying.cells import fingerprints
 from gatekeeper_plugins.privacy.copying.pool import Pool
 from gatekeeper_plugins.privacy.copying.repeats import ChanceRepeats, banded
+
+_TRACE = 0.005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,13 +26,16 @@ class Matches:
     neighbours: Neighbours
     gaps: Floats
     verbatim: Ints  # for each real row, the release's row that equals it, or -1
+    shares_twins: bool
 
     def near(self, side: Mask) -> Scan:
         """Are the people of `side` matched more closely than real people match each other?"""
         pool = self.pool
-        scores = pool.by_person(self.gaps, self.neighbours.rows[:, 0])
+        matched = self.neighbours.rows[:, 0]
+        left_to_exact = self.shares_twins & (self.verbatim[matched] == np.arange(len(matched)))
+        scores = pool.by_person(np.where(left_to_exact, -np.inf, self.gaps), matched)
         if_copied = pool.by_person(pool.gaps_if_copied)
-        rows = self.rows * side[pool.table.person[self.neighbours.rows[:, 0]]].mean()
+        rows = self.rows * side[pool.table.person[matched]].mean()
         return Scan(scores[side], if_copied[side], pool.tail, rows)
 
     def exact(self, side: Mask) -> Scan:
@@ -38,17 +44,23 @@ class Matches:
         own = pool.is_own & side[pool.table.person]
         rarity = np.where(own, banded(pool.rarity), -np.inf)
         scores = pool.by_person(np.where(self.verbatim >= 0, rarity, -np.inf))
-        chance = ChanceRepeats.of(pool.repeats, rarity[own], len(pool.table))
+        twins = self.shares_twins * round(
+            pool.twins_within * (own.sum() / pool.is_member.sum()) ** 2
+        )
+        chance = ChanceRepeats.of(pool.repeats, rarity[own], len(pool.table), twins)
         return Scan(scores[side], pool.by_person(rarity)[side], chance, self.rows, fewest=1)
 
     def best_pairs(self, people: Mask) -> tuple[Ints, Ints]:
-        """For each of these people, a row of theirs and the release's row that is most like it."""
+        """For each of these people, a row of theirs, and the index of the release's likest row."""
+        if not people.any():
+            return np.zeros(0, np.int64), np.zeros(0, np.int64)
         equalled = np.flatnonzero((self.verbatim >= 0) & self.pool.is_own)
         closest_first = np.argsort(-self.gaps, kind="stable")
         real = np.concatenate([equalled, self.neighbours.rows[closest_first, 0]])
         release = np.concatenate([self.verbatim[equalled], closest_first])
         person, first = np.unique(self.pool.table.person[real], return_index=True)
-        return real[first[people[person]]], release[first[people[person]]]
+        first = first[people[person]]
+        return real[first], self.release.frame.index.to_numpy()[release[first]]
 
 
 @shared
@@ -61,4 +73,23 @@ def matches(pool: Pool, release: Table) -> Matches:
     points = by_surprise(pool.table, different)
     found = nearest(points, pool.points, 4)
     verbatim = prints[is_first].get_indexer(pd.Index(pool.fingerprint))
-    return Matches(pool, different, rows, points, found, gaps(found, pool.neighbours), verbatim)
+    twins = _shares_twins(pool, len(release), len(different), int((verbatim >= 0).sum()))
+    found_gaps = gaps(found, pool.neighbours)
+    return Matches(pool, different, rows, points, found, found_gaps, verbatim, twins)
+
+
+def _shares_twins(pool: Pool, rows: int, different: int, repeated: int) -> bool:
+    """Whether records entered twice may explain verbatim rows. Usually they may not.
+
+    Unseen rows of the same register do repeat some of the source's. But then they repeat as many
+    as the source does, and repeat each other as often, and so does the holdout. Where no holdout
+    bears that out, it is granted only for a trace of twins.
+    """
+    members = int(pool.is_member.sum())
+    rate = 2 * pool.twins_within / (members + pool.twins_within)
+    held = len(pool.table) - members + len(pool.twins_across)
+    if not rate or (rate > _TRACE and not len(pool.twins_across)):
+        return False
+    seen = [repeated, rows - different, len(pool.twins_across)]
+    expected = rate * np.array([different, min(different**2 / members / 2, different), held])
+    return bool(pdtr(seen, expected / TOLERANCE).min() > 0.01)

@@ -18,8 +18,8 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.membership import FEWEST_OUTSIDERS, members_found, membership_auc, strongest
 from gatekeeper.stats.search import NO_ROW, Neighbours
-from gatekeeper_plugins.privacy.copying.leaks import views
-from gatekeeper_plugins.privacy.copying.matching import Matches
+from gatekeeper_plugins.privacy.copying.leaks import versions
+from gatekeeper_plugins.privacy.copying.matching import Matches, matches
 from gatekeeper_plugins.privacy.copying.pool import pool_of
 
 FOUND = Measure(
@@ -56,11 +56,13 @@ class Membership(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         if study.holdout is None:
             raise UnmeasurableError(Lack.HOLDOUT, "A membership attack needs a holdout.")
-        member = pool_of(study).members
+        pool = pool_of(study)
+        member = pool.members
         if min(member.sum(), (~member).sum()) < FEWEST_OUTSIDERS:
             need = f"at least {FEWEST_OUTSIDERS} people in the holdout, and as many in the source"
             raise UnmeasurableError(Lack.HOLDOUT, f"A membership attack needs {need}.")
-        attacks = np.column_stack([score for view in views(study) for score in _attacks(view)])
+        views = [matches(pool, release) for release in versions(study)]
+        attacks = np.column_stack([score for view in views for score in _attacks(view)])
         score, chosen = strongest(member, attacks, study.rng("halves"))
         names = [*_ATTACKS * (attacks.shape[1] // len(_ATTACKS)), "classifier"]
         note = f"Strongest attack: {' and '.join(dict.fromkeys(names[c] for c in chosen))}."

@@ -6,9 +6,14 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Table
-from gatekeeper_plugins.privacy.copying.cells import keys, levels, pair_counts, starts
-
-_MOST_LEVELS = 2000  # over all columns, which bounds the work on a very wide table
+from gatekeeper_plugins.privacy.copying.cells import (
+    keys,
+    levels,
+    most_levels,
+    pair_counts,
+    spread_out,
+    starts,
+)
 
 
 def rarities(table: Table, repeats: Ints) -> Floats:
@@ -17,14 +22,13 @@ def rarities(table: Table, repeats: Ints) -> Floats:
     A row's `repeats`, itself among them, are left out of its own estimate.
     """
     names, rows = table.features, len(table)
-    most = int(np.clip(min(rows ** (1 / 3), _MOST_LEVELS / len(names)), 2, 24))
-    coarse = [levels(table, table, name, most) for name in names]
+    coarse = [levels(table, table, name, most_levels(table)) for name in names]
 
     def others(cell: Ints) -> Ints:
         return np.asarray(np.bincount(cell)[cell] - repeats)
 
     rarity = np.full(rows, -np.log(rows))
-    for column, parent in _tree(coarse):
+    for column, parent in _tree([level[spread_out(rows)] for level in coarse]):
         level, size = coarse[column], int(coarse[column].max()) + 1
         in_level = others(level) + 1
         share = in_level / (rows - repeats + 1)
@@ -53,7 +57,7 @@ def _mutual_information(columns: Sequence[Ints]) -> Floats:
     sizes = [int(column.max()) + 1 for column in columns]
     counts, first = pair_counts(columns, sizes), starts(sizes)
     totals = counts.diagonal().clip(1)
-    rows = counts.diagonal().sum() / len(columns)
+    rows = len(columns[0])
     terms = counts * np.log(counts.clip(1) * rows / np.outer(totals, totals))
     information = np.add.reduceat(np.add.reduceat(terms, first), first, axis=1)
     freedom = np.array(sizes) - 1

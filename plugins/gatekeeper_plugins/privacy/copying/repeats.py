@@ -68,15 +68,20 @@ class ChanceRepeats:
     repeats: Repeats
     in_band: Ints
     real_rows: int
+    twins: int  # records entered twice that count as chance, among these rows
 
     @classmethod
-    def of(cls, repeats: Repeats, rarity: Floats, real_rows: int) -> "ChanceRepeats":
-        return cls(repeats, np.bincount(_band(rarity), minlength=len(_RARITY)), real_rows)
+    def of(cls, repeats: Repeats, rarity: Floats, real_rows: int, twins: int) -> "ChanceRepeats":
+        return cls(repeats, np.bincount(_band(rarity), minlength=len(_RARITY)), real_rows, twins)
 
     def __call__(self, thresholds: Floats, rows: float) -> tuple[Floats, Floats]:
         bands, weights = np.flatnonzero(self.in_band), self.repeats.weights
-        hit = -np.expm1(-self.repeats.rates[:, bands] * rows / self.real_rows)
+        rates = self.repeats.rates[:, bands] / self.real_rows
+        echo = 2 * self.twins / max(self.in_band.sum(), 1) ** 2
+        hit = -np.expm1(-(rates + echo) * rows)
         counted = self.in_band[bands, None] * (bands[:, None] >= _band(thresholds))
         means = hit @ counted
         mean = weights @ means
-        return mean, weights @ (hit * (1 - hit)) @ counted + weights @ (means - mean) ** 2
+        doubt = weights @ (means - mean) ** 2
+        doubt += (-np.expm1(-echo * rows) * counted.sum(axis=0)) ** 2 / max(self.twins, 1)
+        return mean, weights @ (hit * (1 - hit)) @ counted + doubt

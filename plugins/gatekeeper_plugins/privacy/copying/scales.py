@@ -1,0 +1,40 @@
+"""Undo what was done to a column of amounts, by putting its ranks on the real scale."""
+
+import math
+
+import numpy as np
+
+from gatekeeper.plugin import Floats
+
+_GRID = np.linspace(0.02, 0.98, 49)
+
+
+def distance(real: Floats, release: Floats) -> float:
+    """Kolmogorov's distance between two sorted samples, or 0 where chance may explain it."""
+    if not len(real) or not len(release):
+        return 0.0
+    at = np.concatenate([_sketch(real), _sketch(release)])
+    below = [side.searchsorted(at, "right") / len(side) for side in (real, release)]
+    gap = float(np.abs(below[0] - below[1]).max())
+    return gap if gap > 2 * math.sqrt(1 / len(real) + 1 / len(release)) else 0.0
+
+
+def on_real_scale(real: Floats, amounts: Floats) -> Floats:
+    """The value at the same rank in the sorted real sample. Blanks stay blank."""
+    present = ~np.isnan(amounts)
+    _, place, counts = np.unique(amounts[present], return_inverse=True, return_counts=True)
+    middle = (np.cumsum(counts) - counts / 2) / present.sum()
+    scaled = amounts.copy()
+    scaled[present] = real[(middle * len(real)).astype(int)][place]
+    return scaled
+
+
+def looks_mirrored(real: Floats, release: Floats) -> bool:
+    """Whether the release has the real shape far more nearly when it is read backwards."""
+    shapes = [_sketch(side) - _sketch(side).mean() for side in (real, release)]
+    ours, theirs = (shape / (np.linalg.norm(shape) or 1) for shape in shapes)
+    return bool(3 * np.linalg.norm(ours + theirs[::-1]) < np.linalg.norm(ours - theirs))
+
+
+def _sketch(ordered: Floats) -> Floats:
+    return np.asarray(ordered[(_GRID * len(ordered)).astype(int)])

@@ -1,0 +1,49 @@
+"""Put columns that were swapped back under their own names."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gatekeeper.plugin import Floats, Table, shared
+from gatekeeper_plugins.privacy.copying.scales import distance
+
+_MISFIT = 0.2
+_MOST_MISFITS = 50  # trying every pair is quadratic
+
+
+@shared
+def ordered_amounts(table: Table, name: str) -> Floats:
+    amounts = table.amounts(name)
+    return np.sort(amounts[~np.isnan(amounts)])
+
+
+def unswapped(real: Table, release: Table) -> tuple[Table, list[str]]:
+    """Also gives the names of the columns that were moved."""
+
+    def amounts_misfit(name: str, given: str) -> float:
+        return distance(ordered_amounts(real, name), ordered_amounts(release, given))
+
+    def labels_misfit(name: str, given: str) -> float:
+        counts = release.frame[given].value_counts()
+        return float(counts[~counts.index.isin(real.columns[name].labels)].sum() / len(release))
+
+    moves = dict(_moves(real.numeric, amounts_misfit)) | dict(
+        _moves(real.categorical, labels_misfit)
+    )
+    if not moves:
+        return release, []
+    frame = release.frame[[moves.get(name, name) for name in release.frame]]
+    return replace(release, frame=frame.set_axis(release.frame.columns, axis=1)), list(moves)
+
+
+def _moves(names: Sequence[str], misfit: Callable[[str, str], float]) -> Iterator[tuple[str, str]]:
+    """Each ill-fitting name, with the ill-fitting column that fits it well."""
+    suspects = [name for name in names if misfit(name, name) > _MISFIT][:_MOST_MISFITS]
+    fits = sorted((misfit(name, given), name, given) for name in suspects for given in suspects)
+    empty, loose = set(suspects), set(suspects)
+    for gap, name, given in fits:
+        if gap < _MISFIT / 4 and name in empty and given in loose:
+            empty.remove(name)
+            loose.remove(given)
+            yield name, given

@@ -1,0 +1,130 @@
+"""The release with its columns, scales and labels read the way the real table has them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
+from gatekeeper_plugins.privacy.copying.assignment import Labels, Scale, settle
+from gatekeeper_plugins.privacy.copying.cells import keys, levels, most_levels, spread_out
+from gatekeeper_plugins.privacy.copying.scales import distance, looks_mirrored, on_real_scale
+from gatekeeper_plugins.privacy.copying.swaps import ordered_amounts, unswapped
+
+_MOST_CODES = 12  # numbers with no more values than this may be labels
+_WORTH_A_SEARCH = 0.05  # the plain search sees through a smaller change
+_UNKNOWN = "\0"
+
+
+@dataclass(frozen=True, repr=False)
+class Undisguised:
+    release: Table
+    altered: tuple[str, ...]  # the columns that changed enough to search again
+    guessed: Mapping[str, Mask]  # rows whose label has no sure match
+
+
+@dataclass(frozen=True, repr=False)
+class _Coded:
+    """A column of labels. Values are as `keys` gives them, the commonest first."""
+
+    cells: Floats
+    values: Floats
+    real_values: Floats
+    real_levels: Ints
+    reading: Labels
+    misfit: float
+
+    def read(self) -> tuple[Floats, float]:
+        """The cells as they are now understood, and the share that changed."""
+        meant = np.where(
+            self.reading.meaning < 0, self.values, self.real_values[self.reading.meaning]
+        )
+        place = _places(self.values, self.cells)
+        cells = np.where(place < 0, self.cells, meant[place])
+        return cells, float((cells != self.cells).mean())
+
+    def guessed(self) -> Mask:
+        return ~np.append(self.reading.sure, False)[_places(self.values, self.cells)]
+
+
+@dataclass(frozen=True, repr=False)
+class _Measured:
+    upwards: Floats
+    downwards: Floats
+    real_levels: Ints
+    reading: Scale
+    misfit: float
+
+    def read(self) -> tuple[Floats, float]:
+        return (self.downwards, 1.0) if self.reading.is_reversed else (self.upwards, self.misfit)
+
+
+@shared
+def undisguised(real: Table, release: Table) -> Undisguised:
+    release, moved = unswapped(real, release)
+    columns = {name: _column(real, release, name) for name in real.features}
+    suspects = sorted(columns.values(), key=lambda column: -column.misfit)
+    known = [column.real_levels[spread_out(len(real))] for column in suspects]
+    settle([column.reading for column in suspects], known)
+    cells = {name: column.read() for name, column in columns.items()}
+    frame = pd.DataFrame(
+        {n: _stored(real, n, c) for n, (c, _) in cells.items()}, release.frame.index
+    )
+    altered = [name for name, (_, change) in cells.items() if change > _WORTH_A_SEARCH]
+    guessed = {name: c.guessed() for name, c in columns.items() if isinstance(c, _Coded)}
+    table = replace(release.select(real.features), frame=frame)
+    return Undisguised(table, tuple(dict.fromkeys(moved + altered)), guessed)
+
+
+def _column(real: Table, release: Table, name: str) -> _Coded | _Measured:
+    known, cells = keys(real, real, name), keys(real, release, name)
+    if real.columns[name].is_numeric:
+        has_amounts = len(ordered_amounts(real, name)) and len(ordered_amounts(release, name))
+        real_values, values = len(pd.unique(known)), len(pd.unique(cells))
+        if has_amounts and (real_values > _MOST_CODES or values > real_values + 1):
+            return _measured(real, release, name)
+    return _coded(known, cells, 2 * most_levels(real) + _MOST_CODES)
+
+
+def _coded(known: Floats, cells: Floats, most: int) -> _Coded:
+    (real_values, shares), (values, own_shares) = _commonest(known, most), _commonest(cells, most)
+    named = _places(real_values, values)
+    given = _places(values, cells[spread_out(len(cells))])
+    reading = Labels(given, named, shares, named, named >= 0)
+    misfit = float(np.abs(own_shares - np.append(shares, 0)[named]).sum() / 2)
+    return _Coded(cells, values, real_values, _places(real_values, known), reading, misfit)
+
+
+def _measured(real: Table, release: Table, name: str) -> _Measured:
+    known, own = ordered_amounts(real, name), ordered_amounts(release, name)
+    values, amounts, misfit = release.values(name), release.amounts(name), distance(known, own)
+
+    def rescaled(sign: int) -> Floats:
+        return np.where(np.isnan(amounts), values, on_real_scale(known, sign * amounts))
+
+    upwards, downwards = rescaled(1) if misfit else values, rescaled(-1)
+    rows, most = spread_out(len(release)), most_levels(real)
+    up, down = (
+        levels(real, real.with_values({name: v[rows]}), name, most) for v in (upwards, downwards)
+    )
+    reading = Scale(up, down, misfit > 0 and looks_mirrored(known, own))
+    return _Measured(upwards, downwards, levels(real, real, name, most), reading, misfit)
+
+
+def _commonest(cells: Floats, most: int) -> tuple[Floats, Floats]:
+    values, counts = np.unique(cells, return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:most]
+    return values[order], counts[order] / len(cells)
+
+
+def _places(values: Floats, cells: Floats) -> Ints:
+    return np.asarray(pd.Index(values).get_indexer(pd.Index(cells)), np.int64)
+
+
+def _stored(real: Table, name: str, cells: Floats) -> "Floats | pd.Categorical":
+    if real.columns[name].is_numeric:
+        return np.where(np.isinf(cells), np.nan, cells)
+    labels = real.frame[name].cat.categories
+    codes = np.where(np.isinf(cells), -1, np.minimum(cells - 1, len(labels))).astype(np.int64)
+    return pd.Categorical.from_codes(codes, labels.append(pd.Index([_UNKNOWN], dtype="str")))
