@@ -42,7 +42,8 @@ STATISTIC = Measure(
 P_VALUE = Measure(
     "ks.p_value",
     "Distributions of numbers",
-    "How often chance alone would open so large a gap in any one of the columns of numbers.",
+    "How often chance alone would open so large a gap between a column’s real and synthetic "
+    "numbers.",
     Group.FIDELITY,
     "higher",
     unit=Unit.P_VALUE,
@@ -60,6 +61,8 @@ class KolmogorovSmirnov(TableMetric):
     name = "ks"
     measures = (STATISTIC, P_VALUE)
 
+    holm: bool = True
+
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         require_evidence(study)
         gaps = amount_gaps(study.real, study.release, study.seed)
@@ -70,8 +73,10 @@ class KolmogorovSmirnov(TableMetric):
         by = {name: replace(by[name], p_value=raw[name]) for name in by}
         diagnosis = Diagnosis("Some columns of numbers are spread wrongly.", at_fault(by), ADVICE)
         yield Measurement.of_parts(STATISTIC, by, diagnosis=diagnosis)
-        corrected = {name: Estimate(p, p_value=raw[name]) for name, p in holm(raw).items()}
-        yield Measurement.of_parts(P_VALUE, corrected, diagnosis=diagnosis)
+        judged = holm(raw) if self.holm else raw
+        by = {name: Estimate(p, p_value=raw[name]) for name, p in judged.items()}
+        note = "" if self.holm else "The policy turns Holm’s correction off."
+        yield Measurement.of_parts(P_VALUE, by, note, diagnosis)
 
 
 def p_value(study: TableStudy, column: str, statistic: float) -> float:

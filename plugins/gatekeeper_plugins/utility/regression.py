@@ -115,7 +115,7 @@ def _redrawn(first: Fit, second: Fit, rng: np.random.Generator) -> Floats:
 
 
 def _strongest(task: Task, outcome: Floats, most: int) -> tuple[list[str], Floats]:
-    """Terms and their columns, chosen on both tables together so that the choice favours neither."""
+    """Terms and their columns, chosen on both tables together, so as to favour neither."""
     size, candidates = len(task.real), []
     for name in task.predictors:
         both = np.vstack([terms(task.real, table, name) for table in (task.real, task.release)])
