@@ -28,8 +28,10 @@ $(BIN)/pip: | system
 
 .venv/installed: pyproject.toml | system $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q gatekeeper plugins
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | system $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev,vae,umap,dask]'
+	@$(BIN)/python -m compileall -q gatekeeper plugins
 	@touch $@ .venv/installed

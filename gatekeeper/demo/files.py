@@ -35,7 +35,7 @@ def write_cohort(folder: Path, seed: int) -> tuple[Path, Path, list[Example]]:
     examples = [
         Example("A release made by the synthesizer `cart`.", folder / "honest.csv"),
         Example(
-            f"The same release, with {HIDDEN_COPIES} patients hidden in it, each made a year older.",
+            f"The same release, with {HIDDEN_COPIES} patients hidden in it, each a year older.",
             folder / "leaky.csv",
         ),
     ]
