@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.derived import derive
+from gatekeeper.data.expressions import parse
 from gatekeeper.data.load import SchemaSource, Source, read_real
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.data.table import Column, Table
+from gatekeeper.data.table import Column, Floats, Table, stored
 from gatekeeper.errors import InputError, PluginError, near_miss
 from gatekeeper.plugin.kinds import Synthesizer
 from gatekeeper.plugin.registry import installed
@@ -57,12 +59,12 @@ def choose_synthesizer(
     return catalogue.build(method, overlaid(real.schema.synthesis.get(method, {}), settings or {}))
 
 
-def overlaid(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings merged key by key, at every depth."""
-    merged = dict(under)
-    for key, value in over.items():
-        nested = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
-        merged[key] = overlaid(under[key], value) if nested else value
+def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings merged key by key, at every depth. The last layer wins."""
+    merged: dict[str, Any] = {}
+    for key, value in (setting for layer in layers for setting in layer.items()):
+        nested = isinstance(value, Mapping) and isinstance(merged.get(key), Mapping)
+        merged[key] = overlaid(merged[key], value) if nested else value
     return merged
 
 
@@ -99,25 +101,19 @@ def _require_possible(real: Dataset, synthesizer: Synthesizer, people: int) -> N
 
 
 def _completed(real: Table, made: Table, synthesizer: str) -> Table:
-    made = with_derived(real, made)
-    for name in set(real.features) - made.columns.keys():
-        raise PluginError(f"The synthesizer '{synthesizer}' left out the column '{name}'.")
-    columns, cells = {}, {}
+    """Free text stays blank, since any of it may name a person."""
+    made = made.select(real.columns.keys() - real.schema.derived.keys())
     for name, column in real.columns.items():
-        if name in made.columns:
-            columns[name], cells[name] = made.columns[name], made.frame[name].array
-        else:
-            columns[name], cells[name] = _made_up(column, len(made))
-    return Table(real.name, columns, pd.DataFrame(cells), made.person, real.schema)
-
-
-def _made_up(column: Column, rows: int) -> tuple[Column, pd.Categorical]:
-    """Fresh identifiers. Free text stays blank, since any of it may name a person."""
-    fresh = fresh_identifiers(column, rows) if column.type is ColumnType.IDENTIFIER else []
-    labels = tuple(text.casefold() for text in fresh)
-    column = replace(column, labels=column.labels + labels, spellings=(*column.spellings, *fresh))
-    codes = np.arange(-rows, 0) + len(column.labels) if fresh else np.full(rows, -1)
-    return column, pd.Categorical.from_codes(codes, pd.Index(column.labels, dtype="str"))
+        if name in made.columns or name in real.schema.derived:
+            continue
+        if column.is_numeric or column.is_categorical:
+            raise PluginError(f"The synthesizer '{synthesizer}' left out the column '{name}'.")
+        is_text = column.type is ColumnType.TEXT
+        texts = [""] * len(made) if is_text else fresh_identifiers(column, len(made))
+        made = made.with_labels(name, texts, column)
+    made = with_derived(real, made)
+    columns = {name: made.columns[name] for name in real.columns}
+    return Table(real.name, columns, made.frame[list(columns)], made.person, real.schema)
 
 
 def fresh_identifiers(column: Column, count: int) -> list[str]:
@@ -133,4 +129,16 @@ def fresh_identifiers(column: Column, count: int) -> list[str]:
 
 
 def with_derived(real: Table, made: Table) -> Table:
+    """`made`, with each derived column that it lacks and has the inputs of."""
+    for name, formula in real.schema.derived.items():
+        is_due = name in real.columns and name not in made.columns
+        if is_due and set(parse(formula).columns) <= made.columns.keys():
+            column = real.columns[name]
+            values = at_precision(column, derive(replace(made, schema=real.schema), name, column))
+            made = made.with_column(column, stored(column, values))
     return made
+
+
+def at_precision(column: Column, values: Floats) -> Floats:
+    """Numbers with no more decimals than the source's."""
+    return values if column.decimals is None else values.round(column.decimals) + 0.0

@@ -164,7 +164,7 @@ def _baseline(classes: Bytes, ordered: bool, leaf: int) -> tuple[Floats, Floats]
     shares = np.zeros(int(classes[-1]) + 1)
     for member in classes:
         shares[member] += 1 / len(classes)
-    damping = leaf / 4 / len(classes)
+    damping = leaf / len(classes)
     if not ordered:
         return shares, (shares + damping) ** -0.5
     below = np.cumsum(shares)

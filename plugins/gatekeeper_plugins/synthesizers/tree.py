@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from gatekeeper_plugins.synthesizers.bins import Bytes, binned, cuts_of
+from gatekeeper_plugins.synthesizers.bins import binned, cuts_of
 from gatekeeper_plugins.synthesizers.donors import DonorModel, Lesson, Picker
-from gatekeeper_plugins.synthesizers.linear import Ridge, normal_scores
+from gatekeeper_plugins.synthesizers.linear import Linear
 
-_WORTH_FOLLOWING = 0.05
+_EVIDENCE = 2  # on the scale of chi-squared
 
 
 class Tree(DonorModel):
@@ -18,31 +18,33 @@ class Tree(DonorModel):
     name = "tree"
 
     leaf: int = Field(default=20, ge=1)  # the fewest people in a leaf
-    evidence: float = 0  # the least chi-squared gain of a split, beyond what luck gives
+    prune: bool = True  # whether a split must gain more than the luckiest predictor would
     trend: bool = True  # whether it may also split on a linear prediction of the column
 
     def learn(self, lesson: Lesson) -> Picker:
-        counts = np.unique(lesson.target, return_counts=True)[1]
-        if not (self.trend and len(lesson.bins) > 1 and (lesson.ordered or len(counts) == 2)):
+        line = self._trend(lesson)
+        if line is None:
             return self._grown(lesson)
-        # A few splits cannot follow a sum of many columns. One more predictor does.
-        ridge = Ridge.fit(lesson.bins, lesson.nominal, normal_scores(counts).repeat(counts))
-        if ridge.explained < _WORTH_FOLLOWING:
-            return self._grown(lesson)
-        trend = ridge.predict(lesson.bins)
-        cuts = cuts_of(trend)
-
-        def extended(bins: Bytes) -> Bytes:
-            return np.vstack([bins, binned(ridge.predict(bins), cuts)])
-
-        bins = np.vstack([lesson.bins, binned(trend, cuts)])
+        fitted = line.predict(lesson.bins)
+        cuts = cuts_of(fitted)
+        bins = np.vstack([lesson.bins, binned(fitted, cuts)])
         pick = self._grown(replace(lesson, bins=bins, nominal=np.append(lesson.nominal, False)))
-        return lambda given, rng: pick(extended(given), rng)
+        return lambda given, rng: pick(np.vstack([given, binned(line.predict(given), cuts)]), rng)
+
+    def _trend(self, lesson: Lesson) -> Linear | None:
+        """A few splits cannot follow a sum of several columns. One more predictor can."""
+        facet = lesson.facet
+        if not self.trend or len(lesson.bins) < 2:
+            return None
+        if not facet.ordered and (len(facet.counts) > 2 or facet.counts.min() < self.leaf):
+            return None
+        line = Linear.fit(lesson.bins, lesson.nominal, facet.scores())
+        return line if len(set(line.terms.lines)) > 1 else None
 
     def _grown(self, lesson: Lesson) -> Picker:
         from gatekeeper_plugins.synthesizers.partition import descend, grow
 
-        bins, nominal, target = lesson.bins, lesson.nominal, lesson.target
-        limits = self.leaf, float(self.evidence)
-        tree = grow(bins, nominal, target, lesson.ordered, lesson.person, *limits)
-        return lambda given, rng: descend(*tree, given, rng.random(given.shape[1]))
+        facet, bins, nominal = lesson.facet, lesson.bins, lesson.nominal
+        evidence = 2 * np.log(len(bins) or 1) + _EVIDENCE if self.prune else -np.inf
+        tree = grow(bins, nominal, facet.target, facet.ordered, lesson.person, self.leaf, evidence)
+        return lambda given, rng: descend(*tree, given, rng.random(given.shape[1:]))

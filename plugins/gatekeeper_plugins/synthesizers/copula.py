@@ -1,0 +1,32 @@
+"""The synthesizer `gaussian-copula`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gatekeeper.plugin import Ints
+from gatekeeper_plugins.synthesizers.facets import Facet
+from gatekeeper_plugins.synthesizers.joint import JointSynthesizer, Sampler
+
+
+class GaussianCopula(JointSynthesizer):
+    """Keeps each column's distribution, and joins the columns by the correlations of their normal
+    scores. A baseline: it loses every relation that does not run one way."""
+
+    name = "gaussian-copula"
+
+    def fit(self, facets: Sequence[Facet], rows: int, rng: np.random.Generator) -> Sampler:
+        scores = np.zeros((len(facets), rows))
+        for line, facet in zip(scores, facets, strict=True):
+            own = facet.scores()
+            line[facet.rows] = (own - own.mean()) / own.std() / len(own) ** 0.5
+        variances, axes = np.linalg.eigh(scores @ scores.T)
+        # The symmetric root, which does not depend on the signs that the axes happen to get.
+        root = (axes * variances.clip(min=0) ** 0.5) @ axes.T
+        root /= np.linalg.norm(root, axis=1, keepdims=True)
+
+        def sample(count: int) -> dict[Facet, Ints]:
+            drawn = root @ rng.standard_normal((len(facets), count))
+            return {facet: facet.at_scores(line) for facet, line in zip(facets, drawn, strict=True)}
+
+        return sample
