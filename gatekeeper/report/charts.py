@@ -50,6 +50,10 @@ class Profile(Stored):
     levels: Omitted[tuple[Level, ...]] = ()  # a category's labels; a number's blanks and codes
     figures: Omitted[dict[str, float]] = {}
 
+    @property
+    def is_trimmed(self) -> bool:
+        return any(summary.trimmed for summary in self.summaries.values())
+
 
 class Profiles(Chart):
     kind: Literal["profiles"] = "profiles"
@@ -76,7 +80,7 @@ class Curves(Chart):
 class Associations(Chart):
     kind: Literal["associations"] = "associations"
     names: tuple[str, ...]
-    left_out: int  # columns that differ less
+    partial: bool  # some columns are left out, as differing less or hardly varying
     matrices: dict[Side, Matrix]
 
 
@@ -85,7 +89,7 @@ class Comparison(Chart):
     axis: str
     unit: Unit
     bars: dict[str, dict[Side, Figure]]
-    left_out: int
+    partial: bool  # some bars are left out, as too small a group or for room
 
 
 class Events(Chart):

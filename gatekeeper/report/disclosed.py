@@ -94,6 +94,15 @@ class ShownTable(Stored):
     def absent(self) -> list[str]:
         return [name for name, column in self.columns.items() if not column.released]
 
+    @property
+    def readings(self) -> dict[str, list[str]]:
+        """The columns that were read in each way."""
+        alike: dict[str, list[str]] = {}
+        for name, column in self.columns.items():
+            words = dict.fromkeys(filter(None, (column.type, column.role, column.reading)))
+            alike.setdefault(", ".join(words), []).append(name)
+        return alike
+
 
 class ShownEvidence(Stored):
     """Null is "not known"."""

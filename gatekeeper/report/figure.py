@@ -32,6 +32,11 @@ class Figure(Stored):
         None, description="How often an honest release looks at least this bad."
     )
 
+    @property
+    def ends(self) -> list[float]:
+        """The value and its interval, as far as they are shown."""
+        return [end for end in (self.low, self.value, self.high) if end is not None]
+
 
 class Suppressed(Stored):
     """Stands in for a count of 1 to 9 people."""

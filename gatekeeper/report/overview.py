@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
 
 from gatekeeper.record import RuleRecord
 from gatekeeper.report.disclosed import Disclosed, ShownRule
@@ -20,11 +22,17 @@ def gravest(rules: Iterable[RuleRecord]) -> Outcome:
     return min(outcomes, key=lambda outcome: outcome.rank, default=Outcome.NOT_APPLICABLE)
 
 
+def _in_turn(rules: list[ShownRule]) -> list[ShownRule]:
+    """Every group's first, then every group's second, and so on."""
+    by_group = ([rule for rule in rules if rule.group is group] for group in Group)
+    return [rule for turn in zip_longest(*by_group) for rule in turn if rule]
+
+
 @dataclass(frozen=True)
 class Overview:
     record: Disclosed
 
-    @property
+    @cached_property
     def rules(self) -> list[ShownRule]:
         """Those with anything to judge: gravest first, and then privacy first."""
         relevant = (r for r in self.record.rules if r.untested or r.figure or r.waiver)
@@ -74,6 +82,33 @@ class Overview:
     @property
     def breaches(self) -> list[ShownRule]:
         return [rule for rule in self.rules if rule.breach and not rule.waiver]
+
+    @cached_property
+    def highlights(self) -> list[ShownRule]:
+        """The few that matter: breaches, each group's first; then passes, in the policy's order."""
+        told = list({rule.breach: rule for rule in reversed(self.breaches)}.values())[::-1]
+        failed = {rule.group for rule in self.having(Outcome.FAIL, Outcome.INCONCLUSIVE)}
+        passed = [rule for rule in self.having(Outcome.PASS) if rule.group not in failed]
+        stopping = [rule for rule in told if rule.outcome is not Outcome.WARN]
+        warning = [rule for rule in told if rule.outcome is Outcome.WARN]
+        chosen = [*_in_turn(stopping)[:4], *_in_turn(warning)[:2], *_in_turn(passed)]
+        return [rule for rule in self.rules if rule in chosen[: 4 if failed else 6]]
+
+    @cached_property
+    def measured(self) -> list[str]:
+        return [name for name, m in self.record.measurements.items() if not m.unavailable]
+
+    def unjudged(self, group: Group) -> list[str]:
+        """The group's measurements that no rule is on."""
+        judged = {rule.measure for rule in self.rules}
+        in_group = (name for name in self.measured if self.record.definitions[name].group is group)
+        return [name for name in in_group if name not in judged]
+
+    @property
+    def groups(self) -> list[Group]:
+        """Those with anything to show."""
+        drawn = {chart.group for chart in self.record.charts}
+        return [g for g in Group if self.rules_of(g) or self.unjudged(g) or g in drawn]
 
     @property
     def untested(self) -> list[str]:

@@ -2,9 +2,13 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 
+from gatekeeper.exhibits import Side
 from gatekeeper.measurement import Unit
+from gatekeeper.report.charts import Profile, Summary
+from gatekeeper.report.disclosed import ShownMeasurement
 from gatekeeper.report.figure import Count, Figure
 from gatekeeper.verdict import Outcome
 
@@ -54,13 +58,29 @@ def count(number: Count) -> str:
     return f"{number:,}" if isinstance(number, int) else "1–9"
 
 
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
+def small(number: float) -> str:
+    """A p-value, or another figure that is near 0."""
+    if 0 <= number < 0.001:
+        return "<0.001"
+    return decimal(number, 3 if abs(number) < 0.1 else 2 if abs(number) < 10 else 0)
+
+
+def plain(number: float) -> str:
+    """A number that is round already."""
+    return f"{number + 0.0:,.14g}".replace("-", "−")
+
+
 def decimal(number: float, places: int) -> str:
     return f"{round(number, places) + 0.0:,.{max(places, 0)}f}".replace("-", "−")
 
 
 def amount(number: float, unit: Unit = Unit.NUMBER) -> str:
     if unit is Unit.P_VALUE:
-        return "<0.001" if number < 0.001 else decimal(number, 3 if number < 0.1 else 2)
+        return small(number)
     if unit is Unit.SHARE:
         return f"{_percentage(100 * number)}%"
     if number == round(number) and (unit is not Unit.NUMBER or number == 0):
@@ -79,7 +99,9 @@ def _percentage(percent: float) -> str:
 
 def value(figure: Figure, unit: Unit) -> str:
     if figure.value is not None:
-        return amount(figure.value, unit) + (" people" if unit is Unit.PEOPLE else "")
+        if unit is Unit.PEOPLE:
+            return f"{amount(figure.value, unit)} people" if figure.value else "no one"
+        return amount(figure.value, unit)
     if not figure.suppressed:
         return "–"
     return {None: "1–9 people", "rest": "all but 1–9", "related": "withheld"}[figure.because]
@@ -106,3 +128,35 @@ def statement(figure: Figure, unit: Unit, place: str = "") -> str:
         return text
     origin = "chance gives" if unit is Unit.PEOPLE else "real data scores"
     return f"{text}, where {origin} {usual}" if (usual := reference(figure, unit)) else text
+
+
+def parts(measurement: ShownMeasurement, unit: Unit) -> str:
+    """The worst few parts, or else each table."""
+    tables = {name: table for name, table in measurement.tables.items() if not table.unavailable}
+    figures: Mapping[str, Figure] = measurement.by or tables
+    shown = [f"{shortened(name, 40)} {value(figure, unit)}" for name, figure in figures.items()]
+    if not shown:
+        return ""
+    where = f" in {measurement.table}" if measurement.by and measurement.table else ""
+    lead = f"Worst of {len(shown):,}" if len(shown) > 3 else "Measured"
+    return f"{lead}{where}: {'; '.join(shown[:3])}."
+
+
+def profile_lines(profile: Profile, rows: Mapping[Side, int]) -> list[tuple[str, ...]]:
+    """A column's lines in Table 1: what is given, and then each side's figure."""
+    lines = []
+    if profile.summaries:
+        lines.append(("mean (SD)", *(_summary(profile.summaries.get(side)) for side in rows)))
+    for level in profile.levels:
+        lines.append((level.label, *(_rows(level.rows[side], rows[side]) for side in rows)))
+    return lines or [("too few people to show", *("–" for _ in rows))]
+
+
+def _summary(summary: Summary | None) -> str:
+    return f"{summary.mean} ({summary.sd}){'†' * summary.trimmed}" if summary else "withheld"
+
+
+def _rows(rows: Count, total: int) -> str:
+    if not isinstance(rows, int) or not rows:
+        return count(rows)
+    return f"{rows:,} ({amount(rows / total, Unit.SHARE)})"

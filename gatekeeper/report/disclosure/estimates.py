@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gatekeeper.measurement import Estimate, Unit
-from gatekeeper.report.disclosure.people import is_few, rounded
+from gatekeeper.report.disclosure.people import is_few
 from gatekeeper.report.figure import FEWEST, Figure
+from gatekeeper.report.rounding import rounded
 
 DIGITS = 4
 RELATED = Figure(value=None, suppressed="1-9", because="related")
@@ -32,7 +33,7 @@ def figure_of(estimate: Estimate, unit: Unit, population: int) -> Figure:
         "value": round(estimate.value) if is_count else _number(estimate.value),
         "low": _number(estimate.low),
         "high": _number(estimate.high),
-        "p_value": _number(estimate.p_value),
+        "p_value": estimate.p_value and rounded(estimate.p_value, DIGITS),
     }
     return usual.model_copy(update=numbers)
 
@@ -55,7 +56,8 @@ def figures_of(parts: Mapping[str, Estimate], unit: Unit, population: int) -> di
 
 
 def _number(number: float | None) -> float | None:
-    return None if number is None else rounded(number, DIGITS)
+    """Below 1e-12 is arithmetic's noise."""
+    return None if number is None else rounded(round(number, 12), DIGITS)
 
 
 def _counted(estimate: Estimate, unit: Unit, population: int) -> Estimate:

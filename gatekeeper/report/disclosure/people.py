@@ -1,6 +1,6 @@
 """Count people, not rows, and pool cells until none holds only a few."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -8,7 +8,8 @@ from operator import add
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.table import Floats, Ints
+from gatekeeper.data.table import Ints
+from gatekeeper.exhibits import Sample
 from gatekeeper.report.figure import FEWEST
 
 
@@ -16,21 +17,21 @@ def is_few(people: float) -> bool:
     return 0 < people < FEWEST
 
 
-def rounded(number: float, digits: int) -> float:
-    """To significant digits."""
-    return float(f"{number:.{digits}g}") + 0.0
-
-
 def people_in(cells: Ints, person: Ints, size: int) -> Ints:
     """How many people have a row in each of the cells 0 to `size` - 1."""
     return np.bincount(pd.unique(person * size + cells) % size, minlength=size)
 
 
-def inner_range(values: Floats, person: Ints, tail: int) -> tuple[float, float]:
-    """The values that `tail` people reach or go beyond, at each end."""
-    each = pd.Series(values).groupby(person, sort=False)
-    lows, highs = each.min().to_numpy(), each.max().to_numpy()
-    return float(np.partition(lows, tail - 1)[tail - 1]), float(np.partition(highs, -tail)[-tail])
+def inner_range(sample: Sample, tail: Callable[[int], int]) -> tuple[float, float] | None:
+    """The values that `tail(people)` people reach or go beyond, at each end."""
+    lows = highs = sample.values
+    if not (np.diff(sample.person) > 0).all():  # someone may have several rows
+        each = pd.Series(sample.values).groupby(sample.person, sort=False)
+        lows, highs = each.min().to_numpy(), each.max().to_numpy()
+    if len(lows) < FEWEST:
+        return None
+    rank = tail(len(lows))
+    return float(np.partition(lows, rank - 1)[rank - 1]), float(np.partition(highs, -rank)[-rank])
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from gatekeeper.report.disclosed import (
     ShownRule,
     ShownTable,
 )
+from gatekeeper.report.disclosure.exhibits import chart_of
 from gatekeeper.report.disclosure.measurements import Controlled, across_tables, control
 from gatekeeper.report.disclosure.people import is_few
 from gatekeeper.report.disclosure.rules import Controls, shown_rule, unexamined_rule
@@ -28,6 +29,7 @@ from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import Count, Suppressed
 from gatekeeper.result import Result
 from gatekeeper.study import Study
+from gatekeeper.verdict import Verdict
 
 _LIBRARIES = (
     "lightgbm",
@@ -52,6 +54,8 @@ def disclose(result: Result) -> Disclosed:
         if isinstance(m, Measurement)
     }
     measures = {measure.name: measure for metric in result.metrics for measure in metric.measures}
+    passed = result.verdict is Verdict.PASS
+    charts = (chart_of(e, sources.get(e.table, sources[None]), passed) for e in findings.exhibits)
     return Disclosed(
         verdict=result.verdict,
         created=result.created,
@@ -68,7 +72,7 @@ def disclose(result: Result) -> Disclosed:
         resolved_schema=study.source.schema.model_dump(mode="json", exclude_defaults=True),
         definitions={name: definition_of(measure) for name, measure in measures.items()},
         methods={metric.name: _method(metric) for metric in result.metrics},
-        charts=(),
+        charts=tuple(filter(None, charts)),
     )
 
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from gatekeeper.measurement import Unit
 from gatekeeper.report.drawing.canvas import Canvas, Scale, fitted
+from gatekeeper.report.wording import plain
 
 
 def tick_text(tick: float, unit: Unit = Unit.NUMBER) -> str:
-    text = f"{100 * tick:g}%" if unit is Unit.SHARE else f"{tick:,.10g}"
-    return text.replace("-", "−")
+    return f"{plain(100 * tick)}%" if unit is Unit.SHARE else plain(tick)
 
 
 def x_axis(

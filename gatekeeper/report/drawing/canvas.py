@@ -1,14 +1,15 @@
 """Shapes and labels, in points from the top left corner."""
 
-import math
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gatekeeper.exhibits import Side
 from gatekeeper.report.wording import shortened
 
 Anchor = Literal["start", "middle", "end"]
+FULL, HALF = 490, 240  # of a page's width
 LETTER = 4.1  # a generous mean width, in the widest font that a chart may get
 
 
@@ -30,6 +31,10 @@ class Canvas:
     height: float
     paths: dict[str, list[str]] = field(default_factory=dict)  # in the order of first use
     labels: list[Label] = field(default_factory=list)
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.width <= HALF
 
     def line(self, ink: str, points: Iterable[tuple[float, float]]) -> None:
         self._add(ink, "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points))
@@ -56,6 +61,18 @@ class Canvas:
     ) -> None:
         self.labels.append(Label(round(x, 1), round(y, 1), text, anchor, style, turned))
 
+    def legend(
+        self, sides: Sequence[Side], lines: Collection[Side] = (), wording: str = "{}"
+    ) -> None:
+        left = 1.0
+        for side in sides:
+            if side in lines:
+                self.line(f"{side}-line", [(left, 5), (left + 10, 5)])
+            else:
+                self.box(side, left, 2.5, left + 10, 7.5)
+            self.label(left + 13, 7.5, text := wording.format(side), "start")
+            left += text_width(text) + 18
+
     def _add(self, ink: str, shape: str) -> None:
         self.paths.setdefault(ink, []).append(shape)
 
@@ -72,20 +89,6 @@ class Scale:
     def __call__(self, value: float) -> float:
         share = (value - self.low) / (self.high - self.low)
         return self.start + min(max(share, 0), 1) * (self.end - self.start)
-
-
-def round_step(least: float) -> float:
-    """The smallest of 1, 2, 5, 10, 20 and so on, at any power of ten, that is at least `least`."""
-    power = 10.0 ** math.floor(math.log10(least))
-    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least * (1 - 1e-9))
-
-
-def ticks(low: float, high: float, most: int = 5) -> list[float]:
-    """Round values from at or below `low` to at or above `high`."""
-    step = round_step(((high - low) or abs(high) or 1) / most)
-    first = math.floor(low / step + 1e-9)
-    last = max(math.ceil(high / step - 1e-9), first + 1)
-    return [float(f"{index * step:.10g}") for index in range(first, last + 1)]
 
 
 def text_width(text: str) -> float:

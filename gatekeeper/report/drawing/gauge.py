@@ -1,12 +1,12 @@
 """One value on a line, with its interval, its reference and the policy's limits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gatekeeper.report.disclosed import Definition, Zone
-from gatekeeper.report.drawing.canvas import Canvas, Scale
+from gatekeeper.report.drawing.canvas import FULL, Canvas, Scale, text_width
 from gatekeeper.report.figure import Figure
 
-_WIDTH, _HEIGHT, _MIDDLE = 92, 12, 6
+_WIDTH, _HEIGHT, _MIDDLE = 80, 12, 6
 
 
 def gauge(figure: Figure, definition: Definition, zones: Sequence[Zone] = ()) -> Canvas | None:
@@ -14,8 +14,8 @@ def gauge(figure: Figure, definition: Definition, zones: Sequence[Zone] = ()) ->
     limits = [limit for zone in zones for limit in (zone.below, zone.above) if limit is not None]
     if figure.value is None or (figure.reference is None and not limits):
         return None
-    marks = [m for m in (figure.value, figure.low, figure.high, figure.reference) if m is not None]
-    x = _scale([*marks, *limits], definition)
+    usual = [] if figure.reference is None else [figure.reference]
+    x = _scale([*figure.ends, *usual, *limits], definition)
     canvas = Canvas(_WIDTH, _HEIGHT)
     canvas.box("track", 0, 3, _WIDTH, 9)
     for zone in reversed(zones):
@@ -29,6 +29,22 @@ def gauge(figure: Figure, definition: Definition, zones: Sequence[Zone] = ()) ->
     if figure.low is not None and figure.high is not None:
         canvas.line("whisker", [(x(figure.low), _MIDDLE), (x(figure.high), _MIDDLE)])
     canvas.dot("synthetic", x(figure.value), _MIDDLE, 2.8)
+    return canvas
+
+
+def gauge_key() -> Canvas:
+    canvas, left = Canvas(FULL, _HEIGHT), 0.0
+    marks: dict[str, Callable[[float], None]] = {
+        "the release": lambda x: canvas.dot("synthetic", x + 8, _MIDDLE, 2.8),
+        "its 95% interval": lambda x: canvas.line("whisker", [(x, _MIDDLE), (x + 12, _MIDDLE)]),
+        "the reference": lambda x: canvas.line("real-line", [(x + 10, 0), (x + 10, _HEIGHT)]),
+        "where a rule may warn": lambda x: canvas.box("warn-zone", x, 3, x + 12, 9),
+        "where it may stop the release": lambda x: canvas.box("fail-zone", x, 3, x + 12, 9),
+    }
+    for meaning, mark in marks.items():
+        mark(left)
+        canvas.label(left + 15, _MIDDLE + 2.5, meaning, "start", "name")
+        left += text_width(meaning) + 18
     return canvas
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from gatekeeper.measurement import Unit
 from gatekeeper.report.drawing.axes import x_axis, y_axis
-from gatekeeper.report.drawing.canvas import Canvas, Scale, fitted, text_width, ticks
+from gatekeeper.report.drawing.canvas import FULL, Canvas, Scale, fitted, text_width
 from gatekeeper.report.figure import Figure
+from gatekeeper.report.rounding import ticks
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def scatter(
     shown = [point for point in points if None not in (point.x.value, point.y.value)]
     if not shown:
         return None
-    canvas = Canvas(490, 250)
+    canvas = Canvas(FULL, 250)
     across, up = _ticks([p.x for p in shown]), _ticks([p.y for p in shown])
     x, y = Scale(across[0], across[-1], 44, 380), Scale(up[0], up[-1], 224, 8)
     x_axis(canvas, x, y, across, x_name, x_unit)
@@ -36,8 +37,8 @@ def scatter(
     places = [(x(point.x.value or 0), y(point.y.value or 0)) for point in shown]
     _name(canvas, [point.label for point in shown], places)
     for point, (left, top) in zip(shown, places, strict=True):
-        canvas.line("whisker", [(x(end), top) for end in _ends(point.x)])
-        canvas.line("whisker", [(left, y(end)) for end in _ends(point.y)])
+        canvas.line("whisker", [(x(end), top) for end in point.x.ends])
+        canvas.line("whisker", [(left, y(end)) for end in point.y.ends])
     for point, place in zip(shown, places, strict=True):
         if point.passed:
             canvas.dot("synthetic", *place, 3.5)
@@ -46,12 +47,8 @@ def scatter(
     return canvas
 
 
-def _ends(figure: Figure) -> list[float]:
-    return [end for end in (figure.low, figure.value, figure.high) if end is not None]
-
-
 def _ticks(figures: Sequence[Figure]) -> list[float]:
-    ends = [end for figure in figures for end in _ends(figure)]
+    ends = [end for figure in figures for end in figure.ends]
     return ticks(min(ends), max(ends), 6)
 
 
