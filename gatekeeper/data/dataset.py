@@ -1,12 +1,13 @@
 """Named tables about one set of people. A single table is the simplest case."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gatekeeper.data.people import parent_rows
 from gatekeeper.data.schema import Schema
 from gatekeeper.data.table import Ints, Table
 from gatekeeper.record import FileDigest
@@ -16,13 +17,13 @@ from gatekeeper.record import FileDigest
 class Dataset:
     """Parents come before their children, and `Table.schema` holds the links.
 
-    A row that belongs to no parent counts as a person of its own.
+    Rows that belong to no parent count as a person of their own, one for each key.
     """
 
     tables: Mapping[str, Table]
     schema: Schema = field(default_factory=Schema)
     name: str = ""  # of the file or folder, without its path
-    files: tuple[FileDigest, ...] = ()  # of the very bytes that were read
+    files: Sequence[FileDigest] = ()  # of the very bytes that were read
     unexamined: tuple[str, ...] = ()  # what the files hold besides, such as "the column 'x'"
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
@@ -33,6 +34,10 @@ class Dataset:
     @cached_property
     def persons(self) -> Ints:
         return np.unique(np.concatenate([table.person for table in self.tables.values()]))
+
+    def parent_rows(self, child: str) -> Ints:
+        """The position of each row's parent in its table, or -1 for an orphan."""
+        return parent_rows(self.tables, child)
 
     def take_people(self, persons: Ints) -> "Dataset":
         """Those people, each with every row of theirs."""

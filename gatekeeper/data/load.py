@@ -1,21 +1,24 @@
 """From files or DataFrames to datasets, typed once from the real data."""
 
-import hashlib
-import io
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
+from gatekeeper.data import links
+from gatekeeper.data.conform import conformed
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.data.schema import ColumnType, Prediction, Schema
-from gatekeeper.data.table import Column, Table
-from gatekeeper.record import FileDigest
+from gatekeeper.data.declared import SchemaSource, for_tables, load_schema, named_tables
+from gatekeeper.data.derived import completed
+from gatekeeper.data.expressions import parse
+from gatekeeper.data.formats.sheet import Sheet
+from gatekeeper.data.infer import typed
+from gatekeeper.data.people import with_people
+from gatekeeper.data.schema import Schema, TableSchema, toml_key
+from gatekeeper.data.sources import Sheets, Source, read_sheets
+from gatekeeper.data.table import Table, stored
+from gatekeeper.errors import InputError
 
-Source = str | PathLike[str] | pd.DataFrame | Mapping[str, pd.DataFrame]
-SchemaSource = str | PathLike[str] | Schema
+__all__ = ["SchemaSource", "Source", "read_holdout", "read_like", "read_real", "read_study"]
 
 
 def read_real(
@@ -25,21 +28,65 @@ def read_real(
     target: str | None = None,
 ) -> Dataset:
     """Read the real data, and settle each column's type."""
-    name, frame, files = _read(source)
-    declared = Schema(prediction=Prediction(target=target) if target else None)
-    columns = {str(c): _infer(str(c), frame[c]) for c in frame}
-    table = Table(name, columns, _typed(frame, columns), np.arange(len(frame)), declared)
-    return Dataset({name: table}, declared, name, files)
+    declared = load_schema(schema)
+    return typed_real(real_sheets(source, declared, sheet), declared, target)
 
 
-def read_like(source: Source, real: Dataset, sheet: str | None = None) -> Dataset:
-    """Read a release with the real data's types."""
-    name, frame, files = _read(source)
-    model = real.root
-    columns = {n: column for n, column in model.columns.items() if n in frame}
-    table = Table(model.name, columns, _typed(frame, columns), np.arange(len(frame)), model.schema)
-    extra = tuple(f"the column '{c}'" for c in frame if c not in columns)
-    return Dataset({model.name: table}, real.schema, name, files, extra)
+def real_sheets(source: Source, schema: Schema, sheet: str | None) -> Sheets:
+    return read_sheets(source, sheet, dict.fromkeys(named_tables(schema), ()), "The real data")
+
+
+def typed_real(read: Sheets, schema: Schema, target: str | None = None) -> Dataset:
+    sheets = _headed(read.sheets, len(read.sheets) > 1 or bool(schema.tables))
+    schemas = links.resolved(sheets, for_tables(schema, sheets, target))
+    tables = {
+        name: completed(
+            typed(name, sheets[name], own, links.key_columns(name, schemas, sheets[name]))
+        )
+        for name, own in schemas.items()
+    }
+    tables = {name: links.with_order(table) for name, table in with_people(tables).items()}
+    for table in tables.values():
+        _try_expressions(table)
+    unexamined = (*read.unread, *(what for sheet in sheets.values() for what in sheet.unexamined))
+    return Dataset(tables, _resolved(schema, tables), read.name, read.files, unexamined)
+
+
+def read_like(
+    source: Source, real: Dataset, sheet: str | None = None, what: str = "The release"
+) -> Dataset:
+    """Read a release with the real data's types. Messages call a DataFrame `what`."""
+    wanted = {name: list(table.columns) for name, table in real.tables.items()}
+    read = read_sheets(source, sheet, wanted, what)
+    sheets = _headed(read.sheets, len(wanted) > 1)
+    tables, unexamined = {}, list(read.unread)
+    for name in filter(sheets.__contains__, real.tables):
+        table, unseen = conformed(sheets[name], real.tables[name])
+        tables[name] = _in_order(completed(table, real.tables[name]), real.tables[name])
+        unexamined += [f"{part} in '{name}'" if len(wanted) > 1 else part for part in unseen]
+    return Dataset(with_people(tables), real.schema, read.name, read.files, tuple(unexamined))
+
+
+def read_holdout(source: Source, real: Dataset, sheet: str | None = None) -> Dataset:
+    """A holdout needs every table and column of the real data, bar identifiers and free text."""
+    holdout = read_like(source, real, sheet, "The holdout")
+    tables = {}
+    for name, model in real.tables.items():
+        table = holdout.tables.get(name)
+        lacking = [
+            c for c in model.columns.values() if table is None or c.name not in table.columns
+        ]
+        needed = [column.name for column in lacking if column.name in model.features]
+        if table is None or needed:
+            part = f"the table '{name}'" if table is None else f"the column '{needed[0]}'"
+            raise InputError(
+                f"The holdout, {holdout.name}: lacks {part}. It needs all that the real data has. "
+                "`gatekeeper split` makes such a pair."
+            )
+        for column in lacking:
+            table = table.with_column(column, stored(column, np.full(len(table), np.nan)))
+        tables[name] = _in_order(table, model)
+    return replace(holdout, tables=tables)
 
 
 def read_study(
@@ -52,43 +99,34 @@ def read_study(
     target: str | None = None,
 ) -> tuple[Dataset, Dataset, Dataset | None]:
     source = read_real(real, schema, sheet, target)
-    held = None if holdout is None else read_like(holdout, source, sheet)
-    return source, read_like(release, source, sheet), held
+    released = read_like(release, source, sheet)
+    held = None if holdout is None else read_holdout(holdout, source.narrowed_to(released), sheet)
+    return source, released, held
 
 
-def _read(source: Source) -> tuple[str, pd.DataFrame, tuple[FileDigest, ...]]:
-    if isinstance(source, pd.DataFrame):
-        return "table", source.reset_index(drop=True), ()
-    assert not isinstance(source, Mapping)
-    path = Path(source)
-    raw = path.read_bytes()
-    frame = pd.read_csv(io.BytesIO(raw), compression="gzip" if path.suffix == ".gz" else None)
-    digest = FileDigest(name=path.name, sha256=hashlib.sha256(raw).hexdigest(), bytes=len(raw))
-    return path.name.split(".")[0], frame, (digest,)
+def _headed(sheets: dict[str, Sheet], is_linked: bool) -> dict[str, Sheet]:
+    if not is_linked:
+        return sheets
+    return {name: replace(s, heading=f"tables.{toml_key(name)}.") for name, s in sheets.items()}
 
 
-def _folded(cells: "pd.Series[str]") -> "pd.Series[str]":
-    return cells.astype("str").str.strip().str.casefold()
+def _in_order(table: Table, model: Table) -> Table:
+    names = [name for name in model.columns if name in table.columns]
+    if names == list(table.columns):
+        return table
+    return replace(table, columns={n: table.columns[n] for n in names}, frame=table.frame[names])
 
 
-def _infer(name: str, cells: "pd.Series[str]") -> Column:
-    if cells.dtype.kind in "iuf":
-        whole = (cells.dropna().to_numpy() % 1 == 0).all()
-        return Column(name, ColumnType.INTEGER if whole else ColumnType.NUMBER)
-    spelt = dict(zip(_folded(cells.dropna()), cells.dropna().astype("str"), strict=True))
-    labels = tuple(sorted(spelt))
-    return Column(
-        name, ColumnType.CATEGORY, labels=labels, spellings=tuple(map(spelt.__getitem__, labels))
-    )
+def _try_expressions(table: Table) -> None:
+    """So that a mistake in one is bad input now, and no gap in the measurements later."""
+    conditions = (text for rule in table.schema.constraints for text in (rule.when, rule.then))
+    for text in filter(None, (*table.schema.derived.values(), *conditions)):
+        parse(text).evaluate(table.take(np.arange(1)))
 
 
-def _typed(frame: pd.DataFrame, columns: Mapping[str, Column]) -> pd.DataFrame:
-    typed = pd.DataFrame(index=frame.index)
-    for name, column in columns.items():
-        if column.is_numeric:
-            typed[name] = pd.to_numeric(frame[name], errors="coerce").astype(float)
-        else:
-            text = _folded(frame[name])
-            novel = sorted(set(text.dropna()) - set(column.labels))
-            typed[name] = pd.Categorical(text, pd.Index([*column.labels, *novel], dtype="str"))
-    return typed.copy()
+def _resolved(schema: Schema, tables: dict[str, Table]) -> Schema:
+    if len(tables) > 1:
+        return schema.model_copy(update={"tables": {n: t.schema for n, t in tables.items()}})
+    own = next(iter(tables.values())).schema
+    keys = {key: getattr(own, key) for key in TableSchema.model_fields}
+    return schema.model_copy(update={**keys, "tables": {}})

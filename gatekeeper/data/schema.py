@@ -1,5 +1,7 @@
 """What a custodian may declare about the tables. Whatever is left out is inferred."""
 
+import json
+import re
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -32,7 +34,7 @@ class ColumnSchema(Section):
     codes: tuple[FiniteFloat, ...] = ()
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
-    blanks: tuple[str, ...] | None = None  # the words that mean a blank, in place of the usual ones
+    blanks: tuple[str, ...] | None = None  # words for a blank; among labels, no others count
 
 
 class Constraint(Section):
@@ -68,3 +70,11 @@ class Schema(TableSchema):
     format: Literal[1] = 1
     tables: dict[str, TableSchema] = {}
     synthesis: dict[str, dict[str, Any]] = {}  # settings, by synthesizer
+
+
+def toml_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_text(name)

@@ -52,6 +52,10 @@ class Labels:
             return self
         return Labels(tidy.names, tidy.spellings, tidy.rows, numerals=True)
 
+    def as_truths(self) -> "Labels":
+        meanings = TRUTHS | {"1": "true", "0": "false"}
+        return self.relabelled(texts(meanings.get(name, name) for name in self.names.to_pylist()))
+
     @property
     def counts(self) -> Ints:
         return np.bincount(self.rows + 1, minlength=len(self.names) + 1)[1:]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from gatekeeper.data.cells.precision import canonical
 from gatekeeper.data.cells.quantities import Quantities, best_fits, plainly
 from gatekeeper.data.cells.raw import Cells
-from gatekeeper.data.cells.text import Texts, matches, trim
+from gatekeeper.data.cells.text import BLANK_WORDS, Texts, matches, trim
 from gatekeeper.data.table import Floats
 
 MARKS = (".", ",")
@@ -40,8 +41,7 @@ def evident_mark(sample: Sequence[str]) -> str | None:
 def readings(cells: Cells, blanks: frozenset[str], mark: str | None = None) -> list[Quantities]:
     """One reading, or two where only the decimal mark would tell 1.234 from 1,234."""
     if cells.numbers is not None:
-        codes = [float(word) for word in blanks if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", word)]
-        return [Quantities.native(np.where(np.isin(cells.numbers, codes), np.nan, cells.numbers))]
+        return [Quantities.native(_without(cells.numbers, blanks))]
     mark = mark or evident_mark(cells.sample)
     if mark is None and not matches(cells.written, r"[.,]").any():
         mark = "."
@@ -55,7 +55,13 @@ def _read(cells: Cells, blanks: frozenset[str], mark: str) -> Quantities:
         for at in np.flatnonzero(matches(cells.folded, r"^[<>≤≥]") & np.isfinite(values)):
             values[at] += _step(cells.folded[at].as_py(), mark)
             censored[float(canonical(values[[at]])[0])] = trim(cells.written[at].as_py())
-    return Quantities.of_texts(cells, canonical(values), blanks, style=mark, censored=censored)
+    read = Quantities.of_texts(cells, canonical(values), blanks, style=mark, censored=censored)
+    return replace(read, values=_without(read.values, blanks))
+
+
+def _without(values: Floats, blanks: frozenset[str]) -> Floats:
+    codes = [float(word) for word in blanks - BLANK_WORDS if re.fullmatch(r"-?\d+(\.\d+)?", word)]
+    return np.where(np.isin(values, codes), np.nan, values) if codes else values
 
 
 def _plain(cells: Texts, mark: str) -> Floats | None:

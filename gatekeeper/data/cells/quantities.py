@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gatekeeper.data.cells.raw import SAMPLE, Cells
-from gatekeeper.data.cells.text import Texts, among, folded
+from gatekeeper.data.cells.text import BLANK_WORDS, Texts, among, folded
 from gatekeeper.data.table import Floats, Mask
 
 _COMMONEST_BLANKS = pa.array(["", "NA", "N/A", "NULL", "null", "None", "NaT", "."])
@@ -24,6 +24,14 @@ class Quantities:
     blanks: frozenset[str] = frozenset()  # the words that stood for one
     censored: dict[float, str] = field(default_factory=dict)
 
+    @property
+    def finite(self) -> Floats:
+        return np.where(np.isinf(self.values), np.nan, self.values)
+
+    @property
+    def misfits(self) -> Mask:
+        return self.strays | np.isinf(self.values)
+
     @classmethod
     def native(cls, values: Floats, *, is_date: bool = False) -> "Quantities":
         return cls(values, np.zeros(len(values), dtype=bool), is_date)
@@ -33,8 +41,10 @@ class Quantities:
         cls, cells: Cells, values: Floats, blanks: frozenset[str], **facts: Any
     ) -> "Quantities":
         """From a value for each of `cells.written`."""
-        declared = [word for word in blanks if any(map(str.isdigit, word))]
+        declared = [word for word in blanks - BLANK_WORDS if any(map(str.isdigit, word))]
         unread = np.isnan(values) | (among(cells.folded, declared) if declared else False)
+        if not unread.any():
+            return cls(values[cells.at], np.zeros(len(cells), dtype=bool), **facts)
         words = folded(cells.written.filter(unread))
         blank = among(words, blanks)
         strays = unread.copy()

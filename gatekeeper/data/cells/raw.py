@@ -37,14 +37,14 @@ class Cells:
         try:
             return cls(array.cast(TEXT))
         except pa.ArrowException:
-            return cls(texts(map(_spelt, array.to_pylist())))
+            return cls(texts(map(spelt, array.to_pylist())))
 
     @classmethod
     def of_objects(cls, cells: Sequence[object]) -> "Cells":
         kinds = set(map(type, cells)) - {type(None)}
         if kinds in ({float}, {str}):
             return cls.of_arrow(pa.array(cells))
-        return cls(texts(map(_spelt, cells)))
+        return cls(texts(map(spelt, cells)))
 
     def __len__(self) -> int:
         return len(self.array)
@@ -134,7 +134,7 @@ def _is_kept(array: Any) -> bool:
     return pa.types.is_floating(kind) or pa.types.is_boolean(kind) or _is_date(kind)
 
 
-def _spelt(cell: object) -> str:
+def spelt(cell: object) -> str:
     if cell is None:
         return ""
     if isinstance(cell, bytes):

@@ -1,0 +1,151 @@
+"""Read a release or a holdout with the real table's types. A bad cell is a finding, not a fault."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gatekeeper.data import styles
+from gatekeeper.data.cells import dates, numbers
+from gatekeeper.data.cells.labels import TRUTHS, Labels, categorical, counterparts, labels_of
+from gatekeeper.data.cells.quantities import Quantities
+from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, among, places, texts
+from gatekeeper.data.formats.sheet import Sheet
+from gatekeeper.data.identifiers import counts_rows
+from gatekeeper.data.infer import blank_words
+from gatekeeper.data.names import paired
+from gatekeeper.data.people import label_names
+from gatekeeper.data.schema import ColumnSchema, ColumnType
+from gatekeeper.data.table import BLANK, Column, Floats, Table
+from gatekeeper.errors import InputError
+
+# The copy search sees a cell that does not fit as a blank, so too many of them could hide a copy.
+MOST_MISFITS_IN_COLUMN = 0.1
+MOST_MISFITS_IN_ROW = 0.5
+
+_SIGNS_OF_A_BLANK = BLANK_WORDS - {"none", "nil", "unknown", "missing"}
+
+
+def conformed(sheet: Sheet, real: Table) -> tuple[Table, list[str]]:
+    """The table, and what in its file nothing will examine."""
+    own = paired(real.columns, sheet.columns)
+    columns = {name: column for name, column in real.columns.items() if name in own}
+    if not set(columns) & set(real.features or real.columns) and not real.schema.parent:
+        raise InputError(
+            f"{sheet.place}: has no column in common with the real data, apart from any "
+            "identifiers. Check that it is the right file, and that its first row names the columns."
+        )
+    amounts = {n: _quantities(sheet, own[n], real, c) for n, c in columns.items() if c.is_numeric}
+    blanks = blank_words(amounts.values())
+    frame = {
+        name: amounts[name].finite
+        if name in amounts
+        else _labels(sheet.columns[own[name]], real, column, blanks)
+        for name, column in columns.items()
+    }
+    misfits = {
+        name: sheet.columns[own[name]].text_of(read.misfits)
+        for name, read in amounts.items()
+        if read.misfits.any()
+    }
+    extras = _extras(sheet, set(own.values()))
+    rows = pd.DataFrame(frame, index=pd.RangeIndex(len(sheet)), copy=False)
+    person = np.arange(len(sheet))
+    table = Table(real.name, columns, rows, person, real.schema, misfits, extras, sheet.notes)
+    strangers = [f"the column '{name[:80]}'" for name in extras]
+    return table, [*strangers, *_unreadable(amounts), *sheet.unexamined]
+
+
+def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantities:
+    cells, known = sheet.columns[own], real.values(column.name)
+    blanks = BLANK_WORDS | cells.missing | column.form.blanks
+    if column.type is ColumnType.DATE:
+        readings = dates.readings(cells, blanks, near=_middle_year(known))
+    else:
+        readings = numbers.readings(cells, blanks)
+    read = styles.by_habit(readings, sheet, own) or styles.by_likeness(readings, known)
+    if read is None:
+        declared = real.schema.columns.get(column.name, ColumnSchema())
+        style = declared.date_order or declared.decimal or column.form.style
+        read = next((reading for reading in readings if reading.style == style), None)
+    if read is None:
+        raise styles.ambiguous(sheet, column.name, readings[0].is_date)
+    return _with_words(read, cells, column, known) if read.strays.any() else read
+
+
+def _middle_year(days: Floats) -> int:
+    known = days[~np.isnan(days)]
+    return 1970 + int(np.median(known) // 365.25) if len(known) else dates.USUAL_YEAR
+
+
+def _with_words(read: Quantities, cells: Cells, column: Column, known: Floats) -> Quantities:
+    """A value label stands for its code, and true or false for 1 or 0 where the source has those."""
+    words = {label: float(code) for code, label in column.form.aliases if numbers.is_number(code)}
+    if np.isin(known[~np.isnan(known)], (0, 1)).all():
+        words |= {word: float(truth == "true") for word, truth in TRUTHS.items()}
+    meant = np.array([*words.values(), np.nan])[places(cells.folded, texts(words))][cells.at]
+    values = np.where(read.strays, meant, read.values)
+    return replace(read, values=values, strays=read.strays & np.isnan(meant))
+
+
+def _labels(cells: Cells, real: Table, column: Column, usual: frozenset[str]) -> pd.Categorical:
+    known = label_names(real, column.name)
+    blanks = NEVER_LABELS | _SIGNS_OF_A_BLANK | usual | column.form.blanks
+    kept = set(known.filter(among(known, blanks)).to_pylist())
+    labels = _nearest_form(cells, known, blanks - kept)
+    if column.form.numerals or column.type is ColumnType.BOOLEAN:
+        labels = labels.tidied()
+    if column.type is ColumnType.BOOLEAN:
+        labels = labels.as_truths()
+    found = counterparts(labels.names, known)
+    if column.form.aliases:
+        codes, meanings = map(texts, zip(*column.form.aliases, strict=True))
+        meant = np.append(places(meanings, known), -1)[counterparts(labels.names, codes)]
+        found = np.where(found < 0, meant, found)
+    novel = found < 0
+    found[novel] = len(known) + np.arange(novel.sum())
+    blank = _blank_label(real, column, kept & _SIGNS_OF_A_BLANK, found)
+    rows = np.append(found, blank)[labels.rows]
+    return categorical(rows, pa.concat_arrays([known, labels.names.filter(novel)]))
+
+
+def _nearest_form(cells: Cells, known: pa.Array, blanks: frozenset[str]) -> Labels:
+    """A file with value labels may be judged against a source that holds the bare codes."""
+    forms = [cells, replace(cells, value_labels={})] if cells.value_labels else [cells]
+    read = [labels_of(form, blanks) for form in forms]
+    if len(read) == 1:
+        return read[0]
+    return max(read, key=lambda labels: pc.is_in(labels.names, known).true_count)
+
+
+def _blank_label(real: Table, column: Column, signs: set[str], used: np.ndarray) -> int:
+    """Where the source writes NA or ? and never leaves a cell empty, an empty one means that."""
+    if len(signs) != 1 or (real.labels(column.name) == BLANK).any():
+        return BLANK
+    place = column.labels.index(min(signs))
+    return BLANK if place in used else place
+
+
+def _extras(sheet: Sheet, matched: set[str]) -> "dict[str, pd.Series[str]]":
+    extras = {}
+    for name, cells in sheet.columns.items():
+        if name not in matched and not cells.empty.all():
+            if not counts_rows(name, numbers.readings(cells, BLANK_WORDS, ".")[0].values):
+                extras[name] = cells.text_of(~cells.empty)
+    return extras
+
+
+def _unreadable(amounts: dict[str, Quantities]) -> list[str]:
+    strays = {name: read.strays for name, read in amounts.items() if read.strays.any()}
+    found = [
+        f"the many cells of '{name}' that do not fit its type"
+        for name, rows in strays.items()
+        if rows.sum() > max(2, MOST_MISFITS_IN_COLUMN * len(rows))
+    ]
+    in_row = np.sum(list(strays.values()), axis=0)
+    if not found and np.any(in_row > max(2, MOST_MISFITS_IN_ROW * len(amounts))):
+        found.append("the rows in which most cells do not fit their type")
+    return found

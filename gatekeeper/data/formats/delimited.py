@@ -1,0 +1,162 @@
+"""CSV and its kin: commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+from charset_normalizer import from_bytes
+
+from gatekeeper.data import limits
+from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.text import TEXT
+from gatekeeper.data.formats.layout import LONGEST_FOOTER, TOP, Row, filled, header_row, laid_out
+from gatekeeper.data.formats.sheet import Sheet, empty_rows
+from gatekeeper.errors import InputError
+
+SEPARATORS = "\t;|,"  # a comma is the likeliest to stand inside cells, so it loses a tie
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+BLOCK = 16 * 1024**2
+
+
+def read_delimited(place: str, content: bytes) -> Sheet:
+    content = _as_utf8(place, content)
+    limits.require_within(place, content.count(b"\n") - TOP, limits.ROWS, "rows")
+    text = io.TextIOWrapper(io.BytesIO(content[:BLOCK]), "utf-8", "ignore", newline="")
+    lines = list(islice(text, 10 * TOP))
+    try:
+        separator = max(SEPARATORS, key=lambda separator: _fit(_top(lines, separator)[0]))
+        rows, ends = _top(lines, separator)
+    except csv.Error:
+        place += " (or a quotation mark in it is never closed)"
+        raise limits.beyond(place, limits.CELL_LENGTH, "characters in one cell") from None
+    if not any(map(filled, rows)):
+        raise InputError(f"{place}: is empty. Check that the export finished.")
+    at = header_row(rows)
+    width = _usual_width(rows[at + 1 :]) or len(rows[at])
+    limits.require_shape(place, 0, max(width, len(rows[at])))
+    body = content[len("".join(lines[: ends[at]]).encode()) :]
+    if f"{separator} " in lines[ends[at] - 1]:  # Arrow sees a quotation mark only at a cell's start
+        body = body.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    odd = _OddLines(place, separator, ends[at])
+    columns = _columns(body, width, odd)
+    header = _fitted(rows[at], columns, odd)
+    sheet = laid_out(place, rows[:at], header, columns, odd.footer(columns))
+    return replace(sheet, separator=separator)
+
+
+def _as_utf8(place: str, content: bytes) -> bytes:
+    # Tables look like noise to a detector made for prose, so no amount of it rules one out.
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    if (best := match.best()) is None or b"\0" in (converted := best.output()):
+        raise InputError(
+            f"{place}: is not a table in a known format, nor text in UTF-8, UTF-16 or "
+            "Windows-1252. Export it again as CSV in UTF-8."
+        )
+    return converted
+
+
+def _top(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and how many lines have gone by at the end of each."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    found = [(row, reader.line_num) for row in islice(reader, TOP)]
+    return [row for row, _ in found], [end for _, end in found]
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(len(row) for row in rows if filled(row))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _fit(rows: Sequence[Row]) -> tuple[int, bool]:
+    """How many rows a separator cuts into the same number of cells."""
+    width = _usual_width(rows)
+    is_cut = any(len(row) > 1 for row in rows)
+    return (sum(len(row) == width for row in rows) if width > 1 else 0), not is_cut
+
+
+@dataclass
+class _OddLines:
+    """Lines with another number of cells: only empty ones and a short footer are no fault."""
+
+    place: str
+    separator: str
+    header_line: int
+    skipped: int = 0
+    notes: list[Any] = field(default_factory=list)
+    first_note: int = 0  # how many rows come before it
+    fault: Any = None
+
+    def __call__(self, line: Any) -> str:
+        if line.text.strip(f' \t",;{self.separator}'):
+            is_note = line.actual_columns == 1 and re.search(r"[^\W\d] |^\W", line.text)
+            if not is_note or len(self.notes) == LONGEST_FOOTER:
+                self.fault = [*self.notes, line][0]
+                return "error"
+            self.first_note = self.first_note if self.notes else line.number - 1 - self.skipped
+            self.notes.append(line)
+        self.skipped += 1
+        return "skip"
+
+    def footer(self, columns: Sequence[Cells]) -> list[Row]:
+        if self.notes and not empty_rows(columns)[self.first_note :].all():
+            raise self.ragged(self.notes[0])
+        return [[line.text] for line in self.notes]
+
+    def ragged(self, line: Any) -> InputError:
+        return InputError(
+            f"{self.place}: row {self.header_line + line.number} has {line.actual_columns} cells, "
+            f"where the others have {line.expected_columns}. The file may be cut short, or a cell "
+            "may need quotation marks. Mend that row, or export the file again."
+        )
+
+
+def _columns(body: bytes, width: int, odd: _OddLines) -> list[Cells]:
+    names = [*map(str, range(width))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body or b"\n"),
+            # With threads, Arrow cannot say in which row a fault is.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK),
+            pyarrow.csv.ParseOptions(
+                delimiter=odd.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=odd,
+            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
+        )
+    except pa.ArrowInvalid:
+        too_long = limits.beyond(odd.place, BLOCK, "bytes in one row")
+        raise (odd.ragged(odd.fault) if odd.fault else too_long) from None
+    columns = [Cells.of_arrow(column) for column in table.columns]
+    if len(table) and _is_left_open(body, columns[-1].array[-1].as_py(), odd.separator):
+        raise InputError(
+            f"{odd.place}: a quotation mark in row {odd.header_line + odd.skipped + len(table)} is "
+            "never closed. The file may be cut short. Mend that row, or export the file again."
+        )
+    return columns
+
+
+def _is_left_open(body: bytes, last_cell: str, separator: str) -> bool:
+    """Arrow reads on from an open quotation mark to the end of the file, without a word."""
+    ending = b'"' + last_cell.replace('"', '""').encode()
+    before = body[-len(ending) - 1 : -len(ending)]
+    return bool(last_cell) and body.endswith(ending) and before in f"{separator}\r\n".encode()
+
+
+def _fitted(header: Row, columns: Sequence[Cells], odd: _OddLines) -> Row:
+    """A separator at the end of the header alone, or of every row but it, does no harm."""
+    width = len(columns)
+    if filled(header[width:]) or not all(cells.empty.all() for cells in columns[len(header) :]):
+        raise InputError(
+            f"{odd.place}: the header in row {odd.header_line} has {len(header)} cells, where the "
+            f"rows below have {width}. Give each column one name."
+        )
+    return [*header, *[""] * width][:width]

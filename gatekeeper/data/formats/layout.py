@@ -1,0 +1,157 @@
+"""Find the table on a page that people laid out: under its title, and above its footer."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from gatekeeper.data.cells.dates import is_date
+from gatekeeper.data.cells.numbers import is_number
+from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.text import BLANK_WORDS, among, fold
+from gatekeeper.data.formats.sheet import Sheet, empty_rows
+from gatekeeper.errors import InputError
+
+Row = Sequence[str]
+
+TOP = 60  # the header is among this many rows
+LONGEST_FOOTER = 12
+# More than this beside the table could be records, so it stops a pass.
+MOST_CELLS, MOST_NUMBERS, MOST_CHARACTERS = 2, 3, 1000
+
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|summe|gesamt):?")
+_FIGURE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d(?::\d\d)?|\d+(?:\.\d+)?")
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip(" \t,;")]
+
+
+def header_row(rows: Sequence[Row]) -> int:
+    """The first row that is about as full as any, unless a fuller row of words follows it."""
+    counts = [len(filled(row)) for row in rows]
+    width = max(counts)
+    first = next(at for at, count in enumerate(counts) if count > width / 2 or _has_index(rows, at))
+    if _has_index(rows, first):
+        return first
+    for at in range(first, len(rows)):
+        if counts[at] == width:
+            set_apart = at == first + 1 or 0 in counts[first:at]
+            is_words = not any(_is_quantity(fold(cell)) for cell in rows[at])
+            return at if set_apart and is_words and _has_quantity(rows[at + 1 :]) else first
+    return first
+
+
+def _has_index(rows: Sequence[Row], at: int) -> bool:
+    """Whether it is a header that leaves only the first column, of row numbers, unnamed."""
+    header, below = rows[at], rows[at + 1 : at + 2]
+    return (
+        len(filled(header)) == len(header) - 1 > 0
+        and not header[0]
+        and any(row and row[0].isdigit() for row in below)
+    )
+
+
+def _has_quantity(rows: Sequence[Row]) -> bool:
+    return any(_is_quantity(fold(cell)) for row in rows[:3] for cell in row)
+
+
+def _is_quantity(text: str) -> bool:
+    return is_number(text) or is_date(text)
+
+
+def laid_out(
+    place: str, above: Sequence[Row], header: Row, body: Sequence[Cells], below: Sequence[Row] = ()
+) -> Sheet:
+    """The table in `body`, with whatever stands round it as notes."""
+    start, end = int(_starts_with_units(body)), _end_of_data(body)
+    outside = [*range(start), *range(end, len(body[0]))]
+    margins = [*above, *(_row(body, at) for at in outside if not _is_empty(body, at)), *below]
+    if outside:
+        body = [cells.take(np.arange(start, end)) for cells in body]
+    _require_header(place, header, body)
+    notes = [" ".join(cells) for row in margins if (cells := filled(row))]
+    holds_data = (
+        any(len(filled(row)) > MOST_CELLS for row in margins)
+        or any(len(_FIGURE.findall(note)) > MOST_NUMBERS for note in notes)
+        or sum(map(len, notes)) > MOST_CHARACTERS
+    )
+    unexamined = ["the rows above or below the table"] if holds_data else []
+    return Sheet.of(place, header, body).besides(notes, unexamined)
+
+
+def _row(body: Sequence[Cells], at: int) -> list[str]:
+    return ["" if (cell := cells.array[at].as_py()) is None else str(cell) for cells in body]
+
+
+def _is_empty(body: Sequence[Cells], at: int) -> bool:
+    return all(cells.empty[at] for cells in body)
+
+
+def _starts_with_units(body: Sequence[Cells]) -> bool:
+    """A row such as `kg, cm` under the header: words, where the rows below have numbers."""
+    if len(body[0]) < 4:
+        return False
+    first, *later = ([*map(fold, _row(body, at))] for at in range(4))
+    if any(map(_is_quantity, first)):
+        return False
+    heads = [cell for n, cell in enumerate(first) if all(_is_quantity(row[n]) for row in later)]
+    return sum(cell not in BLANK_WORDS for cell in heads) >= 2
+
+
+def _end_of_data(body: Sequence[Cells]) -> int:
+    """Before a row of totals, or before a few thin rows that an empty one sets apart."""
+    empty = empty_rows(body)
+    used = np.flatnonzero(~empty)
+    if len(used) < 2:
+        return len(empty)
+    last = used[-LONGEST_FOOTER - 1 :]
+    for before, after in pairwise(last):
+        if after > before + 1:
+            counts = np.sum([~cells.empty for cells in body], axis=0)
+            if counts[after:].max() <= np.median(counts[used[used <= before]]) / 2:
+                return int(after)
+    return int(used[-1]) if _is_total(body, int(used[-1])) else len(empty)
+
+
+def _is_total(body: Sequence[Cells], at: int) -> bool:
+    cells = next(cells for cells in body if not cells.empty[at])
+    word = fold(_row([cells], at)[0])
+    return bool(_TOTAL.fullmatch(word)) and among(cells.folded, [word])[cells.at].sum() == 1
+
+
+def _require_header(place: str, header: Row, body: Sequence[Cells]) -> None:
+    """Headers are printed in the dossier, so a person's record must never be taken for them."""
+    named = [(fold(name), cells) for name, cells in zip(header, body, strict=True) if fold(name)]
+    over_quantities = (name for name, cells in named if _holds_quantities(cells))
+    heads = [name for name in over_quantities if name not in BLANK_WORDS]
+    if heads:
+        is_data = sum(map(_is_quantity, heads)) > len(heads) / 2 and not _is_series(heads)
+    else:
+        recurring = sum(among(cells.folded, [name]).any() for name, cells in named)
+        is_data = recurring > len(named) / 2 and len(body[0]) > 1
+    if is_data or any(re.fullmatch(r"\S+@\S+\.\w+", name) for name, _ in named):
+        raise InputError(
+            f"{place}: its first row looks like data, not like the names of the columns. "
+            "Put one row of names above the data."
+        )
+
+
+def _holds_quantities(cells: Cells) -> bool:
+    first = [fold(str(cell)) for cell in cells.array[:8].to_pylist() if cell is not None]
+    first = [cell for cell in first if cell not in BLANK_WORDS]
+    return bool(first) and all(map(_is_quantity, first))
+
+
+def _is_series(names: Sequence[str]) -> bool:
+    """Columns may be numbered, or named after years or wavelengths."""
+    numbers = [int(name) for name in names if name.isascii() and name.isdigit()]
+    steps = set(np.diff(numbers).tolist())
+    is_long = len(numbers) > 2 or numbers in ([0], [0, 1])
+    return (
+        is_long
+        and len(numbers) == sum(map(_is_quantity, names))
+        and len(steps) <= 1
+        and (0 not in steps)
+    )

@@ -1,0 +1,83 @@
+"""Which columns name a record or hold prose, and so stay out of distances and models.
+
+A measurement that is taken for one escapes the copy search, so a column in doubt is not one.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from gatekeeper.data import names
+from gatekeeper.data.cells.labels import Labels, labels_of
+from gatekeeper.data.cells.text import matches
+from gatekeeper.data.formats.sheet import Sheet
+from gatekeeper.data.table import Floats
+
+FEWEST = 20  # distinct values, without which it is a category
+NEARLY_ALL = 0.9
+
+_EMAIL = r"^\S+@\S+\.\w+$"
+_PROSE = r"^(?:\S+ ){3}|^[^ -~]{12}"  # four words, or as much in a script without spaces
+_READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days"  # 12.3 kg, 120/80 or 14:05:59
+
+
+def counts_rows(name: str, values: Floats) -> bool:
+    """Whether these are plain row numbers, which say no more than the order of the rows does."""
+    is_named = names.names_a_counter(name) or names.names_an_identifier(name)
+    if not len(values) or (start := values.min()) not in (0, 1):
+        return False
+    order = np.sort(values) if names.names_a_counter(name) else values
+    is_long = len(values) >= FEWEST
+    return (is_named or is_long) and bool((order == start + np.arange(len(values))).all())
+
+
+def numbers_identify(name: str, values: Floats) -> bool:
+    if counts_rows(name, values):
+        return True
+    is_named = names.names_an_identifier(name)
+    if not (is_named or names.names_a_counter(name)):
+        return False
+    known = values[~np.isnan(values)]
+    if len(known) < 3 or (known != np.rint(known)).any():
+        return False
+    distinct = len(pd.unique(known))
+    if is_named:
+        return distinct >= NEARLY_ALL * len(known)
+    # Row numbers after a split or a sample: so dense that a measurement would have repeated.
+    return distinct == len(known) and len(known) ** 2 > 2 * FEWEST * (np.ptp(known) + 1)
+
+
+def is_prose(labels: Labels) -> bool:
+    """Descriptions from a list repeat. What people type does not, whatever stock phrases it has."""
+    once = labels.counts == 1
+    if once.sum() < max(FEWEST / 2, 0.75 * len(once)):
+        return False
+    return bool(matches(labels.names.filter(once)[:1000], _PROSE).mean() > 0.5)
+
+
+def labels_identify(name: str, labels: Labels) -> bool:
+    distinct, rows = len(labels.names), int((labels.rows >= 0).sum())
+    if distinct < FEWEST:
+        return 3 <= distinct == rows and names.names_an_identifier(name)
+    spread = labels.names.take(np.linspace(0, distinct - 1, min(distinct, 200), dtype=np.int64))
+    if names.names_a_contact(name) or matches(spread, _EMAIL).mean() > NEARLY_ALL:
+        return True
+    if names.names_an_identifier(name) or "name" in names.words(name):
+        return distinct >= rows / 2
+    return distinct >= 0.95 * rows and matches(spread, _READING).mean() < 0.5
+
+
+def person_column(sheet: Sheet, least_repeats: float = 0.05) -> str | None:
+    """The patient number of a long table, in which each person has several rows."""
+    found = {}
+    for name in filter(names.names_a_person, sheet.columns):
+        labels = labels_of(sheet.columns[name])
+        people, rows = len(labels.names), int((labels.rows >= 0).sum())
+        is_numbered = pc.any(pc.match_substring_regex(labels.names[:FEWEST], r"\d")).as_py()
+        is_whole = not any(re.search(r"\.\d*[1-9]", x) for x in labels.names[:FEWEST].to_pylist())
+        repeats = rows - people > least_repeats * rows
+        if people >= FEWEST / 2 and repeats and is_numbered and is_whole:
+            found[name] = people
+    return min(found, key=found.__getitem__, default=None)
