@@ -27,7 +27,7 @@ _DISTRIBUTION = "synthetic-data-gatekeeper"
 
 @contextmanager
 def on_cluster(address: str) -> Iterator[None]:
-    """Send every `run_blocks` inside to this scheduler. TLS files come from Dask's configuration."""
+    """Send every `run_blocks` inside to this scheduler. Dask's configuration gives TLS files."""
     address = address if "://" in address else f"tcp://{address}"
     _require_private(address, "The scheduler")
     # Dask warns of large tasks, but unlike scattered data they outlive the workers that hold them.
@@ -68,7 +68,8 @@ def _connect(address: str) -> Iterator[Any]:
     if security.require_encryption and not (security.tls_ca_file and security.tls_client_cert):
         raise InputError(
             "A tls:// scheduler needs certificates. Set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, "
-            "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY."
+            "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and "
+            "DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY."
         )
     try:
         client = Client(address, security=security, set_as_default=False)

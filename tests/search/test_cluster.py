@@ -113,7 +113,7 @@ def test_measurements_are_the_same_over_tls_and_a_stranger_is_refused(tmp_path, 
         with on_cluster(address), monkeypatch.context() as patch:
             claimed = {"address": address, "workers": ["tcp://192.0.2.1:9"]}
             patch.setattr(Client, "scheduler_info", lambda *_, **__: claimed)
-            with pytest.raises(InputError, match="A worker .* unencrypted"):
+            with pytest.raises(InputError, match=r"A worker .* unencrypted"):
                 search(100)
     assert there == measured()
 

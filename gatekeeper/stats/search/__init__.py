@@ -4,6 +4,7 @@ from gatekeeper.stats.search.distances import by_euclid, by_gower, by_hamming
 from gatekeeper.stats.search.keys import NO_ROW
 from gatekeeper.stats.search.neighbours import (
     Neighbours,
+    best_scores,
     most_similar,
     nearest,
     surprise_points,
@@ -24,6 +25,7 @@ __all__ = [
     "Intervals",
     "Neighbours",
     "Points",
+    "best_scores",
     "by_euclid",
     "by_gower",
     "by_hamming",

@@ -13,8 +13,7 @@ from gatekeeper.stats.search.points import Points
 from gatekeeper.stats.search.tree import Tree, grow
 from gatekeeper.workers import run_blocks
 
-PACKET = 256  # queries that go down the tree together, so that a tile is fetched once for all
-BLOCK = 16 * PACKET
+BLOCK = 1024  # queries that go down the tree together, so that a tile is fetched once for all
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,13 +25,16 @@ class _Search:
     k: int
 
 
-def least_keys(queries: Points, reference: Points, k: int, other_people: bool) -> Ints:
+def least_keys(
+    queries: Points, reference: Points, k: int, *, other_people: bool, any_tie: bool
+) -> Ints:
     order, cuts = ordered(reference, WIDTH // 2)
-    tree = grow(reference, order, cuts)
+    packing = Packing.of(queries, reference)
+    tree = grow(reference, order, cuts, packing.last_row if any_tie else 0)
     if queries is not reference:
-        order, _ = ordered(queries, PACKET // 2)
+        order, _ = ordered(queries, BLOCK // 4)
     left_out = queries.person if other_people else np.full(len(queries), NO_KEY)
-    search = _Search(tree, queries, left_out, Packing.of(queries, reference), k)
+    search = _Search(tree, queries, left_out, packing, k)
     blocks = np.split(order, range(BLOCK, len(order), BLOCK))
     keys = np.empty((len(queries), k), np.int64)
     keys[order] = np.concatenate(run_blocks("Searching", _answer, search, blocks))
@@ -42,8 +44,7 @@ def least_keys(queries: Points, reference: Points, k: int, other_people: bool) -
 def _answer(search: _Search, rows: Ints) -> Ints:
     block, left_out = search.queries.take(rows), search.left_out[rows].astype(np.int64)
     cells = np.stack(np.broadcast_arrays(block.low, block.high, block.floor, block.cap), axis=-1)
+    cells = np.ascontiguousarray(cells, np.float32)  # the kernel is compiled for this form alone
     best = np.full((len(rows), search.k), NO_KEY)
-    for start in range(0, len(rows), PACKET):
-        packet = slice(start, start + PACKET)
-        descend(search.tree, cells[packet], left_out[packet], search.packing, best[packet])
+    descend(search.tree, cells, left_out, search.packing, best)
     return best

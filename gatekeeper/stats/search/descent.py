@@ -1,4 +1,4 @@
-"""Take packets of similar queries down the tree, into only those tiles that can improve them.
+"""Take a block of similar queries down the tree, into only those tiles that can improve them.
 
 A box's key comes from the same operations as a row's, each of which keeps order even after
 rounding. So it is never above the key of a row inside it, and pruning changes no result.
@@ -97,7 +97,7 @@ def _hopeful(queries: Ints, bounds: Ints, best: Ints, kept: Ints) -> int:
 
 @compiled
 def descend(tree: Tree, cells: Singles, left_out: Ints, packing: Packing, best: Ints) -> None:
-    """Lower `best` to the least keys of one packet. `cells` is queries by columns by four."""
+    """Lower `best` to the least keys of each query. `cells` is queries by columns by four."""
     # For each level of the path from the root: its tile, the queries in it, and their bounds.
     tiles, counts = np.empty(tree.depth, np.int64), np.empty(tree.depth, np.int64)
     active = np.empty((tree.depth, len(cells)), np.int64)

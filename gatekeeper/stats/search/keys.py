@@ -30,8 +30,12 @@ class Packing(NamedTuple):
         run = _RANGE_BITS // int(largest_term).bit_length()
         return cls(queries.combine.value, run, len(reference).bit_length())
 
+    @property
+    def last_row(self) -> int:
+        return (1 << self.row_bits) - 1
+
     def rows(self, keys: Ints) -> Ints:
-        return np.where(keys == NO_KEY, NO_ROW, keys & ((1 << self.row_bits) - 1))
+        return np.where(keys == NO_KEY, NO_ROW, keys & self.last_row)
 
     def scores(self, keys: Ints, queries: Points) -> Floats:
         found = keys != NO_KEY

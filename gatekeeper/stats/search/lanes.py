@@ -43,7 +43,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -
 
 
 def _define(symbol: Callable[..., Any], on_floats: str, on_integers: str) -> None:
-    """`lanes <symbol> lanes or number`, by the name of an instruction or the sign of a comparison."""
+    """`lanes <symbol> lanes or number`, from an instruction's name or a comparison's sign."""
     compares = not on_integers.isidentifier()
 
     @type_callable(symbol)

@@ -26,12 +26,25 @@ def nearest(
 
     With `other_people`, rows of the query's own person are left out.
     """
+    return _search(queries, reference, k, other_people, any_tie=False)
+
+
+def best_scores(queries: Points, reference: Points, *, other_people: bool = False) -> Floats:
+    """Each query's score with its nearest row. Not asking which row is quicker where many tie."""
+    return _search(queries, reference, 1, other_people, any_tie=True).scores[:, 0]
+
+
+def _search(
+    queries: Points, reference: Points, k: int, other_people: bool, any_tie: bool
+) -> Neighbours:
     if (queries.names, queries.combine) != (reference.names, reference.combine):
         raise ValueError("The queries and the reference are not encoded alike.")
+    if k < 1:
+        raise ValueError("Ask for at least one neighbour.")
     if len(queries) and len(reference):
         from gatekeeper.stats.search.blocks import least_keys  # numba is slow to import
 
-        keys = least_keys(queries, reference, k, other_people)
+        keys = least_keys(queries, reference, k, other_people=other_people, any_tie=any_tie)
     else:
         keys = np.full((len(queries), k), NO_KEY)
     packing = Packing.of(queries, reference)

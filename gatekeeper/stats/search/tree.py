@@ -23,7 +23,8 @@ class Tree(NamedTuple):
     depth: int
 
 
-def grow(points: Points, order: Ints, cuts: Ints) -> Tree:
+def grow(points: Points, order: Ints, cuts: Ints, least_first: int) -> Tree:
+    """A box is said to hold no row below `least_first`. Past the last row, it loses every tie."""
     levels = [_tile_starts(cuts[:-1])]
     cuts = cuts[levels[0]]
     while len(cuts) > 1:
@@ -40,16 +41,17 @@ def grow(points: Points, order: Ints, cuts: Ints) -> Tree:
         tree.boxes[tile, :, 0, slot], tree.boxes[tile, :, 1, slot] = low, high
         tree.first[tile, slot], tree.child[tile, slot] = first, child
         low, high = np.maximum.reduceat(low, starts), np.minimum.reduceat(high, starts)
-        first, child = np.minimum.reduceat(first, starts), made + np.arange(len(starts))
+        first = np.minimum.reduceat(first, starts).clip(least_first)
+        child = made + np.arange(len(starts))
         made += len(starts)
     return tree
 
 
 def _tile_starts(cuts: Ints) -> Ints:
-    """Each tile ends at the shallowest cut that leaves it at least half full."""
+    """Each tile ends at the shallowest cut that leaves it at least three quarters full."""
     starts = [0]
     while (full := starts[-1] + WIDTH) < len(cuts):
-        starts.append(full - int(cuts[full : full - WIDTH // 2 - 1 : -1].argmin()))
+        starts.append(full - int(cuts[full : full - WIDTH // 4 - 1 : -1].argmin()))
     return np.array(starts)
 
 

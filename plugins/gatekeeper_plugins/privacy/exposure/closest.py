@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatekeeper.plugin import Floats, Ints, Lack, Table, TableStudy, UnmeasurableError, shared
-from gatekeeper.stats.search import Points, by_euclid, by_hamming, nearest
+from gatekeeper.stats.search import Points, best_scores, by_euclid, by_hamming
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,10 +42,10 @@ def _points(real: Table, table: Table, bins: int | None) -> Points:
 @shared
 def _within(real: Table, bins: int | None) -> Distances:
     points = _points(real, real, bins)
-    return Distances(nearest(points, points, other_people=True).scores[:, 0], real.person)
+    return Distances(best_scores(points, points, other_people=True), real.person)
 
 
 @shared
 def _across(real: Table, release: Table, bins: int | None) -> Distances:
-    found = nearest(_points(real, release, bins), _points(real, real, bins))
-    return Distances(found.scores[:, 0], release.person)
+    found = best_scores(_points(real, release, bins), _points(real, real, bins))
+    return Distances(found, release.person)

@@ -21,7 +21,7 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats.intervals import wilson
-from gatekeeper.stats.search import Points, by_hamming, nearest
+from gatekeeper.stats.search import Points, best_scores, by_hamming
 from gatekeeper_plugins.privacy.exposure.closest import Distances, require_features
 from gatekeeper_plugins.privacy.exposure.ratios import LOOSEN
 
@@ -73,5 +73,4 @@ def _to_parts(release: Points, real: Points, size: int, rng: np.random.Generator
     """Parts by rows of the release. The last part is filled up with people from the first."""
     people = rng.permutation(np.unique(real.person))
     parts = np.resize(people, (math.ceil(len(people) / size), size))
-    found = (nearest(release, real.take(np.isin(real.person, part))) for part in parts)
-    return np.array([neighbours.scores[:, 0] for neighbours in found])
+    return np.array([best_scores(release, real.take(np.isin(real.person, part))) for part in parts])
