@@ -13,6 +13,7 @@ from gatekeeper.data.expressions import parse
 from gatekeeper.data.load import SchemaSource, Source, read_real
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.table import Column, Floats, Table, stored
+from gatekeeper.data.write import to_frame
 from gatekeeper.errors import InputError, PluginError, near_miss
 from gatekeeper.plugin.kinds import Synthesizer
 from gatekeeper.plugin.registry import installed
@@ -38,8 +39,6 @@ def synthesize(
     The method is `cart` unless named, or `linked` for linked tables, which give a dict. Further
     keywords are the synthesizer's settings. Bad input raises a `GatekeeperError`.
     """
-    from gatekeeper.data.write import to_frame
-
     source = read_real(real, schema, sheet)
     release = make_release(source, choose_synthesizer(source, method, settings), rows, seed)
     frames = {name: to_frame(table) for name, table in release.tables.items()}

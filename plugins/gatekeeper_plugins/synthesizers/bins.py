@@ -25,6 +25,19 @@ def cuts_of(values: Floats, most: int = BINS - 2) -> Floats:
 
 
 def binned(values: Floats, cuts: Floats) -> Bytes:
+    # Labels and small counts repeat, and looking them up is ten times as fast as searching.
+    top = np.fmax.reduce(values, initial=0)
+    if top < len(values) / 8:
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(np.int64)
+        blank = np.isnan(values)
+        if (((whole == values) & (whole >= 0)) | blank).all():
+            whole[blank] = -1
+            return _searched(np.append(np.arange(top + 1), np.nan), cuts)[whole]
+    return _searched(values, cuts)
+
+
+def _searched(values: Floats, cuts: Floats) -> Bytes:
     return np.where(np.isnan(values), BLANK_BIN, cuts.searchsorted(values) + 1).astype(np.uint8)
 
 
