@@ -1,0 +1,1 @@
+"""How faithful a release is to the links and the sequences of its source."""

@@ -1,0 +1,1 @@
+"""Copies of whole histories, and membership at the level of the person."""

@@ -1,0 +1,1 @@
+"""The synthesizer `linked` and the column model `hmm`."""
