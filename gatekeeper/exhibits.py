@@ -4,13 +4,18 @@ Exhibits carry row-level values with the person behind each, so that disclosure 
 people itself, in one place, and no plugin has to get it right.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
-from gatekeeper.data.table import Floats, Ints, Mask, Table
 from gatekeeper.measurement import Estimate, Unit
 from gatekeeper.verdict import Group
+
+if TYPE_CHECKING:  # rendering needs `Side`, and should not wait for pandas
+    from gatekeeper.data.table import Floats, Ints, Mask, Table
 
 
 class Side(StrEnum):

@@ -25,7 +25,7 @@ class Bins(Stored):
     """Equal steps with both ends open. Neighbours are pooled until none has 1 to 9 people."""
 
     edges: tuple[str, ...]  # between the steps
-    whole: bool  # each step is one whole number, and an edge is the number above it
+    below: Omitted[str] = ""  # where each step is one whole number: the one under the first edge
     widths: tuple[int, ...]  # of each bin, in steps
     shares: dict[Side, tuple[float, ...]]
 

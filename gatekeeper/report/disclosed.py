@@ -60,6 +60,7 @@ class ShownWaiver(Stored):
 class ShownRule(RuleRecord):
     measure: Omitted[str | None] = None
     bounds: str = Field(description="The rule in words.")
+    judge: Literal["estimate", "evidence", "assurance"] = "estimate"
     why: Omitted[str] = ""
     zones: Omitted[tuple[Zone, ...]] = ()
     figure: Omitted[Figure | None] = Field(None, description="The worst part that was judged.")

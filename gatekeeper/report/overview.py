@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 
+from gatekeeper.data.schema import ColumnType
 from gatekeeper.record import RuleRecord
 from gatekeeper.report.disclosed import Disclosed, ShownRule
 from gatekeeper.report.wording import OUTCOMES, counted, listed
@@ -115,12 +116,7 @@ class Overview:
         return list(self._untested())
 
     def _untested(self) -> Iterator[str]:
-        by_reason: dict[str, list[str]] = {}
-        for rule in self.rules:
-            if rule.untested:
-                by_reason.setdefault(rule.untested, []).append(rule.title)
-        for reason, titles in by_reason.items():
-            yield f"{listed(list(dict.fromkeys(titles)), 3)}: {reason}"
+        yield from self.gaps(self.rules)
         if unjudged := [text for group, text in _UNJUDGED.items() if not self.rules_of(group)]:
             yield f"No rule judged {', or '.join(unjudged)}."
         linked = len(self.record.tables) > 1
@@ -128,10 +124,25 @@ class Overview:
             f"{name}: {column}" if linked else column
             for name, table in self.record.tables.items()
             for column in table.absent
+            if table.columns[column].type is not ColumnType.IDENTIFIER
         ]
         if absent:
             lacks = f"The release lacks {counted(len(absent), 'column')} of the source"
             yield f"{lacks}: {listed(absent)}."
+
+    @staticmethod
+    def gaps(rules: Iterable[ShownRule]) -> list[str]:
+        """A sentence for each reason why some of these rules could not be judged."""
+        by_reason: dict[str, list[str]] = {}
+        for rule in rules:
+            if rule.untested:
+                by_reason.setdefault(rule.untested, []).append(rule.title)
+        return [
+            f"{reason} That leaves {len(titles)} rules untested: {'; '.join(titles)}."
+            if titles[1:]
+            else f"{titles[0]}: {reason}"
+            for reason, titles in by_reason.items()
+        ]
 
     @property
     def advice(self) -> list[str]:

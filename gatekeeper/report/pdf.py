@@ -1,5 +1,6 @@
 """Lay out a record as a tagged PDF/A-3b. Nothing is fetched."""
 
+import gc
 import io
 import logging
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,19 @@ _SCALES = (1.0, 0.88, 0.76, 0.62, 0.5)  # of page one's type, tried until it fit
 _log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Layout makes a million objects and drops few: looking for cycles takes a quarter longer."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def render_pdf(
     record: Stored,
     template: str = "dossier.html",

@@ -15,7 +15,6 @@ _STYLES = {
     Outcome.WAIVED: "cyan",
     Outcome.WARN: "yellow",
     Outcome.PASS: "green",
-    Outcome.NOT_APPLICABLE: "dim",
 }
 
 
@@ -24,13 +23,13 @@ def print_summary(disclosed: Disclosed) -> None:
     table = Table("Outcome", "Rule", "Measured", "Reference", box=None, pad_edge=False)
     for column in table.columns:
         column.overflow = "fold"
-    for rule in overview.rules:
+    for rule in overview.having(*set(Outcome) - {Outcome.NOT_APPLICABLE}):
         table.add_row(_text(rule.outcome, _STYLES[rule.outcome]), *_cells(rule, disclosed))
     console.print(table)
     notes = [
         *(f"{rule.id}: {rule.finding}" for rule in overview.breaches),
         *(f"{r.id}: waived: {r.waiver.reason}" for r in overview.rules if r.waiver),
-        *(f"Not tested. {gap}" for gap in overview.untested),
+        *(f"Not tested: {gap}" for gap in overview.untested),
         *(f"Policy. {change}" for change in disclosed.policy.loosened),
     ]
     for index, note in enumerate(notes):

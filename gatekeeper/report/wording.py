@@ -86,7 +86,7 @@ def amount(number: float, unit: Unit = Unit.NUMBER) -> str:
     if number == round(number) and (unit is not Unit.NUMBER or number == 0):
         return decimal(number, 0)
     if unit is not Unit.NUMBER:
-        return decimal(number, 0 if number >= 9.5 else 1)
+        return decimal(number, 1 if 0.05 < number < 9.5 else 0)
     return decimal(number, min(3, max(0, 2 - math.floor(math.log10(abs(number))))))
 
 
@@ -134,12 +134,18 @@ def parts(measurement: ShownMeasurement, unit: Unit) -> str:
     """The worst few parts, or else each table."""
     tables = {name: table for name, table in measurement.tables.items() if not table.unavailable}
     figures: Mapping[str, Figure] = measurement.by or tables
-    shown = [f"{shortened(name, 40)} {value(figure, unit)}" for name, figure in figures.items()]
+    shown = [f"{shortened(name, 40)} ({value(figure, unit)})" for name, figure in figures.items()]
     if not shown:
         return ""
     where = f" in {measurement.table}" if measurement.by and measurement.table else ""
-    lead = f"Worst of {len(shown):,}" if len(shown) > 3 else "Measured"
-    return f"{lead}{where}: {'; '.join(shown[:3])}."
+    lead = (
+        f"Worst of {len(shown):,}"
+        if len(shown) > 3
+        else "By part"
+        if measurement.by
+        else "By table"
+    )
+    return f"{lead}{where}: {', '.join(shown[:3])}."
 
 
 def profile_lines(profile: Profile, rows: Mapping[Side, int]) -> list[tuple[str, ...]]:

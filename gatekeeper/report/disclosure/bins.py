@@ -22,7 +22,7 @@ _TAIL = 0.01  # the share of people beyond each outer edge, where that is more t
 class Edges:
     values: Floats
     labels: tuple[str, ...]
-    whole: bool = False
+    below: str = ""
 
 
 def part_of(sample: Sample, rows: Mask) -> Sample:
@@ -42,7 +42,8 @@ def number_edges(low: float, high: float, sample: Sample) -> Edges:
     """Above `low` and up to `high`, so that each open end holds everyone at or beyond them."""
     is_whole = bool((sample.values % 1 == 0).all())
     values, step = _steps(low, high, _most_steps(sample), is_whole)
-    return Edges(values, tuple(map(plain, values)), is_whole and step == 1)
+    below = plain(values[0] - 1) if is_whole and step == 1 and len(values) else ""
+    return Edges(values, tuple(map(plain, values)), below)
 
 
 def date_edges(low: float, high: float, sample: Sample) -> Edges:
@@ -69,7 +70,7 @@ def binned(samples: Mapping[Side, Sample], edges: Edges) -> Bins | None:
         for index, (side, sample) in enumerate(samples.items())
     }
     widths = tuple(len(cell.members) for cell in cells)
-    return Bins(edges=edges.labels, whole=edges.whole, widths=widths, shares=shares)
+    return Bins(edges=edges.labels, below=edges.below, widths=widths, shares=shares)
 
 
 def _most_steps(sample: Sample) -> int:

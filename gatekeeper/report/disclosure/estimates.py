@@ -1,5 +1,6 @@
 """Round estimates, and suppress those from which a count of 1 to 9 people follows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -77,8 +78,12 @@ def _reference_tells(estimate: Estimate, unit: Unit, population: int) -> bool:
         return False
     if unit is Unit.PEOPLE:
         return is_few(round(reference))
-    smallest = min(population, estimate.out_of or population)
-    return unit is Unit.SHARE and 0 < min(reference, 1 - reference) * smallest < FEWEST - 0.5
+    rarer = min(reference, 1 - reference)
+    if unit is not Unit.SHARE or rarer <= 0:
+        return False
+    # A share that a model expects is no fraction, and counts no one.
+    is_fraction = any(math.isclose(k / rarer, round(k / rarer)) for k in range(1, FEWEST))
+    return is_fraction and rarer * min(population, estimate.out_of or population) < FEWEST - 0.5
 
 
 def _add_up(parts: list[Estimate], population: int) -> bool:

@@ -4,7 +4,7 @@ The counts of a column always add up to the table's rows, so subtraction finds n
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +32,13 @@ def profile(exhibit: ColumnProfiles, name: str, source: Source) -> Profile:
     """Identifiers and free text show only their blanks."""
     sides = {Side.REAL: exhibit.real, Side.SYNTHETIC: exhibit.release}
     column = exhibit.real.columns[name]
-    shown = _numbers(sides, column) if column.is_numeric else _labels(sides, column)
+    if _is_yes_or_no(sides, column):
+        shown = _labels(sides, column, ("0", "1"))
+    elif column.is_numeric:
+        shown = _numbers(sides, column)
+    else:
+        texts = (column.spellings or column.labels) if column.is_categorical else ()
+        shown = _labels(sides, column, texts)
     figures = {
         heading: rounded(by_column[name], 2)
         for heading, by_column in exhibit.figures.items()
@@ -41,13 +47,23 @@ def profile(exhibit: ColumnProfiles, name: str, source: Source) -> Profile:
     return shown.model_copy(update={"figures": figures})
 
 
-def _labels(sides: Sides, column: Column) -> Profile:
-    common = _commonest(sides[Side.REAL], column) if column.is_categorical else []
-    texts = column.spellings or column.labels
+def _is_yes_or_no(sides: Sides, column: Column) -> bool:
+    if column.type is not ColumnType.INTEGER or column.codes:
+        return False
+    values = (table.values(column.name) for table in sides.values())
+    return all(((x == 0) | (x == 1) | np.isnan(x)).all() for x in values)
+
+
+def _codes(table: Table, name: str) -> Ints:
+    return np.nan_to_num(table.values(name), nan=BLANK).astype(np.int64)
+
+
+def _labels(sides: Sides, column: Column, texts: Sequence[str]) -> Profile:
+    common = _commonest(sides[Side.REAL], column.name, len(texts)) if texts else []
     names = [*(texts[label] for label in common), _BLANK]
     places = pd.Index([*common, BLANK])
     # Cell 0 takes every other label.
-    placed = [(places.get_indexer(t.labels(column.name)) + 1, t.person) for t in sides.values()]
+    placed = [(places.get_indexer(_codes(t, column.name)) + 1, t.person) for t in sides.values()]
     other, *cells = tally(placed, len(names) + 1)
     kept, rest = pool_smallest([cell for cell in cells if any(cell.rows)], other)
     if not kept:
@@ -58,9 +74,9 @@ def _labels(sides: Sides, column: Column) -> Profile:
     return Profile(name=column.name, levels=tuple(levels))
 
 
-def _commonest(real: Table, column: Column) -> list[int]:
-    people = people_in(real.labels(column.name) + 1, real.person, len(column.labels) + 1)
-    people = people[1 : len(column.labels) + 1]
+def _commonest(real: Table, name: str, labels: int) -> list[int]:
+    codes = _codes(real, name) + 1
+    people = people_in(codes, real.person, max(labels, codes.max()) + 1)[1 : labels + 1]
     order = np.argsort(-people, kind="stable")[:_MOST_LABELS]
     return [int(label) for label in order if people[label] >= FEWEST]
 

@@ -86,7 +86,7 @@ def _rules(
     result: Result, controls: Controls, measures: Mapping[str, Measure]
 ) -> Iterator[ShownRule]:
     for ruling in result.decision.rulings:
-        yield shown_rule(ruling, controls, measures, _is_linked(result.study))
+        yield shown_rule(ruling, controls, measures, result.study)
     if result.decision.unexamined:
         yield unexamined_rule(result.decision.unexamined)
 

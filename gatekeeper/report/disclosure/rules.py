@@ -5,19 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from gatekeeper.measurement import Lack, Measure, Measurement, Unavailable
 from gatekeeper.policy.decide import Reading, Ruling
 from gatekeeper.policy.explain import describe_rule
-from gatekeeper.policy.model import Rule
+from gatekeeper.policy.model import Judge, Rule
 from gatekeeper.report import wording
 from gatekeeper.report.disclosed import ShownRule, ShownWaiver, Zone
 from gatekeeper.report.disclosure.measurements import Controlled
 from gatekeeper.report.figure import Figure
+from gatekeeper.study import Study
 from gatekeeper.verdict import Group, Outcome
 
 Controls = Mapping[tuple[str, str | None], Controlled]  # by measure and table
 
 
 def shown_rule(
-    ruling: Ruling, controls: Controls, measures: Mapping[str, Measure], linked: bool
+    ruling: Ruling, controls: Controls, measures: Mapping[str, Measure], study: Study
 ) -> ShownRule:
+    linked = len(study.source.tables) > 1
     worst, measure, waiver = ruling.readings[0], ruling.measure, ruling.waiver
     rule = ShownRule(
         id=ruling.id,
@@ -26,9 +28,10 @@ def shown_rule(
         title=measure.title,
         finding=worst.reason,
         measure=measure.name,
-        bounds=describe_rule(ruling.rule, measures),
+        bounds=describe_rule(ruling.rule.model_copy(update={"judge": Judge.ESTIMATE}), measures),
+        judge=ruling.rule.judge.value,
         why=ruling.rule.why,
-        untested=next(filter(None, map(_gap, ruling.readings)), ""),
+        untested=next(filter(None, (_gap(r, study) for r in ruling.readings)), ""),
         waiver=ShownWaiver.model_validate(waiver, from_attributes=True) if waiver else None,
     )
     if isinstance(worst.measurement, Unavailable):
@@ -62,10 +65,12 @@ def unexamined_rule(parts: Sequence[str]) -> ShownRule:
     )
 
 
-def _gap(reading: Reading) -> str:
+def _gap(reading: Reading, study: Study) -> str:
     """Where there is nothing of the kind to measure, nothing has gone untested."""
-    gap = reading.measurement
-    return "" if isinstance(gap, Unavailable) and gap.lack is Lack.SUBJECT else reading.reason
+    lack = reading.measurement.lack if isinstance(reading.measurement, Unavailable) else None
+    if lack is Lack.HOLDOUT and study.holdout is None:
+        return "There is no holdout: real people whom the synthesizer never saw."
+    return "" if lack is Lack.SUBJECT else reading.reason
 
 
 def _control(reading: Reading, controls: Controls) -> Controlled:

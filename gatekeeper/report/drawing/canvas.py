@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from typing import Literal
 
 from gatekeeper.exhibits import Side
@@ -11,6 +12,13 @@ from gatekeeper.report.wording import shortened
 Anchor = Literal["start", "middle", "end"]
 FULL, HALF = 490, 240  # of a page's width
 LETTER = 4.1  # a generous mean width, in the widest font that a chart may get
+
+
+class _Layer(IntEnum):
+    GRID = auto()
+    AREAS = auto()
+    LINES = auto()
+    MARKS = auto()
 
 
 @dataclass(frozen=True)
@@ -29,26 +37,34 @@ class Canvas:
 
     width: float
     height: float
-    paths: dict[str, list[str]] = field(default_factory=dict)  # in the order of first use
+    shapes: dict[tuple[_Layer, str], list[str]] = field(default_factory=dict)
     labels: list[Label] = field(default_factory=list)
 
     @property
     def is_narrow(self) -> bool:
         return self.width <= HALF
 
+    @property
+    def paths(self) -> list[tuple[str, str]]:
+        """Each ink with its shapes, from the bottom layer up."""
+        layers = sorted(self.shapes, key=lambda layer_and_ink: layer_and_ink[0])
+        return [(ink, "".join(self.shapes[layer, ink])) for layer, ink in layers]
+
     def line(self, ink: str, points: Iterable[tuple[float, float]]) -> None:
-        self._add(ink, "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points))
+        self._add(_Layer.GRID if ink == "grid" else _Layer.LINES, ink, _through(points))
+
+    def area(self, ink: str, points: Iterable[tuple[float, float]]) -> None:
+        self._add(_Layer.AREAS, ink, _through(points))
 
     def box(self, ink: str, left: float, top: float, right: float, bottom: float) -> None:
-        self._add(ink, f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z")
+        self._add(_Layer.AREAS, ink, f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z")
 
-    def dot(self, ink: str, x: float, y: float, radius: float) -> None:
-        arc = f"a{radius} {radius} 0 0 0 "
-        self._add(ink, f"M{x - radius:.1f} {y:.1f}{arc}{2 * radius} 0{arc}{-2 * radius} 0Z")
+    def dot(self, ink: str, x: float, y: float, r: float) -> None:
+        arc = f"a{r} {r} 0 0 0 "
+        self._add(_Layer.MARKS, ink, f"M{x - r:.1f} {y:.1f}{arc}{2 * r} 0{arc}{-2 * r} 0Z")
 
-    def diamond(self, ink: str, x: float, y: float, radius: float) -> None:
-        r = radius
-        self._add(ink, f"M{x - r:.1f} {y:.1f}l{r} {-r}l{r} {r}l{-r} {r}Z")
+    def diamond(self, ink: str, x: float, y: float, r: float) -> None:
+        self._add(_Layer.MARKS, ink, f"M{x - r:.1f} {y:.1f}l{r} {-r}l{r} {r}l{-r} {r}Z")
 
     def label(
         self,
@@ -73,8 +89,12 @@ class Canvas:
             self.label(left + 13, 7.5, text := wording.format(side), "start")
             left += text_width(text) + 18
 
-    def _add(self, ink: str, shape: str) -> None:
-        self.paths.setdefault(ink, []).append(shape)
+    def _add(self, layer: _Layer, ink: str, shape: str) -> None:
+        self.shapes.setdefault((layer, ink), []).append(shape)
+
+
+def _through(points: Iterable[tuple[float, float]]) -> str:
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
 
 
 @dataclass(frozen=True)

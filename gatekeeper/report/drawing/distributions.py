@@ -6,7 +6,7 @@ from itertools import accumulate, islice, pairwise
 from gatekeeper.exhibits import Side
 from gatekeeper.report.charts import Bins, Distribution, Level, Profile, Profiles
 from gatekeeper.report.drawing.canvas import HALF, Canvas, Scale, fitted, text_width
-from gatekeeper.report.wording import plain
+from gatekeeper.report.rounding import round_step
 
 _PANEL = 160  # three fit across a page
 _PANEL_HEIGHT = 76
@@ -47,11 +47,15 @@ def _histogram(canvas: Canvas, bins: Bins, y: Scale) -> None:
         for side, shares in bins.shares.items()
     }
     top = max(map(max, heights.values()))
-    for side in sorted(heights, key=lambda side: side is not Side.SYNTHETIC):
-        steps = zip(spans, heights[side], strict=True)
-        outline = [(x(end), y(height / top)) for span, height in steps for end in span]
-        ink = side.value if side is Side.SYNTHETIC else f"{side}-line"
-        canvas.line(ink, [(x.start, y.start), *outline, (x.end, y.start)])
+    for side, bars in heights.items():
+        steps = [
+            (x(end), y(bar / top)) for span, bar in zip(spans, bars, strict=True) for end in span
+        ]
+        outline = [(x.start, y.start), *steps, (x.end, y.start)]
+        if side is Side.SYNTHETIC:
+            canvas.area(side, outline)
+        else:
+            canvas.line(f"{side}-line", outline)
     canvas.line("axis", [(x.start, y.start), (x.end, y.start)])
     for place, text in _marks(bins, x):
         canvas.line("axis", [(place, y.start), (place, y.start + 2)])
@@ -59,20 +63,23 @@ def _histogram(canvas: Canvas, bins: Bins, y: Scale) -> None:
 
 
 def _marks(bins: Bins, x: Scale) -> list[tuple[float, str]]:
-    """As many as fit, and at most five."""
+    """The roundest edges that fit, and at most five."""
     marks = [(x(index), edge) for index, edge in enumerate(bins.edges, 1)]
-    if bins.whole:
-        below = plain(float(bins.edges[0].replace(",", "").replace("−", "-")) - 1)
-        texts = [f"≤{below}", *bins.edges[:-1], f"≥{bins.edges[-1]}"]
+    if bins.below:
+        texts = [f"≤{bins.below}", *bins.edges[:-1], f"≥{bins.edges[-1]}"]
         marks = [(x(index + 0.5), text) for index, text in enumerate(texts)]
-    room = max(text_width(text) for _, text in marks) + 6
-    every = max(-int(-room // (x(1) - x(0))), -(-len(marks) // 5))
-    inside = [
-        (at, text)
-        for at, text in marks
-        if 0 <= at - text_width(text) / 2 <= x.end + 8 - text_width(text)
-    ]
-    return inside[::every]
+    room = max(text_width(text) for _, text in marks)
+    least = max((room + 6) / (x(1) - x(0)), len(marks) / 5, 1)
+    every = round(round_step(least))
+    inside = [(place, text) for place, text in marks if room / 2 <= place <= x.end + 8 - room / 2]
+    choices = [inside[start::every] for start in range(min(every, len(inside)))]
+    return min(choices, key=_digits, default=[])
+
+
+def _digits(marks: list[tuple[float, str]]) -> float:
+    """How many an average label has that matter. A last 5 counts as half."""
+    digits = [text.replace(",", "").rstrip("0") for _, text in marks]
+    return sum(len(text) - text.endswith("5") / 2 for text in digits) / len(marks)
 
 
 def _labels(canvas: Canvas, levels: Sequence[Level], rows: Mapping[Side, int]) -> None:
