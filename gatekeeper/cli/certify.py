@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from gatekeeper.cli import signing
+from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import NEW
 from gatekeeper.signoff import certify
 from gatekeeper.trust.verifying import verify
@@ -14,11 +14,7 @@ from gatekeeper.trust.verifying import verify
 @signing.dossier
 @click.option("--output", required=True, type=NEW, help="The certificate's PDF.")
 @signing.release
-@click.option(
-    "--templates",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A folder with your own letterhead or wording.",
-)
+@options.templates
 def command(dossier: Path, output: Path, release: Path | None, templates: Path | None) -> None:
     """Issue the recipient's one-page certificate for a cleared release."""
     clearance = certify(verify(dossier, release), output, templates)

@@ -6,6 +6,7 @@ from functools import partial
 import click
 
 from gatekeeper.cli.options import EXISTING, EXISTING_FILE
+from gatekeeper.report.wording import printable
 
 LONGEST_REASON = 300  # what a signature's box can show
 
@@ -36,4 +37,4 @@ reason = partial(
 def say(lines: Iterable[str]) -> None:
     """Names and reasons come from other people, and may hold escape codes or line ends."""
     for line in lines:
-        click.echo("".join(c if c.isprintable() else "?" for c in line))
+        click.echo(printable(line))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from gatekeeper.data.folders import digests
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.record import REPORT, Record
 from gatekeeper.trust.certificates import to_pem
@@ -11,7 +12,7 @@ from gatekeeper.trust.circle import Circle
 from gatekeeper.trust.documents import authenticate
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger import Ledger
-from gatekeeper.trust.releases import digest_files, release_id
+from gatekeeper.trust.releases import release_id
 from gatekeeper.trust.storage import FORMAT
 from gatekeeper.trust.verifying import verify
 
@@ -50,7 +51,7 @@ def release_named(name: str) -> str:
     if not path.exists():
         return name
     is_document = path.suffix.lower() == ".pdf" or (path / REPORT).exists()
-    files = verify(path).document.record.files if is_document else digest_files(path)
+    files = verify(path).document.record.files if is_document else digests(path)
     return release_id(files) or name
 
 

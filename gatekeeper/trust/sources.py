@@ -33,9 +33,8 @@ def evidence_for(
     entries = [entry for entry in Ledger.open(home).entries if source.intersection(entry.source)]
     tried = {release for entry in entries for release in entry.releases}
     tried.difference_update([release_id(release.files) for release in releases])
-    unnamed = sum(entry.kind is Kind.CHECK and not entry.releases for entry in entries)
     set_aside = any(entry.kind is Kind.SPLIT and held & set(entry.holdout) for entry in entries)
-    return Evidence(len(tried) + unnamed, None if holdout is None else set_aside)
+    return Evidence(len(tried), None if holdout is None else set_aside)
 
 
 def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:
@@ -45,7 +44,8 @@ def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:
     secret = home.settings().secret.encode()
     if (cached := (keyed_digests, secret)) not in dataset.memo:
         tables = [hmac.digest(secret, _rows(table), "sha256") for table in dataset.tables.values()]
-        file = release_id(dataset.files)
+        # A DataFrame's files are lazy: it would have to be written out to have any.
+        file = release_id(dataset.files) if isinstance(dataset.files, tuple) else None
         messages = [b"".join(sorted(tables)), *([file.encode()] if file else [])]
         dataset.memo[cached] = tuple(hmac.digest(secret, m, "sha256").hex() for m in messages)
     return tuple(dataset.memo[cached])
@@ -53,12 +53,14 @@ def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:
 
 def _rows(table: Table) -> bytes:
     """A hash of each row, in no order. Identifiers stay out: saving often adds row numbers."""
-    names = [name for name, c in table.columns.items() if c.type is not ColumnType.IDENTIFIER]
+    columns = table.columns.values()
+    names = [c.name for c in columns if c.type is not ColumnType.IDENTIFIER and not c.computed]
     rows = np.zeros(len(table), dtype=np.uint64)
     for name in sorted(names, key=str.casefold):
         cells = table.frame[name]
         if table.columns[name].is_numeric:
             cells = cells.fillna(np.inf) + 0.0  # NaN and zero each have several bit patterns
         hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy(dtype=np.uint64)
-        rows = pd.util.hash_array(rows).astype(np.uint64) ^ hashes
-    return np.sort(rows).astype("<u8").tobytes()
+        rows = np.bitwise_xor(pd.util.hash_array(rows), hashes)
+    filled = table.frame[names].notna().any(axis=1)  # a blank row is read only if it has a number
+    return np.sort(rows[filled.to_numpy()]).astype("<u8").tobytes()

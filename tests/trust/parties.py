@@ -11,13 +11,13 @@ import pandas as pd
 from click.testing import CliRunner
 
 from gatekeeper.cli.main import gatekeeper
+from gatekeeper.data.folders import digests
 from gatekeeper.data.load import read_real
 from gatekeeper.dossier import write_dossier
 from gatekeeper.policy.model import Policy
 from gatekeeper.record import Record, ReleaseRecord, RuleRecord
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys import signing_key
-from gatekeeper.trust.releases import digest_files
 
 ROLES = ("privacy-officer", "clinical lead")
 TEMPLATES = Path(__file__).parent / "templates"
@@ -101,7 +101,7 @@ def make_record(release, verdict="pass", roles=(), **more):
         "verdict": verdict,
         "created": datetime.now(UTC).replace(microsecond=0),
         "seed": 0,
-        "release": release and ReleaseRecord(name=release.name, files=digest_files(release)),
+        "release": release and ReleaseRecord(name=release.name, files=digests(release)),
         "policy": small_policy(roles),
         "rules": [rule],
     }

@@ -204,7 +204,7 @@ def test_a_refusal_typed_into_a_pdf_reader_is_no_approval(office, reason, code):
 
 def test_a_reason_cannot_write_to_the_terminal(office):
     sign_elsewhere(office.pdf, office.officer.key, OFFICER, reason="\x1b[2J\nCLEARED")
-    says(office.verify(), 5, "?[2J?CLEARED")
+    says(office.verify(), 5, "\ufffd[2J CLEARED")
 
 
 def test_only_a_cleared_release_is_certified_and_only_by_its_custodian(office, tmp_path):

@@ -2,10 +2,10 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from gatekeeper.data.folders import digests
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy, shipped
-from gatekeeper.trust.releases import digest_files
 from gatekeeper.trust.waivers import load_waivers
 from tests.trust.parties import ROLES, says, small_policy
 
@@ -21,7 +21,7 @@ def waive(office, party=None, rule="discriminator", expires=SOON):
 def load(office, policy=None, days=0):
     time, policy = datetime.now(UTC) + timedelta(days), policy or small_policy(ROLES)
     with office.custodian.at_work():
-        files = digest_files(office.release)
+        files = digests(office.release)
         return load_waivers([office.folder / "waiver.json"], files, policy, time)
 
 
