@@ -109,16 +109,14 @@ class _Moments:
         size = len(self.amounts)
         present, value, square = (slice(k * size, (k + 1) * size) for k in range(3))
         flag = slice(3 * size, None)
-        r = _pearson(
-            *(sums[part, present] for part in (present, value, square)), sums[value, value]
-        )
+        r = _pearson(sums[value, value], *(sums[p, present] for p in (present, value, square)))
         eta = _ratio(self.owner, *(sums[flag, part] for part in (present, value, square)))
         v = _cramer(self.owner, sums[flag, flag])
         squares = np.block([[r, eta.transpose(0, 2, 1)], [eta, v]])
         return squares[:, self.upper[0], self.upper[1]]
 
 
-def _pearson(rows: Floats, total: Floats, squares: Floats, products: Floats) -> Floats:
+def _pearson(products: Floats, rows: Floats, total: Floats, squares: Floats) -> Floats:
     spread = _spread(rows, total, squares)
     both = np.sqrt(spread * spread.T)
     r = _over(products - _over(total * total.T, rows), both).clip(-1, 1)

@@ -33,12 +33,12 @@ def boost(
     score, helped = np.zeros(size), np.zeros(len(columns))
     error, pull, curvature = np.zeros(size), np.zeros(size), np.zeros(size)
     for _ in range(trees):
-        for row in range(size):
-            chance = 1 / (1 + np.exp(-score[row]))
-            error[row] = truth[row] - chance
-            pull[row] = weight[row] * error[row]
-            curvature[row] = weight[row] * chance * (1 - chance)
-        nodes = [(np.arange(size), 0, 0, 0.0)]
+        for at in range(size):
+            chance = 1 / (1 + np.exp(-score[at]))
+            error[at] = truth[at] - chance
+            pull[at] = weight[at] * error[at]
+            curvature[at] = weight[at] * chance * (1 - chance)
+        nodes = [(np.arange(size), 0, 0, 0.0)]  # rows, depth, and the parent's column and step
         while nodes:
             rows, depth, cut_on, parent_step = nodes.pop()
             tries = TRIES if depth < DEPTH else 0

@@ -2,6 +2,7 @@
 
 from gatekeeper.plugin import Metric, hookimpl
 from gatekeeper_plugins.fidelity.categories import Categories
+from gatekeeper_plugins.fidelity.constraints import Constraints
 from gatekeeper_plugins.fidelity.correlation import Correlation
 from gatekeeper_plugins.fidelity.coverage import Coverage
 from gatekeeper_plugins.fidelity.descriptives import Descriptives
@@ -26,4 +27,5 @@ def gatekeeper_metrics() -> list[type[Metric]]:
         FidelityScore,
         Coverage,
         Subgroups,
+        Constraints,
     ]

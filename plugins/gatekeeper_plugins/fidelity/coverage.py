@@ -106,8 +106,13 @@ class Coverage(TableMetric):
                 "The policy asks for a UMAP map, and UMAP is not installed. "
                 "Run: pip install 'synthetic-data-gatekeeper[umap]'"
             ) from cause
-        neighbours = min(self.umap_neighbours, len(rows[0]) - 1)
-        model = UMAP(neighbours, min_dist=self.umap_min_dist, random_state=seed, n_jobs=1)
+        model = UMAP(
+            n_neighbors=min(self.umap_neighbours, len(rows[0]) - 1),
+            min_dist=self.umap_min_dist,
+            compatibility_layout=True,  # the layout of the versions that papers have used
+            random_state=seed,
+            n_jobs=1,
+        )
         return [model.fit_transform(rows[0]).astype(float), model.transform(rows[1]).astype(float)]
 
 

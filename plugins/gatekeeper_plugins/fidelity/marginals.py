@@ -103,7 +103,7 @@ def _cells(real: Table, release: Table, name: str, bins: int) -> Ints:
     else:
         keep = bins + len(real.columns[name].codes)
         cells = np.concatenate([commonest(real, table, name, keep) for table in tables]) + 1
-    return (np.bincount(cells).astype(bool).cumsum() - 1)[cells]
+    return np.asarray(np.bincount(cells).astype(bool).cumsum()[cells] - 1)
 
 
 def _choose(columns: int, ways: int, most: int, rng: np.random.Generator) -> list[tuple[int, ...]]:

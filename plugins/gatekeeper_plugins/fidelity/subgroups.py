@@ -111,9 +111,10 @@ def _groups(study: TableStudy, name: str) -> Iterator[tuple[str, Table, Table]]:
         cells = [commonest(real, table, name, MOST_GROUPS) for table in tables]
         ranks = range(min(cells[0].max() + 1, MOST_GROUPS))
         titles = [_title(real, name, int((cells[0] == rank).argmax())) for rank in ranks]
+    real, release = (table.select(set(real.features) - {name}) for table in tables)
     for cell, title in enumerate(titles):
         if (group := real.take(cells[0] == cell)).people >= FEWEST_PEOPLE:
-            yield title, group, study.release.take(cells[1] == cell)
+            yield title, group, release.take(cells[1] == cell)
 
 
 def _title(real: Table, name: str, row: int) -> str:
@@ -125,11 +126,12 @@ def _title(real: Table, name: str, row: int) -> str:
 
 def _within(study: TableStudy, real: Table, release: Table) -> Iterator[tuple[Measure, Estimate]]:
     yield REPRESENTATION, _representation(study, real, release)
-    if release.people < FEWEST_PEOPLE:
+    if release.people < FEWEST_PEOPLE or not real.features:
         return
     yield AUC, discriminate(real, release, study.rng(AUC.name), rows=ROWS).auc
     gaps = {**amount_gaps(real, release, study.seed), **label_gaps(real, release, study.seed)}
-    yield DISTANCE, estimate(np.mean(list(gaps.values()), axis=0))
+    if gaps:
+        yield DISTANCE, estimate(np.mean(list(gaps.values()), axis=0))
 
 
 def _representation(study: TableStudy, real: Table, release: Table) -> Estimate:
