@@ -36,7 +36,7 @@ def conformed(sheet: Sheet, real: Table) -> tuple[Table, list[str]]:
     if not set(columns) & set(real.features or real.columns) and not real.schema.parent:
         raise InputError(
             f"{sheet.place}: has no column in common with the real data, apart from any "
-            "identifiers. Check that it is the right file, and that its first row names the columns."
+            "identifiers. Check that it is the right file, and that it has a header."
         )
     amounts = {n: _quantities(sheet, own[n], real, c) for n, c in columns.items() if c.is_numeric}
     blanks = blank_words(amounts.values())
@@ -82,7 +82,7 @@ def _middle_year(days: Floats) -> int:
 
 
 def _with_words(read: Quantities, cells: Cells, column: Column, known: Floats) -> Quantities:
-    """A value label stands for its code, and true or false for 1 or 0 where the source has those."""
+    """A value label stands for its code, and true or false for the source's 1 or 0."""
     words = {label: float(code) for code, label in column.form.aliases if numbers.is_number(code)}
     if np.isin(known[~np.isnan(known)], (0, 1)).all():
         words |= {word: float(truth == "true") for word, truth in TRUTHS.items()}
@@ -130,12 +130,13 @@ def _blank_label(real: Table, column: Column, signs: set[str], used: np.ndarray)
 
 
 def _extras(sheet: Sheet, matched: set[str]) -> "dict[str, pd.Series[str]]":
-    extras = {}
-    for name, cells in sheet.columns.items():
-        if name not in matched and not cells.empty.all():
-            if not counts_rows(name, numbers.readings(cells, BLANK_WORDS, ".")[0].values):
-                extras[name] = cells.text_of(~cells.empty)
-    return extras
+    return {
+        name: cells.text_of(~cells.empty)
+        for name, cells in sheet.columns.items()
+        if name not in matched
+        and not cells.empty.all()
+        and not counts_rows(name, numbers.readings(cells, BLANK_WORDS, ".")[0].values)
+    }
 
 
 def _unreadable(amounts: dict[str, Quantities]) -> list[str]:

@@ -52,7 +52,7 @@ def for_tables(
 
 
 def _matched(names: Iterable[str], known: Collection[str], what: str) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name in names:
         if not (pair := paired([name], known)):
             raise InputError(

@@ -46,13 +46,13 @@ def numbers_identify(name: str, values: Floats) -> bool:
     if is_named:
         return distinct >= NEARLY_ALL * len(known)
     # Row numbers after a split or a sample: so dense that a measurement would have repeated.
-    return distinct == len(known) and len(known) ** 2 > 2 * FEWEST * (np.ptp(known) + 1)
+    return distinct == len(known) and len(known) ** 2 > 2 * FEWEST * float(np.ptp(known) + 1)
 
 
 def is_prose(labels: Labels) -> bool:
     """Descriptions from a list repeat. What people type does not, whatever stock phrases it has."""
     once = labels.counts == 1
-    if once.sum() < max(FEWEST / 2, 0.75 * len(once)):
+    if once.sum() < max(3, 0.75 * len(once)):
         return False
     return bool(matches(labels.names.filter(once)[:1000], _PROSE).mean() > 0.5)
 

@@ -11,7 +11,7 @@ from gatekeeper.data.cells.labels import TRUTHS, Labels, categorical, labels_of
 from gatekeeper.data.cells.precision import decimals_of
 from gatekeeper.data.cells.quantities import Quantities
 from gatekeeper.data.cells.raw import Cells
-from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, among, fold, matches, trimmed
+from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, fold, matches, trimmed
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.names import names_a_code, names_an_identifier
 from gatekeeper.data.schema import ColumnSchema, ColumnType, Role, TableSchema, toml_key
@@ -88,7 +88,7 @@ def _inferred(
 ) -> list[Quantities]:
     if cells.days is not None:
         return dates.readings(cells, blanks)
-    if cells.value_labels and among(cells.folded, {*cells.value_labels, *blanks}).all():
+    if cells.is_labelled:
         return []
     if cells.numbers is not None or not cells.sample or any(map(numbers.is_number, cells.sample)):
         readings = numbers.readings(cells, blanks, declared.decimal)
@@ -209,7 +209,7 @@ def _label_type(name: str, labels: Labels, declared: ColumnSchema) -> ColumnType
     return ColumnType.CATEGORY
 
 
-def _reading(remarks: dict[str, bool | np.bool_]) -> str:
+def _reading(remarks: dict[str, object]) -> str:
     return "; ".join(remark for remark, applies in remarks.items() if applies)
 
 

@@ -31,7 +31,7 @@ def parent_rows(tables: Mapping[str, Table], child: str) -> Ints:
     first_row[parent.labels(key)[::-1]] = np.arange(len(parent))[::-1]
     first_row[-1] = NO_PARENT
     same_key = np.append(counterparts(label_names(table, link.column), keys), -1)
-    return first_row[same_key[table.labels(link.column)]]
+    return first_row.take(same_key.take(table.labels(link.column)))
 
 
 def with_people(tables: Mapping[str, Table]) -> dict[str, Table]:

@@ -143,7 +143,7 @@ def _are_integers(spellings: Any) -> bool:
     return bool(pd.Series(spellings).str.fullmatch(r"-?(?:0|[1-9]\d{0,14})").all())
 
 
-def _with_blanks(values: Any, whole: Any, nullable: str) -> Any:
+def _with_blanks(values: Any, whole: Any, nullable: Any) -> Any:
     series = pd.Series(values, dtype="float64")
     return series.astype(nullable if series.hasnans else whole).array
 

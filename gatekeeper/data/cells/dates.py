@@ -89,7 +89,7 @@ def _each(cells: Texts, read: Callable[[str], float]) -> Floats:
     """A part of a date has few spellings, so Python reads each once."""
     encoded = cells.dictionary_encode(null_encoding="encode")
     known = [np.nan if text is None else read(text) for text in encoded.dictionary.to_pylist()]
-    return np.array(known, dtype=np.float64)[np.asarray(encoded.indices)]
+    return np.array(known, dtype=np.float64).take(np.asarray(encoded.indices, dtype=np.int64))
 
 
 def _number(text: str) -> float:

@@ -38,7 +38,7 @@ def _rounded(values: Floats) -> Floats:
     size = np.abs(values)
     decimals = DIGITS - 1 - np.floor(np.log10(size)).astype(np.int64)
     scale = _POWERS[decimals.clip(FEWEST_DECIMALS, len(_POWERS) - 1)]
-    return np.copysign(np.floor(size * scale + _HALF) / scale, values)
+    return np.asarray(np.copysign(np.floor(size * scale + _HALF) / scale, values))
 
 
 def widened(narrow: NDArray[Any]) -> Floats:

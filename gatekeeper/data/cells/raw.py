@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gatekeeper.data.cells.precision import canonical, numerals, widened
-from gatekeeper.data.cells.text import BLANK_WORDS, TEXT, Texts, fold, folded, texts
+from gatekeeper.data.cells.text import BLANK_WORDS, TEXT, Texts, among, fold, folded, texts
 from gatekeeper.data.table import Floats, Ints, Mask
 
 SAMPLE = 100
@@ -56,6 +56,12 @@ class Cells:
     def is_text(self) -> bool:
         return bool(self.array.type == TEXT)
 
+    @property
+    def is_labelled(self) -> bool:
+        """Whether each of its values has a label, unlike a scale with one at either end."""
+        known = {"", *self.value_labels, *self.missing}
+        return bool(self.value_labels) and bool(among(self.folded, known).all())
+
     @cached_property
     def numbers(self) -> Floats | None:
         kind = self.array.type
@@ -74,7 +80,7 @@ class Cells:
         """Stray separators, as a spreadsheet leaves beside a table, count as nothing."""
         if not self.is_text:
             return np.asarray(self.array.is_null(nan_is_null=True))
-        return np.asarray(pc.binary_length(pc.ascii_trim(self.array, " \t,;")).fill_null(0)) == 0
+        return np.asarray(pc.equal(pc.ascii_trim(self.array, " \t,;"), "").fill_null(True))
 
     @cached_property
     def _encoded(self) -> tuple[Texts, Ints]:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -30,7 +31,7 @@ def read_frame(place: str, frame: pd.DataFrame) -> Sheet:
 
 def cells_of(series: "pd.Series[Any]") -> Cells:
     if isinstance(series.dtype, pd.SparseDtype):
-        series = series.sparse.to_dense()
+        series = pd.Series(np.asarray(series))
     kind = series.dtype
     if kind.kind in "iufbM" or isinstance(kind, pd.StringDtype | pd.ArrowDtype):
         return Cells.of_arrow(pa.array(series.array, from_pandas=True))

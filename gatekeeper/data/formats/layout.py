@@ -129,7 +129,7 @@ def _require_header(place: str, header: Row, body: Sequence[Cells]) -> None:
     if heads:
         is_data = sum(map(_is_quantity, heads)) > len(heads) / 2 and not _is_series(heads)
     else:
-        recurring = sum(among(cells.folded, [name]).any() for name, cells in named)
+        recurring = sum(bool(among(cells.folded, [name]).any()) for name, cells in named)
         is_data = recurring > len(named) / 2 and len(body[0]) > 1
     if is_data or any(re.fullmatch(r"\S+@\S+\.\w+", name) for name, _ in named):
         raise InputError(
