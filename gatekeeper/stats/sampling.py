@@ -7,7 +7,7 @@ from gatekeeper.data.table import Table
 
 def some_people(table: Table, rows: int, rng: np.random.Generator, fewest: int = 30) -> Table:
     """Whole people at random, with about `rows` rows between them, and no fewer than `fewest`."""
-    if len(table) <= rows:
+    if len(table) <= 1.1 * rows:
         return table
     who = np.unique(table.person, return_inverse=True)[1]
     wanted = max(fewest, round(table.people * rows / len(table)))

@@ -61,7 +61,7 @@ class Categories(TableMetric):
         if not gaps:
             raise UnmeasurableError(Lack.SUBJECT, "There are no labels to compare.")
         by = {name: estimate(gap) for name, gap in gaps.items()}
-        diagnosis = Diagnosis("Some columns’ labels are out of proportion.", at_fault(by), ADVICE)
+        diagnosis = Diagnosis("", at_fault(by), ADVICE)
         yield Measurement.of_parts(TOTAL_VARIATION, by, diagnosis=diagnosis)
         divergences = {name: estimate(_divergence(study, name), most=math.inf) for name in gaps}
         yield Measurement.of_parts(DIVERGENCE, divergences, diagnosis=diagnosis)

@@ -68,8 +68,7 @@ def _measurement(study: Study, name: str) -> Measurement:
     )
     by |= {check[0]: _share(real, ours[check], release, theirs[check]) for check in broken}
     columns = tuple(dict.fromkeys(column for _, reads in broken for column in reads))[:8]
-    summary = "Some rows break a constraint, a formula, a type or a link."
-    diagnosis = Diagnosis(summary, columns, VIOLATIONS.advice)
+    diagnosis = Diagnosis("", columns, VIOLATIONS.advice)
     return Measurement(VIOLATIONS, by[ANY], by, diagnosis=diagnosis, table=name)
 
 

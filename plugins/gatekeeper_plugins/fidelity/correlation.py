@@ -83,8 +83,7 @@ class Correlation(TableMetric):
         found = associations(study.real, study.release, study.seed)
         sampled = len(found.names) < len(study.real.features)
         note = f"Measured on {MOST_COLUMNS} columns drawn at random." if sampled else ""
-        summary = "Links between some columns are weakened or changed."
-        diagnosis = Diagnosis(summary, found.most_changed(6), ADVICE)
+        diagnosis = Diagnosis("", found.most_changed(6), ADVICE)
         for amounts, measure in DIFFERENCES.items():
             if (pairs := found.amounts == amounts).any():
                 figures = estimate(found.difference(pairs), most=measure.range[1])

@@ -64,7 +64,7 @@ class Coverage(TableMetric):
             f"Measured on one row each of up to {self.people:,} people drawn at random, and no "
             "more from the release than from the source."
         )
-        sampled = len(real) + len(release) < len(study.real) + len(study.release)
+        sampled = len(real) + len(release) < 0.9 * (len(study.real) + len(study.release))
         yield Measurement(SHARE, self._covered(real, release), note=note if sampled else "")
         yield self._map(real, release, int(rng.integers(2**31)))
 

@@ -79,7 +79,7 @@ def _diagnosis(found: Discrimination) -> Diagnosis:
             "twins.",
             advice="Draw new records from a model of the data. Do not copy or perturb real ones.",
         )
-    return Diagnosis("Some columns give the synthetic rows away.", found.culprits, ADVICE)
+    return Diagnosis("", found.culprits, ADVICE)
 
 
 def _giveaways(found: Discrimination) -> Bars:

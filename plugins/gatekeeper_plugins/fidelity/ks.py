@@ -71,7 +71,7 @@ class KolmogorovSmirnov(TableMetric):
         by = {name: estimate(gap) for name, gap in gaps.items()}
         raw = {name: p_value(study, name, by[name].value) for name in by}
         by = {name: replace(by[name], p_value=raw[name]) for name in by}
-        diagnosis = Diagnosis("Some columns of numbers are spread wrongly.", at_fault(by), ADVICE)
+        diagnosis = Diagnosis("", at_fault(by), ADVICE)
         yield Measurement.of_parts(STATISTIC, by, diagnosis=diagnosis)
         judged = holm(raw) if self.holm else raw
         by = {name: Estimate(p, p_value=raw[name]) for name, p in judged.items()}

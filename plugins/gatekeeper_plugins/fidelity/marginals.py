@@ -65,6 +65,7 @@ class Marginals(TableMetric):
         require_evidence(study)
         names, rng = study.real.features, study.rng(self.name)
         real, release = (some_people(t, self.rows, rng) for t in (study.real, study.release))
+        sampled = real is not study.real or release is not study.release
         cells = [_cells(real, release, name, self.bins) for name in names]
         halves = Halving.of(real.person, release.person, study.seed)
         for ways, measure in BY_WAYS.items():
@@ -76,15 +77,15 @@ class Marginals(TableMetric):
             yield Measurement(
                 measure,
                 estimate(contrasts.mean(axis=0)),
-                note=self._note(study, ways),
+                note=self._note(len(names), ways, sampled),
                 diagnosis=_diagnosis(names, chosen, contrasts),
             )
 
-    def _note(self, study: TableStudy, ways: int) -> str:
+    def _note(self, columns: int, ways: int, sampled: bool) -> str:
         samples = []
-        if math.comb(len(study.real.features), ways) > self.tables:
+        if math.comb(columns, ways) > self.tables:
             samples.append(f"{self.tables:,} of the cross-tables")
-        if max(len(study.real), len(study.release)) > self.rows:
+        if sampled:
             samples.append(f"up to about {self.rows:,} rows of each table")
         return f"Measured on {' and '.join(samples)}, drawn at random." if samples else ""
 

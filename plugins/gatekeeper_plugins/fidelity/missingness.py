@@ -48,8 +48,7 @@ class Missingness(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         require_evidence(study)
         by = blank_gaps(study.real, study.release, study.seed)
-        summary = "Some columns have too many or too few blanks or codes."
-        diagnosis = Diagnosis(summary, at_fault(by), DIFFERENCE.advice)
+        diagnosis = Diagnosis("", at_fault(by), DIFFERENCE.advice)
         yield Measurement.of_parts(DIFFERENCE, by, diagnosis=diagnosis)
 
 

@@ -91,7 +91,7 @@ class Subgroups(TableMetric):
         for measure, by in found.items():
             if by:
                 worst = max(by, key=lambda part: measure.badness(by[part]))
-                diagnosis = Diagnosis(measure.breach, (column_of[worst],), ADVICE)
+                diagnosis = Diagnosis("", (column_of[worst],), ADVICE)
                 yield Measurement.of_parts(measure, by, diagnosis=diagnosis)
         if found[DISTANCE]:
             yield _bars(found[DISTANCE])

@@ -56,7 +56,7 @@ def compare_rankings(
     )
     real, synthetic = (found / (found.sum() or 1) for found in (real, synthetic))
     neglected = tuple(names[place] for place in np.argsort(synthetic - real, kind="stable")[:2])
-    diagnosis = Diagnosis("Some predictors have lost their weight.", neglected, NDCG.advice)
+    diagnosis = Diagnosis("", neglected, NDCG.advice)
     yield Measurement(NDCG, figures, note=note, diagnosis=diagnosis)
     yield Bars(
         title="What each model relies on",

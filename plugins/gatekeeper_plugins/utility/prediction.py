@@ -109,9 +109,7 @@ def _measurements(task: Task, test: Table, rounds: Sequence[Round]) -> Iterator[
         raise UnmeasurableError(Lack.EVIDENCE, "No repeat was tested on both outcomes.")
     gaps = {model: real[model] - synthetic[model] for model in real}
     ideal = {model: float(found.aucs.mean()) for model, found in real.items()}
-    diagnosis = Diagnosis(
-        "The target’s link with its predictors is weakened.", (task.target,), ADVICE
-    )
+    diagnosis = Diagnosis("", (task.target,), ADVICE)
     caveats = (NO_HOLDOUT if test is task.real else "", task.note)
     for measure, found, references in (
         (REAL, real, ideal),
@@ -121,7 +119,7 @@ def _measurements(task: Task, test: Table, rounds: Sequence[Round]) -> Iterator[
         by = {
             m: _estimate(measure, p, p.margin(task, test), references[m]) for m, p in found.items()
         }
-        note = " ".join(filter(None, (_spreads(found), *caveats)))
+        note = " ".join(filter(None, (_spreads(found), *(caveats if measure is GAP else ()))))
         yield Measurement.of_parts(measure, by, note, diagnosis)
 
 
@@ -136,8 +134,8 @@ def _estimate(measure: Measure, found: Performance, margin: float, reference: fl
 
 
 def _spreads(found: Mapping[str, Performance]) -> str:
-    each = (f"{model} {p.aucs.mean():.3f} ± {p.aucs.std():.3f}" for model, p in found.items())
-    return f"Mean ± SD over the repeats: {', '.join(each)}."
+    each = (f"{model} ± {p.aucs.std():.3f}" for model, p in found.items())
+    return f"Standard deviation over the repeats: {', '.join(each)}."
 
 
 def _roc(task: Task, test: Table, rounds: Sequence[Round], model: str) -> RocCurves:

@@ -75,7 +75,7 @@ class Regression(TableMetric):
         value, margin = found.mean(), Z95 * _redrawn(real, release, rng).mean(axis=1).std()
         figures = np.clip([value, value - margin, value + margin, chance.mean()], 0, 1).tolist()
         bars = _bars(columns, found, chance)
-        diagnosis = Diagnosis("Some effects differ.", tuple(bars.bars)[:3], OVERLAP.advice)
+        diagnosis = Diagnosis("", tuple(bars.bars)[:3], OVERLAP.advice)
         yield Measurement(OVERLAP, Estimate(*figures), note=task.note, diagnosis=diagnosis)
         yield bars
 
