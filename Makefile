@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark system
+.PHONY: demo test lint docs benchmark system
 
 demo: .venv/installed
 	$(BIN)/gatekeeper demo
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+docs: .venv/installed
+	$(BIN)/python scripts/command_reference.py > docs/commands.md
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m compileall -q gatekeeper plugins

@@ -1,5 +1,6 @@
 """How `compare` and `audit` end: sign the scoreboard, print it, and exit with its worst row."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -47,9 +48,10 @@ def finish(board: Scoreboard, folder: Path | None, json: bool) -> None:
 def _print(board: Scoreboard) -> None:
     headings = ["Rank", "Name", "Verdict", *(group.capitalize() for group in board.axes)]
     audited = ["ε ≥", "Seconds"] if board.kind == "audit" else []
-    table, console = Table(*headings, *audited, box=None, pad_edge=False), Console()
+    table = Table(*headings, *audited, box=None, pad_edge=False)
+    console = Console(width=None if sys.stdout.isatty() else 200)
     for column in table.columns:
-        column.overflow = "fold"
+        column.overflow, column.no_wrap = "fold", column.header == "Verdict"
     for entry in board.entries:
         table.add_row(*map(_text, _cells(entry, board)[: len(table.columns)]))
     console.print(table, "")

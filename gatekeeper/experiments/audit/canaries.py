@@ -28,7 +28,6 @@ class Trial:
     everyone: Dataset  # with every canary, whichever way its coin fell
     training: Dataset
     holdout: Dataset
-    bystanders: Ints  # the people in training who are no canaries
     canaries: Ints
     planted: Mask
 
@@ -51,7 +50,7 @@ def set_up_trial(real: Dataset, seed: int) -> Trial:
     spare = canaries[~planted][: round(planted.sum() * len(held) / len(bystanders))]
     training = _shuffled(everyone.take_people(np.append(bystanders, canaries[planted])), rng)
     holdout = everyone.take_people(np.append(held, spare))
-    return Trial(everyone, training, holdout, bystanders, canaries, planted)
+    return Trial(everyone, training, holdout, canaries, planted)
 
 
 def _shuffled(dataset: Dataset, rng: np.random.Generator) -> Dataset:

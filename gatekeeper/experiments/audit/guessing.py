@@ -12,17 +12,16 @@ from gatekeeper.stats.search import by_surprise, nearest
 
 
 def canary_scores(trial: Trial, release: Dataset) -> Floats:
-    """How much more like each canary the release is than the other real people are.
+    """How much more like each canary the release is than any other real person is.
 
     Nothing here depends on the coins but the release.
     """
     scores = pd.Series(0.0, index=trial.canaries)
     for name, table in trial.everyone.narrowed_to(release).tables.items():
         canaries = table.take(np.isin(table.person, trial.canaries))
-        others = table.take(np.isin(table.person, trial.bystanders))
         queries = by_surprise(table, canaries, counted=True)
         synthetic = nearest(queries, by_surprise(table, release.tables[name])).scores[:, 0]
-        usual = nearest(queries, by_surprise(table, others, counted=True), 3).scores.mean(axis=1)
+        usual = nearest(queries, by_surprise(table, table), other_people=True).scores[:, 0]
         lead = pd.Series(synthetic - usual).groupby(canaries.person).mean()
         scores += lead.reindex(trial.canaries, fill_value=0)
     return scores.to_numpy()
