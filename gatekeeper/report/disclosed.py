@@ -14,11 +14,11 @@ from gatekeeper.verdict import Group, Outcome
 
 
 class TableMeasurement(Figure):
-    """Where there are parts in `by`, they come worst first, and the value is the worst one's."""
+    """The value is the worst of any parts in `by`. Those come worst first, and suppressed last."""
 
     by: Omitted[dict[str, Figure]] = {}
     note: Omitted[str] = ""
-    unavailable: Omitted[str] = Field("", description="Why there is no value.")
+    unavailable: Omitted[str] = Field(default="", description="Why there is no value.")
 
 
 class ShownMeasurement(TableMeasurement):
@@ -63,14 +63,18 @@ class ShownRule(RuleRecord):
     judge: Literal["estimate", "evidence", "assurance"] = "estimate"
     why: Omitted[str] = ""
     zones: Omitted[tuple[Zone, ...]] = ()
-    figure: Omitted[Figure | None] = Field(None, description="The worst part that was judged.")
-    place: Omitted[str] = Field("", description="That part's name.")
-    breach: Omitted[str] = Field("", description="What is wrong, with no number.")
+    figure: Omitted[Figure | None] = Field(
+        default=None, description="The worst part that was judged."
+    )
+    place: Omitted[str] = Field(default="", description="That part's name.")
+    breach: Omitted[str] = Field(default="", description="What is wrong, with no number.")
     diagnosis: Omitted[str] = ""
-    breached: Omitted[tuple[str, ...]] = Field((), description="The parts at fault, worst first.")
-    columns: Omitted[tuple[str, ...]] = Field((), description="The columns at fault.")
+    breached: Omitted[tuple[str, ...]] = Field(
+        default=(), description="The parts at fault, worst first."
+    )
+    columns: Omitted[tuple[str, ...]] = Field(default=(), description="The columns at fault.")
     advice: Omitted[str] = ""
-    untested: Omitted[str] = Field("", description="Why it could not be judged.")
+    untested: Omitted[str] = Field(default="", description="Why it could not be judged.")
     waiver: Omitted[ShownWaiver | None] = None
 
 

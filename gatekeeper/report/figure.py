@@ -18,18 +18,19 @@ class Figure(Stored):
     value: int | float | None
     suppressed: Omitted[Literal["1-9"] | None] = None
     because: Omitted[Literal["rest", "related"] | None] = Field(
-        None,
+        default=None,
         description="Absent where the value itself counts 1 to 9 people. `rest`: it counts all but"
         " 1 to 9. `related`: it would give away such a count elsewhere.",
     )
-    low: Omitted[float | None] = Field(None, description="With `high`, a 95% interval.")
+    low: Omitted[float | None] = Field(default=None, description="With `high`, a 95% interval.")
     high: Omitted[float | None] = None
     reference: Omitted[float | None] = Field(
-        None, description="What real data that the synthesizer never saw scores at the same size."
+        default=None,
+        description="What real data that the synthesizer never saw scores at the same size.",
     )
     reference_suppressed: Omitted[Literal["1-9"] | None] = None
     p_value: Omitted[float | None] = Field(
-        None, description="How often an honest release looks at least this bad."
+        default=None, description="How often an honest release looks at least this bad."
     )
 
     @property

@@ -1,6 +1,6 @@
 """What page one says. The terminal and the Markdown summary say the same."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -12,15 +12,22 @@ from gatekeeper.report.wording import OUTCOMES, counted, listed
 from gatekeeper.verdict import Group, Outcome, Verdict
 
 _UNJUDGED = {
-    Group.PRIVACY: "whether the release exposes anyone",
-    Group.FIDELITY: "how closely the release resembles the source",
-    Group.UTILITY: "whether analyses of the release reach the same results",
+    Group.PRIVACY: "Whether the release exposes anyone.",
+    Group.FIDELITY: "How closely the release resembles the source.",
+    Group.UTILITY: "Whether analyses of the release reach the same results.",
 }
 
 
 def gravest(rules: Iterable[RuleRecord]) -> Outcome:
     outcomes = (rule.outcome for rule in rules)
     return min(outcomes, key=lambda outcome: outcome.rank, default=Outcome.NOT_APPLICABLE)
+
+
+def _first_of_each(rules: Iterable[ShownRule], kind: Callable[[ShownRule], str]) -> list[ShownRule]:
+    first: dict[str, ShownRule] = {}
+    for rule in rules:
+        first.setdefault(kind(rule), rule)
+    return list(first.values())
 
 
 def _in_turn(rules: list[ShownRule]) -> list[ShownRule]:
@@ -86,14 +93,22 @@ class Overview:
 
     @cached_property
     def highlights(self) -> list[ShownRule]:
-        """The few that matter: breaches, each group's first; then passes, in the policy's order."""
-        told = list({rule.breach: rule for rule in reversed(self.breaches)}.values())[::-1]
-        failed = {rule.group for rule in self.having(Outcome.FAIL, Outcome.INCONCLUSIVE)}
-        passed = [rule for rule in self.having(Outcome.PASS) if rule.group not in failed]
-        stopping = [rule for rule in told if rule.outcome is not Outcome.WARN]
-        warning = [rule for rule in told if rule.outcome is Outcome.WARN]
-        chosen = [*_in_turn(stopping)[:4], *_in_turn(warning)[:2], *_in_turn(passed)]
-        return [rule for rule in self.rules if rule in chosen[: 4 if failed else 6]]
+        """The few that matter: breaches that say different things, and then some passes."""
+        told = _first_of_each(self.breaches, lambda rule: rule.breach)
+        stopping = _in_turn([rule for rule in told if rule.outcome is not Outcome.WARN])
+        warning = _in_turn([rule for rule in told if rule.outcome is Outcome.WARN])
+        chosen = [*stopping[:4], *warning[:2], *self._reassuring()][: 4 if stopping else 6]
+        return [rule for rule in self.rules if rule in chosen]
+
+    def _reassuring(self) -> Iterator[ShownRule]:
+        """The policy's first passes in each group that nothing stops, each by another method."""
+        methods = {name: m for m, method in self.record.methods.items() for name in method.measures}
+        for group in Group:
+            rules = self.rules_of(group)
+            if gravest(rules) in (Outcome.PASS, Outcome.WARN):
+                passed = (rule for rule in rules if rule.outcome is Outcome.PASS)
+                varied = _first_of_each(passed, lambda rule: methods[rule.measure or ""])
+                yield from varied[: 3 if group is Group.PRIVACY else 1]
 
     @cached_property
     def measured(self) -> list[str]:
@@ -117,8 +132,10 @@ class Overview:
 
     def _untested(self) -> Iterator[str]:
         yield from self.gaps(self.rules)
-        if unjudged := [text for group, text in _UNJUDGED.items() if not self.rules_of(group)]:
-            yield f"No rule judged {', or '.join(unjudged)}."
+        for group, question in _UNJUDGED.items():
+            if not self.rules_of(group):
+                idle = (rule.finding for rule in self.record.rules if rule.group is group)
+                yield f"{question} {next(idle, 'The policy has no rule on it.')}"
         linked = len(self.record.tables) > 1
         absent = [
             f"{name}: {column}" if linked else column

@@ -4,8 +4,9 @@ import base64
 from functools import cache, partial
 from pathlib import Path
 from traceback import extract_tb
+from types import ModuleType, SimpleNamespace
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.loaders import ChoiceLoader, PrefixLoader, split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
@@ -34,7 +35,7 @@ def fill(template: str, record: Stored, templates: Path | None, **context: objec
         context["overview"] = Overview(record)
     try:
         return _environment(templates).get_template(template).render(record=record, **context)
-    except (TemplateError, UnicodeDecodeError, TypeError, ValueError) as cause:
+    except Exception as cause:
         if templates is None:
             raise
         raise InputError(f"{_place(cause, templates)}: cannot be used: {cause}") from None
@@ -71,9 +72,18 @@ def _sandbox(folders: list[Path]) -> _Sandbox:
         finalize=_finalized,
     )
     environment.globals.update(
-        say=wording, draw=drawing, gravest=gravest, groups=[*Group], image=partial(_image, folders)
+        say=_own(wording),
+        draw=_own(drawing),
+        gravest=gravest,
+        groups=[*Group],
+        image=partial(_image, folders),
     )
     return environment
+
+
+def _own(module: ModuleType) -> SimpleNamespace:
+    """The module itself would lead a template to everything that it imports."""
+    return SimpleNamespace(**{name: getattr(module, name) for name in module.__all__})
 
 
 def _finalized(value: object) -> object:

@@ -10,7 +10,29 @@ from gatekeeper.measurement import Unit
 from gatekeeper.report.charts import Profile, Summary
 from gatekeeper.report.disclosed import ShownMeasurement
 from gatekeeper.report.figure import Count, Figure
+from gatekeeper.report.rounding import rounded
 from gatekeeper.verdict import Outcome
+
+# What templates may use.
+__all__ = [
+    "OUTCOMES",
+    "amount",
+    "count",
+    "counted",
+    "day",
+    "decimal",
+    "interval",
+    "listed",
+    "parts",
+    "plain",
+    "printable",
+    "profile_lines",
+    "reference",
+    "shortened",
+    "small",
+    "statement",
+    "value",
+]
 
 OUTCOMES = {
     Outcome.FAIL: "Fail",
@@ -87,13 +109,15 @@ def amount(number: float, unit: Unit = Unit.NUMBER) -> str:
         return decimal(number, 0)
     if unit is not Unit.NUMBER:
         return decimal(number, 1 if 0.05 < number < 9.5 else 0)
+    if 0 < number < 0.001:
+        return small(number)
     return decimal(number, min(3, max(0, 2 - math.floor(math.log10(abs(number))))))
 
 
 def _percentage(percent: float) -> str:
     """Some is never rounded to none, nor nearly all to all."""
     if 0 < percent < 0.1:
-        return "<0.1"
+        return plain(rounded(percent, 1)) if percent >= 1e-4 else "<0.0001"
     return ">99.9" if 99.9 < percent < 100 else decimal(percent, 0 if percent in (0, 100) else 1)
 
 
@@ -131,21 +155,17 @@ def statement(figure: Figure, unit: Unit, place: str = "") -> str:
 
 
 def parts(measurement: ShownMeasurement, unit: Unit) -> str:
-    """The worst few parts, or else each table."""
+    """Where a value was measured: the worst few parts, or else each table."""
     tables = {name: table for name, table in measurement.tables.items() if not table.unavailable}
     figures: Mapping[str, Figure] = measurement.by or tables
-    shown = [f"{shortened(name, 40)} ({value(figure, unit)})" for name, figure in figures.items()]
-    if not shown:
-        return ""
     where = f" in {measurement.table}" if measurement.by and measurement.table else ""
-    lead = (
-        f"Worst of {len(shown):,}"
-        if len(shown) > 3
-        else "By part"
-        if measurement.by
-        else "By table"
-    )
-    return f"{lead}{where}: {', '.join(shown[:3])}."
+    if len(figures) < 2:
+        return "".join(f"For {shortened(name, 40)}{where}." for name in figures)
+    each = [f"{shortened(name, 40)} ({value(figure, unit)})" for name, figure in figures.items()]
+    if len(each) <= 3:
+        return f"For {listed(each)}{where}."
+    worst = "Worst that can be shown," if measurement.suppressed else "Worst"
+    return f"{worst} of {len(each):,}{where}: {', '.join(each[:3])}."
 
 
 def profile_lines(profile: Profile, rows: Mapping[Side, int]) -> list[tuple[str, ...]]:

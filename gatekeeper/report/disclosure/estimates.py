@@ -24,11 +24,8 @@ def figure_of(estimate: Estimate, unit: Unit, population: int) -> Figure:
     else:
         usual = Figure(value=None, reference=reference)
     people, out_of = estimate.people or 0, estimate.out_of or 0
-    if is_few(people):
-        return usual.model_copy(update={"suppressed": "1-9"})
-    if is_few(out_of - people):
-        because = "rest" if people else "related"
-        return usual.model_copy(update={"suppressed": "1-9", "because": because})
+    if is_few(people) or is_few(out_of - people):
+        return usual.model_copy(update={"suppressed": "1-9", "because": _because(estimate, unit)})
     is_count = unit in (Unit.PEOPLE, Unit.COUNT) and estimate.value == round(estimate.value)
     numbers = {
         "value": round(estimate.value) if is_count else _number(estimate.value),
@@ -69,6 +66,21 @@ def _counted(estimate: Estimate, unit: Unit, population: int) -> Estimate:
     if estimate.people is not None and not is_few(people):
         people = estimate.people
     return replace(estimate, people=people, out_of=estimate.out_of or population)
+
+
+def _because(estimate: Estimate, unit: Unit) -> str | None:
+    """Whether the value is that of a few people, of all but a few, or only follows from theirs."""
+    people, out_of = estimate.people or 0, estimate.out_of
+    if not out_of:
+        return None
+    counted = estimate.value * (out_of if unit is Unit.SHARE else 1)
+    if unit is not Unit.PEOPLE and not any(
+        math.isclose(counted, n) for n in (people, out_of - people)
+    ):
+        return "related"
+    if is_few(round(counted)):
+        return None
+    return "rest" if round(counted) and is_few(out_of - round(counted)) else "related"
 
 
 def _reference_tells(estimate: Estimate, unit: Unit, population: int) -> bool:

@@ -34,7 +34,8 @@ def _profiles(exhibit: exhibits.ColumnProfiles, source: Source) -> charts.Profil
     if is_few(exhibit.real.people) or is_few(exhibit.release.people) or not exhibit.columns:
         return None
     rows = {Side.REAL: len(exhibit.real), Side.SYNTHETIC: len(exhibit.release)}
-    columns = tuple(profile(exhibit, name, source) for name in exhibit.columns)
+    names = sorted(exhibit.columns, key=source.is_lopsided)  # their rank would tell of the few
+    columns = tuple(profile(exhibit, name, source) for name in names)
     return charts.Profiles(**_caption(exhibit), rows=rows, columns=columns)
 
 
@@ -68,21 +69,22 @@ def _associations(exhibit: exhibits.Heatmaps, source: Source) -> charts.Associat
 
 def _comparison(exhibit: exhibits.Bars, source: Source) -> charts.Comparison | None:
     bars = exhibit.bars
-    figures = {
-        side: figures_of(
-            {name: bar[side] for name, bar in bars.items() if side in bar},
-            exhibit.unit,
-            source.population,
-        )
-        for side in Side
+    sides = {side: {name: bar[side] for name, bar in bars.items() if side in bar} for side in Side}
+    figures = {s: figures_of(parts, exhibit.unit, source.population) for s, parts in sides.items()}
+    cover = {name for parts in sides.values() for name in source.covering(parts)}
+    named = {
+        name: {side: figures[side][name] for side in bar}
+        for name, bar in bars.items()
+        if name not in cover and all(source.may_name(name, e.out_of) for e in bar.values())
     }
-    named = [n for n, bar in bars.items() if all(source.may_name(n, e) for e in bar.values())]
-    shown = {name: {s: figures[s][name] for s in bars[name]} for name in named[:_MOST_BARS]}
+    # In its true place, a suppressed bar could be read from its neighbours.
+    ordered = sorted(named, key=lambda name: any(f.suppressed for f in named[name].values()))
+    shown = {name: named[name] for name in ordered[:_MOST_BARS]}
     if all(figure.suppressed for bar in shown.values() for figure in bar.values()):
         return None
-    left_out = len(shown) < len(bars)
+    partial = len(shown) < len(bars)
     return charts.Comparison(
-        **_caption(exhibit), axis=exhibit.axis, unit=exhibit.unit, bars=shown, partial=left_out
+        **_caption(exhibit), axis=exhibit.axis, unit=exhibit.unit, bars=shown, partial=partial
     )
 
 

@@ -35,16 +35,20 @@ def summaries(samples: Mapping[Side, Sample], is_date: bool) -> dict[Side, Summa
         inside = (limits[0] <= sample.values) & (sample.values <= limits[1])
         kept = part_of(sample, inside)
         if len(pd.unique(kept.person)) >= FEWEST and inside.mean() > 0.5:
-            mean, sd = (_date_texts if is_date else _number_texts)(kept)
+            mean, sd = (
+                _date_texts(kept)
+                if is_date
+                else _number_texts(kept, len(samples[Side.REAL].values))
+            )
             found[side] = Summary(mean=mean, sd=sd, trimmed=not inside.all())
     return found
 
 
-def _number_texts(sample: Sample) -> tuple[str, str]:
+def _number_texts(sample: Sample, real_rows: int) -> tuple[str, str]:
     mean, sd = float(sample.values.mean()), float(sample.values.std(ddof=1))
     if np.ptp(sample.values) == 0 or not math.isfinite(sd):
         return plain(rounded(mean, 2)), "0"
-    digits = 3 if len(sample.values) >= 1000 else 2
+    digits = 3 if real_rows >= 100 else 2
     places = digits - 1 - math.floor(math.log10(sd))
     if not -9 < places < 7:
         return plain(rounded(mean, 3)), plain(rounded(sd, 2))

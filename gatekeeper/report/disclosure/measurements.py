@@ -1,6 +1,7 @@
 """Measurements, with their parts, as they may be shown."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gatekeeper.measurement import Estimate, Measurement, Unavailable
@@ -27,20 +28,32 @@ class Controlled:
 
 
 def control(measurement: Measurement, source: Source) -> Controlled:
-    measure = measurement.measure
-    parts = dict(sorted(measurement.by.items(), key=lambda part: -measure.badness(part[1])))
-    figures = figures_of(parts, measure.unit, source.population)
-    names = _names(parts, source)
+    measure, parts = measurement.measure, measurement.by
+    names, figures = _names(parts, source), _figures(measurement, source)
+    cover = source.covering(parts)
     for part, figure in figures.items():
         describes_few = measure.group is Group.FIDELITY and source.is_lopsided(part)
-        if not figure.suppressed and (describes_few or names[part] != part):
+        if not figure.suppressed and (describes_few or part in cover or names[part] != part):
             figures[part] = RELATED
     worst = next((part for part in parts if parts[part] == measurement.estimate), None)
     if worst is None:
         whole = figure_of(measurement.estimate, measure.unit, source.population)
     else:
         whole = figures[worst]
-    return Controlled(measurement, whole, figures, names, source)
+
+    def rank(part: str) -> float:
+        # In its true place, a suppressed part could be read from its neighbours.
+        return math.inf if figures[part].suppressed else -measure.badness(parts[part])
+
+    ranked = {part: figures[part] for part in sorted(parts, key=rank)}
+    return Controlled(measurement, whole, ranked, names, source)
+
+
+def _figures(measurement: Measurement, source: Source) -> dict[str, Figure]:
+    unit, parts = measurement.measure.unit, measurement.by
+    if set(parts) <= source.columns:  # which never add up to a whole
+        return {part: figure_of(e, unit, source.population) for part, e in parts.items()}
+    return figures_of(parts, unit, source.population)
 
 
 def across_tables(tables: Sequence[Controlled | Unavailable], linked: bool) -> ShownMeasurement:
@@ -63,7 +76,7 @@ def _shown(measurement: Controlled | Unavailable) -> TableMeasurement:
     return TableMeasurement(value=None, unavailable=measurement.reason)
 
 
-def _names(parts: dict[str, Estimate], source: Source) -> dict[str, str]:
-    rare = [part for part, estimate in parts.items() if not source.may_name(part, estimate)]
+def _names(parts: Mapping[str, Estimate], source: Source) -> dict[str, str]:
+    rare = [part for part, estimate in parts.items() if not source.may_name(part, estimate.out_of)]
     unnamed = {part: f"small group {number}" for number, part in enumerate(rare, 1)}
     return {part: unnamed.get(part, part) for part in parts}

@@ -27,7 +27,7 @@ def inner_range(sample: Sample, tail: Callable[[int], int]) -> tuple[float, floa
     lows = highs = sample.values
     if not (np.diff(sample.person) > 0).all():  # someone may have several rows
         each = pd.Series(sample.values).groupby(sample.person, sort=False)
-        lows, highs = each.min().to_numpy(), each.max().to_numpy()
+        lows, highs = np.asarray(each.min()), np.asarray(each.max())
     if len(lows) < FEWEST:
         return None
     rank = tail(len(lows))

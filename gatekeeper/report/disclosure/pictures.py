@@ -16,7 +16,7 @@ from gatekeeper.report.figure import FEWEST
 
 _SHADES = 5
 _CURVE_STEPS = 40
-_MOST_NAMES = 20
+_MOST_NAMES = 25
 
 Curve = tuple[tuple[float, float], ...]
 
@@ -34,13 +34,13 @@ def histogram(exhibit: Histogram) -> Bins | None:
 
 def density(exhibit: DensityMap) -> dict[Side, tuple[str, ...]]:
     """No coordinate is kept, and a cell with under ten people looks like an empty one."""
-    samples = {s: part_of(x, np.isfinite(x.values).all(axis=1)) for s, x in exhibit.samples.items()}
+    samples = {s: part_of(x, np.isfinite(x.values.sum(axis=1))) for s, x in exhibit.samples.items()}
     real = samples.get(Side.REAL) or next(iter(samples.values()))
     limits = [core(Sample(axis, real.person)) for axis in real.values.T]
     spans = [span for span in limits if span and span[0] < span[1]]
     if len(spans) < 2:
         return {}
-    size = min(max(round(math.sqrt(len(real.person) / 16)), 4), 24)
+    size = min(max(round(math.sqrt(len(real.person) / 12)), 4), 24)
     shares = {side: _shares(sample, np.array(spans), size) for side, sample in samples.items()}
     if not (fullest := max(share.max() for share in shares.values())):
         return {}

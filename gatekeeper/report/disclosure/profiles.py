@@ -4,14 +4,13 @@ The counts of a column always add up to the table's rows, so subtraction finds n
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.data.table import BLANK, Column, Ints, Table
+from gatekeeper.data.table import BLANK, Column, Ints, Mask, Table
 from gatekeeper.exhibits import ColumnProfiles, Sample, Side
 from gatekeeper.report.charts import Level, Profile
 from gatekeeper.report.disclosure.bins import binned, core, date_edges, known, number_edges
@@ -63,7 +62,8 @@ def _labels(sides: Sides, column: Column, texts: Sequence[str]) -> Profile:
     names = [*(texts[label] for label in common), _BLANK]
     places = pd.Index([*common, BLANK])
     # Cell 0 takes every other label.
-    placed = [(places.get_indexer(_codes(t, column.name)) + 1, t.person) for t in sides.values()]
+    codes = ((pd.Index(_codes(table, column.name)), table.person) for table in sides.values())
+    placed = [(places.get_indexer(labels) + 1, person) for labels, person in codes]
     other, *cells = tally(placed, len(names) + 1)
     kept, rest = pool_smallest([cell for cell in cells if any(cell.rows)], other)
     if not kept:
@@ -96,45 +96,39 @@ def _level(label: str, cell: Cell, sides: Sides) -> Level:
 
 
 def _numbers(sides: Sides, column: Column) -> Profile:
-    whole = {side: Sample(t.amounts(column.name), t.person) for side, t in sides.items()}
-    amounts = {side: known(sample) for side, sample in whole.items()}
-    levels, hidden = _blanks_and_codes(sides, column)
-    is_date = column.type is ColumnType.DATE
+    name, is_date = column.name, column.type is ColumnType.DATE
+    amounts = {side: known(Sample(t.amounts(name), t.person)) for side, t in sides.items()}
+    if any(is_few(len(pd.unique(sample.person))) for sample in amounts.values()):
+        return Profile(name=name)  # even the count of blanks would leave those few
     bins, real = None, amounts[Side.REAL]
     if limits := core(real):
         edges = (date_edges if is_date else number_edges)(*limits, real)
-        bins = binned({side: _covering(whole[side], hidden[side]) for side in sides}, edges)
-    return Profile(
-        name=column.name, summaries=summaries(amounts, is_date), bins=bins, levels=levels
-    )
+        bins = binned({side: _drawn(table, column) for side, table in sides.items()}, edges)
+    levels = tuple(_blanks_and_codes(sides, column))
+    return Profile(name=name, summaries=summaries(amounts, is_date), bins=bins, levels=levels)
 
 
-def _covering(sample: Sample, hidden: Ints) -> Sample:
-    """Blanks too few to count are drawn at the median, or the bins' shares would count them."""
-    values = sample.values.copy()
-    if len(hidden) and np.isfinite(values).any():
-        values[hidden] = np.nanmedian(values)
-    return known(replace(sample, values=values))
+def _special_rows(table: Table, column: Column) -> dict[str, Mask]:
+    values = table.values(column.name)
+    return {_BLANK: np.isnan(values), **{f"code {plain(c)}": values == c for c in column.codes}}
 
 
-def _blanks_and_codes(sides: Sides, column: Column) -> tuple[tuple[Level, ...], dict[Side, Ints]]:
-    """With the rows whose count is suppressed."""
-    levels, hidden = [], {side: np.empty(0, np.int64) for side in sides}
-    for code in (math.nan, *column.codes):
-        counts: dict[Side, Count] = {}
-        for side, table in sides.items():
-            values = table.values(column.name)
-            rows = np.flatnonzero(np.isnan(values) if math.isnan(code) else values == code)
-            counts[side] = len(rows)
-            if is_few(len(pd.unique(table.person[rows]))):
-                counts[side], hidden[side] = Suppressed(), np.append(hidden[side], rows)
-            elif len(rows) and is_few(len(pd.unique(table.person[_others(table, column)]))):
-                return (), hidden  # these would leave the few who have an amount
+def _count(table: Table, rows: Mask) -> Count:
+    return Suppressed() if is_few(len(pd.unique(table.person[rows]))) else int(rows.sum())
+
+
+def _blanks_and_codes(sides: Sides, column: Column) -> Iterator[Level]:
+    special = {side: _special_rows(table, column) for side, table in sides.items()}
+    for label in special[Side.REAL]:
+        counts = {side: _count(table, special[side][label]) for side, table in sides.items()}
         if any(counts.values()):
-            label = _BLANK if math.isnan(code) else f"code {plain(code)}"
-            levels.append(Level(label=label, rows=counts))
-    return tuple(levels), hidden
+            yield Level(label=label, rows=counts)
 
 
-def _others(table: Table, column: Column) -> Ints:
-    return np.flatnonzero(np.isfinite(table.amounts(column.name)))
+def _drawn(table: Table, column: Column) -> Sample:
+    """Blanks too few to count are drawn at the median, or the bins' shares would count them."""
+    values = table.amounts(column.name).copy()
+    for rows in _special_rows(table, column).values():
+        if isinstance(_count(table, rows), Suppressed) and np.isfinite(values).any():
+            values[rows] = np.nanmedian(values)
+    return known(Sample(values, table.person))

@@ -2,7 +2,6 @@
 
 import math
 import platform
-from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 
 from gatekeeper.data.dataset import Dataset
@@ -18,10 +17,10 @@ from gatekeeper.report.disclosed import (
     ShownColumn,
     ShownEvidence,
     ShownMeasurement,
-    ShownRule,
     ShownTable,
 )
 from gatekeeper.report.disclosure.exhibits import chart_of
+from gatekeeper.report.disclosure.labels import holds_rare_label
 from gatekeeper.report.disclosure.measurements import Controlled, across_tables, control
 from gatekeeper.report.disclosure.people import is_few
 from gatekeeper.report.disclosure.rules import Controls, shown_rule, unexamined_rule
@@ -54,20 +53,22 @@ def disclose(result: Result) -> Disclosed:
         if isinstance(m, Measurement)
     }
     measures = {measure.name: measure for metric in result.metrics for measure in metric.measures}
+    rules = tuple(shown_rule(r, controls, measures, study) for r in result.decision.rulings)
+    unexamined = tuple(_unexamined(part, study) for part in result.decision.unexamined)
     passed = result.verdict is Verdict.PASS
     charts = (chart_of(e, sources.get(e.table, sources[None]), passed) for e in findings.exhibits)
     return Disclosed(
         verdict=result.verdict,
         created=result.created,
         seed=study.seed,
-        release=ReleaseRecord(name=study.release.name, files=study.release.files),
+        release=ReleaseRecord(name=study.release.name, files=tuple(study.release.files)),
         particulars=result.particulars,
         policy=result.policy.record(),
-        rules=tuple(_rules(result, controls, measures)),
+        rules=(*rules, unexamined_rule(unexamined)) if unexamined else rules,
         versions=library_versions(),
         tables={name: _table(study, name) for name in study.source.tables},
         measurements=_measurements(result, controls),
-        unexamined=result.decision.unexamined,
+        unexamined=unexamined,
         evidence=ShownEvidence.model_validate(study.evidence, from_attributes=True),
         resolved_schema=study.source.schema.model_dump(mode="json", exclude_defaults=True),
         definitions={name: definition_of(measure) for name, measure in measures.items()},
@@ -82,17 +83,12 @@ def library_versions() -> dict[str, str]:
     return {**installed().versions, "python": platform.python_version(), **libraries}
 
 
-def _rules(
-    result: Result, controls: Controls, measures: Mapping[str, Measure]
-) -> Iterator[ShownRule]:
-    for ruling in result.decision.rulings:
-        yield shown_rule(ruling, controls, measures, result.study)
-    if result.decision.unexamined:
-        yield unexamined_rule(result.decision.unexamined)
-
-
-def _is_linked(study: Study) -> bool:
-    return len(study.source.tables) > 1
+def _unexamined(part: str, study: Study) -> str:
+    """Of "the column 'x'", only the name came from the release."""
+    kind, _, name = part.partition("'")
+    return (
+        f"{kind}that is named after a rare label" if holds_rare_label(name, study.source) else part
+    )
 
 
 def _measurements(result: Result, controls: Controls) -> dict[str, ShownMeasurement]:
@@ -100,7 +96,8 @@ def _measurements(result: Result, controls: Controls) -> dict[str, ShownMeasurem
     for m in result.findings.measurements:
         table = m if isinstance(m, Unavailable) else controls[m.measure.name, m.table]
         by_name.setdefault(m.measure.name, []).append(table)
-    return {name: across_tables(each, _is_linked(result.study)) for name, each in by_name.items()}
+    linked = len(result.study.source.tables) > 1
+    return {name: across_tables(each, linked) for name, each in by_name.items()}
 
 
 def _table(study: Study, name: str) -> ShownTable:

@@ -89,11 +89,13 @@ def _with_faults(
     made = [r.measurement for r in faults if isinstance(r.measurement, Measurement)]
     diagnoses = [measurement.diagnosis for measurement in made if measurement.diagnosis]
     columns = [r.part for r in faults if r.part and r.part in _control(r, controls).source.columns]
+    source = _control(faults[0], controls).source
+    named = [c for d in diagnoses for c in d.columns if source.may_name(c)]
     update = {
         "breach": measure.breach or f"“{measure.title}” is outside the policy’s bounds.",
         "diagnosis": _sentences(diagnosis.summary for diagnosis in diagnoses[:1]),
         "breached": _distinct(_place(reading, controls, linked) for reading in faults),
-        "columns": _distinct([*columns, *(c for d in diagnoses for c in d.columns)]),
+        "columns": _distinct(columns or named),
         "advice": _sentences(diagnosis.advice for diagnosis in diagnoses[:1]) or measure.advice,
     }
     return rule.model_copy(update=update)

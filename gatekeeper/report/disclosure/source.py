@@ -1,13 +1,15 @@
 """What disclosure control must know of the tables behind a measurement or a chart."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from gatekeeper.data.table import Table
 from gatekeeper.measurement import Estimate
+from gatekeeper.report.disclosure.labels import holds_rare_label, is_rare_in
 from gatekeeper.report.disclosure.people import is_few, people_in
 from gatekeeper.report.figure import FEWEST
 from gatekeeper.study import Study
@@ -24,7 +26,7 @@ class Source:
     @cached_property
     def real(self) -> list[Table]:
         tables = self.study.real.tables
-        return [tables[self.table]] if self.table in tables else list(tables.values())
+        return [tables[self.table]] if self.table else list(tables.values())
 
     @cached_property
     def population(self) -> int:
@@ -34,12 +36,26 @@ class Source:
     def columns(self) -> set[str]:
         return {name for table in self.real for name in table.columns}
 
-    def may_name(self, part: str, estimate: Estimate) -> bool:
+    def may_name(self, part: str, out_of: int | None = None) -> bool:
         """A part may be named after a label, and then only where enough people have it."""
         if part in self.columns:
             return True
-        is_small = estimate.out_of is not None and estimate.out_of < FEWEST
+        is_small = out_of is not None and out_of < FEWEST
         return not is_small and not self._is_rare_label(part)
+
+    def covering(self, parts: Mapping[str, Estimate]) -> set[str]:
+        """Groups to withhold as well, where a column's others would leave only a few people."""
+        columns: dict[str, dict[str, int]] = {}
+        for part, estimate in parts.items():
+            if (column := _split(part)[0]) and estimate.out_of:
+                columns.setdefault(column, {})[part] = estimate.out_of
+        cover = set()
+        for sizes in columns.values():
+            large = {part: size for part, size in sizes.items() if size >= FEWEST}
+            totals = (self.population, sum(sizes.values()))
+            if large and any(is_few(total - sum(large.values())) for total in totals):
+                cover.add(min(large, key=large.__getitem__))
+        return cover
 
     def is_lopsided(self, column: str) -> bool:
         """Whether all but 1 to 9 people share one value, so that any statistic counts those few."""
@@ -49,23 +65,18 @@ class Source:
         return self._lopsided[column]
 
     def _is_rare_label(self, part: str) -> bool:
-        """The net under a plugin that gives no `out_of`: "label", or "column = label"."""
-        column, _, label = part.rpartition(" = ")
-        holders = [
-            _holders(table, name, label.strip().casefold())
-            for table in self.real
-            for name in table.columns
-            if name not in table.numeric and (name == column or column not in self.columns)
-        ]
-        # Alone, a short name is more likely a plugin's own word or a number than a label.
-        return is_few(max(holders, default=0)) and (bool(column) or len(label) > 3)
+        """The net under a plugin that gives no `out_of`."""
+        column, label = _split(part)
+        tables = [t for t in self.real if column in t.columns and column not in t.numeric]
+        if tables:
+            return any(is_rare_in(table, column, label) for table in tables)
+        return holds_rare_label(part, self.study.source)
 
 
-def _holders(table: Table, column: str, label: str) -> int:
-    labels = table.frame[column].cat.categories
-    if label not in labels:
-        return 0
-    return len(pd.unique(table.person[table.labels(column) == labels.get_loc(label)]))
+def _split(part: str) -> tuple[str, str]:
+    """The column, if any, and the label of "column = label" or "column: label"."""
+    *column, label = re.split(" = |: ", part, maxsplit=1)
+    return "".join(column), label
 
 
 def _is_lopsided(table: Table, column: str) -> bool:

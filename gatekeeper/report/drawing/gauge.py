@@ -49,13 +49,13 @@ def gauge_key() -> Canvas:
 
 
 def _scale(marks: Sequence[float], definition: Definition) -> Scale:
-    """It takes in the best value and a fifth of the range, so that a small gap looks small."""
+    """It takes in the best value and a tenth of the range, so that a small gap looks small."""
     floor, ceiling = definition.range
     better = definition.better
     best = floor if better == "lower" else ceiling if better == "higher" else better
     ends = [*marks, *([] if best is None else [best])]
     low, high = min(ends), max(ends)
-    least = 0 if floor is None or ceiling is None else (ceiling - floor) / 5
+    least = 0 if floor is None or ceiling is None else (ceiling - floor) / 10
     margin = max(0.15 * (high - low), least - (high - low)) or 1.0
     low = low - margin if floor is None else max(low - margin, min(floor, low))
     high = high + margin if ceiling is None else min(high + margin, max(ceiling, high))
