@@ -39,7 +39,7 @@ def sign_off(verified: Verified, key: SigningKey, role: str, reason: str, decisi
     countersign(verified.document, key, role, f"{decision}: {reason}", stamp.pdf)
 
 
-def certify(verified: Verified, path: Path, templates: Path | None = None) -> Clearance:
+def certify(verified: Verified, path: Path, templates: Path | None = None) -> None:
     """Only where the check was run, since only that ledger knows of rejections and withdrawals."""
     require_new(path)
     document, record, home = verified.document, verified.check, Home.current()
@@ -55,7 +55,6 @@ def certify(verified: Verified, path: Path, templates: Path | None = None) -> Cl
         draft.write_bytes(signed.pdf)
         digests = {"dossier": document.dossier, "signature": signed.digest}
         append(home, key, event_about(clearance, Kind.CERTIFICATE, **digests))
-    return clearance
 
 
 def _clearance(document: Authentic, record: Record, key: SigningKey) -> Clearance:

@@ -17,5 +17,5 @@ from gatekeeper.trust.verifying import verify
 @options.templates
 def command(dossier: Path, output: Path, release: Path | None, templates: Path | None) -> None:
     """Issue the recipient's one-page certificate for a cleared release."""
-    clearance = certify(verify(dossier, release), output, templates)
-    signing.say([f"Wrote {output}. Send it with {clearance.release.name}; the dossier stays here."])
+    certify(verify(dossier, release), output, templates)
+    signing.say([f"Wrote {output}. Send it with the release, and keep the dossier here."])

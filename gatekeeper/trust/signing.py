@@ -10,7 +10,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from pyhanko.pdf_utils.content import PdfContent
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.layout import AxisAlignment, SimpleBoxLayoutRule
+from pyhanko.pdf_utils.writer import BasePdfFileWriter
 from pyhanko.sign import fields, signers, timestamps
+from pyhanko.sign.signers.constants import ESIC_EXTENSION_1
 from pyhanko.stamp import StaticStampStyle
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 
@@ -62,6 +64,12 @@ class _Page(PdfContent):
         return b"/Page Do"
 
 
+class _ArchivalSigner(signers.PdfSigner):
+    def register_extensions(self, pdf_out: BasePdfFileWriter, *, md_algorithm: str) -> None:
+        """For ECDSA pyHanko would declare PDF 2.0, but PDF/A-3 is PDF 1.7."""
+        pdf_out.register_extension(ESIC_EXTENSION_1)
+
+
 class _TimeStamper(timestamps.HTTPTimeStamper):
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
         try:
@@ -97,7 +105,7 @@ def _sign(
     )
     url = os.environ.get("GATEKEEPER_TIMESTAMP_URL")
     timestamper = _TimeStamper(url, timeout=30) if url else None
-    signer = signers.PdfSigner(about, _signer(key), timestamper=timestamper, stamp_style=style)
+    signer = _ArchivalSigner(about, _signer(key), timestamper=timestamper, stamp_style=style)
     # pyHanko runs an event loop, and a notebook's thread already has one.
     with ThreadPoolExecutor(1) as thread:
         pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
