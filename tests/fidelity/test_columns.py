@@ -106,3 +106,12 @@ def test_a_kind_of_column_that_is_absent_is_not_applicable():
     numbers = measured(KolmogorovSmirnov(), REAL[["ward"]], FRESH[["ward"]])["ks.p_value"]
     words = measured(Categories(), REAL[["age"]], FRESH[["age"]])["tv.distance"]
     assert numbers.lack is words.lack is Lack.SUBJECT
+
+
+@pytest.mark.parametrize(("real", "release"), [(3000, 3000), (1000, 20_000), (20_000, 1000)])
+def test_thousands_of_labels_score_their_reference(real, release):
+    places = np.random.default_rng(0).zipf(1.1, real + release) % 5000
+    frame = pd.DataFrame({"place": [f"place {place}" for place in places]})
+    schema = {"columns": {"place": {"type": "category"}}}
+    for found in measured(Categories(), frame[:real], frame[real:], **schema).values():
+        assert found.estimate.value == pytest.approx(found.estimate.reference, rel=0.1)

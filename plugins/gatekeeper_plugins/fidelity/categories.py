@@ -3,12 +3,9 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
 from gatekeeper.plugin import (
     Diagnosis,
     Finding,
-    Floats,
     Group,
     Lack,
     Measure,
@@ -17,8 +14,9 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.halving import WHOLE, Contrast, estimate, shares
-from gatekeeper_plugins.fidelity.columns import at_fault, halving, label_gaps, require_evidence
+from gatekeeper.stats.halving import estimate
+from gatekeeper_plugins.fidelity.columns import at_fault, require_evidence
+from gatekeeper_plugins.fidelity.gaps import divergence, label_gaps
 
 BREACH = "A column’s labels come in other proportions in the release than in the real data."
 ADVICE = "Keep the source’s labels, spelt as it spells them, and in its proportions."
@@ -63,17 +61,6 @@ class Categories(TableMetric):
         by = {name: estimate(gap) for name, gap in gaps.items()}
         diagnosis = Diagnosis("", at_fault(by), ADVICE)
         yield Measurement.of_parts(TOTAL_VARIATION, by, diagnosis=diagnosis)
-        divergences = {name: estimate(_divergence(study, name), most=math.inf) for name in gaps}
-        yield Measurement.of_parts(DIVERGENCE, divergences, diagnosis=diagnosis)
-
-
-def _divergence(study: TableStudy, name: str) -> Contrast:
-    halves = halving(study.real, study.release, study.seed)
-    real, release = halves.counts(study.real.labels(name), study.release.labels(name))
-    used = real[WHOLE] + release[WHOLE] > 0
-    return halves.contrast(_kl, real[:, used], release[:, used], squared=True)
-
-
-def _kl(real_counts: Floats, release_counts: Floats) -> Floats:
-    real, release = shares(real_counts + 0.5), shares(release_counts + 0.5)
-    return np.asarray((real * np.log(real / release)).sum(axis=-1))
+        gaps = label_gaps(study.real, study.release, study.seed, divergence)
+        by = {name: estimate(gap, most=math.inf) for name, gap in gaps.items()}
+        yield Measurement.of_parts(DIVERGENCE, by, diagnosis=diagnosis)

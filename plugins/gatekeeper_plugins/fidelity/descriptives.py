@@ -19,12 +19,8 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.halving import estimate, shares
 from gatekeeper.stats.intervals import Z95
-from gatekeeper_plugins.fidelity.columns import (
-    amount_gaps,
-    effective_size,
-    label_gaps,
-    require_evidence,
-)
+from gatekeeper_plugins.fidelity.columns import effective_size, require_evidence
+from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 from gatekeeper_plugins.fidelity.ks import p_value
 from gatekeeper_plugins.fidelity.missingness import blank_gaps
 

@@ -19,12 +19,8 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats.halving import estimate
-from gatekeeper_plugins.fidelity.columns import (
-    amount_gaps,
-    at_fault,
-    effective_size,
-    require_evidence,
-)
+from gatekeeper_plugins.fidelity.columns import at_fault, effective_size, require_evidence
+from gatekeeper_plugins.fidelity.gaps import amount_gaps
 
 BREACH = "A column’s numbers are spread differently in the release than in the real data."
 ADVICE = "Check the column’s unit, rounding and range, and any value that many people share."

@@ -18,8 +18,9 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats.halving import Contrast, estimate
-from gatekeeper_plugins.fidelity.columns import amount_gaps, label_gaps, require_evidence
+from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.fidelity.correlation import associations
+from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 
 
 def _stability(name: str, title: str, meaning: str) -> Measure:

@@ -24,12 +24,8 @@ from gatekeeper.stats.discrimination import discriminate
 from gatekeeper.stats.encoding import commonest
 from gatekeeper.stats.halving import estimate
 from gatekeeper.stats.intervals import wilson
-from gatekeeper_plugins.fidelity.columns import (
-    FEWEST_PEOPLE,
-    amount_gaps,
-    label_gaps,
-    require_evidence,
-)
+from gatekeeper_plugins.fidelity.columns import FEWEST_PEOPLE, require_evidence
+from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 
 MOST_GROUPS = 12  # of one column; a number with more values is cut into quarters
 QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")
