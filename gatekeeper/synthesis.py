@@ -14,6 +14,7 @@ from gatekeeper.data.load import SchemaSource, Source, read_real
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.table import Column, Floats, Table, stored
 from gatekeeper.data.write import to_frame
+from gatekeeper.dtypes import typed_like
 from gatekeeper.errors import InputError, PluginError, near_miss
 from gatekeeper.plugin.kinds import Synthesizer
 from gatekeeper.plugin.registry import installed
@@ -42,7 +43,11 @@ def synthesize(
     source = read_real(real, schema, sheet)
     release = make_release(source, choose_synthesizer(source, method, settings), rows, seed)
     frames = {name: to_frame(table) for name, table in release.tables.items()}
-    return frames if len(frames) > 1 or isinstance(real, Mapping) else frames[release.root.name]
+    if isinstance(real, Mapping):
+        return {name: typed_like(real[name], frame) for name, frame in frames.items()}
+    if isinstance(real, pd.DataFrame):
+        return typed_like(real, frames[release.root.name])
+    return frames if len(frames) > 1 else frames[release.root.name]
 
 
 def choose_synthesizer(
@@ -121,9 +126,9 @@ def fresh_identifiers(column: Column, count: int) -> list[str]:
     if all(map(str.isdecimal, column.labels)):
         first = 10 ** max(map(len, column.labels), default=0) + 1
         return [str(number) for number in range(first, first + count)]
-    prefix = "SYN-"
-    while any(label.startswith(prefix.casefold()) for label in column.labels):
-        prefix += "X"
+    prefix = "syn-"
+    while any(label.startswith(prefix) for label in column.labels):
+        prefix += "x"
     return [f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)]
 
 

@@ -9,8 +9,6 @@ from gatekeeper_plugins.synthesizers.bins import binned, cuts_of
 from gatekeeper_plugins.synthesizers.donors import DonorModel, Lesson, Picker
 from gatekeeper_plugins.synthesizers.linear import Linear
 
-_EVIDENCE = 2  # on the scale of chi-squared
-
 
 class Tree(DonorModel):
     """Grows a tree on the real rows, and draws from the leaf that a synthetic row falls in."""
@@ -45,6 +43,6 @@ class Tree(DonorModel):
         from gatekeeper_plugins.synthesizers.partition import descend, grow
 
         facet, bins, nominal = lesson.facet, lesson.bins, lesson.nominal
-        evidence = 2 * np.log(len(bins) or 1) + _EVIDENCE if self.prune else -np.inf
+        evidence = 2 * np.log(len(bins) or 1) if self.prune else -np.inf
         tree = grow(bins, nominal, facet.target, facet.ordered, lesson.person, self.leaf, evidence)
         return lambda given, rng: descend(*tree, given, rng.random(given.shape[1:]))

@@ -1,0 +1,36 @@
+"""Give a release the dtypes of the DataFrame that it was made from."""
+
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+
+def typed_like(source: pd.DataFrame, release: pd.DataFrame) -> pd.DataFrame:
+    """With the source's column keys, and its dtypes wherever they can hold the new values."""
+    keys = {str(key).strip(): key for key in source.columns}
+    dtypes = dict(zip(source.columns, source.dtypes, strict=True))
+    return pd.DataFrame(
+        {
+            keys.get(name, name): _cast(release[name], dtypes[keys[name]])
+            if name in keys
+            else release[name]
+            for name in release.columns
+        }
+    )
+
+
+def _cast(cells: "pd.Series[Any]", dtype: Any) -> "pd.Series[Any]":
+    if isinstance(dtype, pd.CategoricalDtype):
+        # The source's own list of categories would carry its rare labels along.
+        used = dtype.categories[dtype.categories.isin(cells.dropna())]
+        dtype = pd.CategoricalDtype(
+            used if cells.dropna().isin(used).all() else None, dtype.ordered
+        )
+    if isinstance(dtype, pd.DatetimeTZDtype) and cells.dtype.kind == "M":
+        cells = cells.dt.tz_localize("UTC")
+    with suppress(TypeError, ValueError):
+        cast: pd.Series[Any] = cells.astype(dtype)
+        if dtype.kind not in "biu" or cast.astype(cells.dtype).equals(cells):
+            return cast
+    return cells
