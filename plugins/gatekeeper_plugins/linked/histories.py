@@ -65,7 +65,11 @@ class History:
     @cached_property
     def previous(self) -> Ints:
         """For each row, the same person's last one of that kind, or -1."""
-        return previous_rows(self.person, self.kind)
+        order = np.lexsort([self.kind, self.person])
+        is_first = opens(self.person[order], self.kind[order])
+        previous = np.empty(len(order), np.int64)
+        previous[order] = np.where(is_first, -1, np.roll(order, 1))
+        return previous
 
     def values(self, name: str) -> Floats:
         """As `Table.amounts` gives them, but a further date counts from its row's own."""
@@ -85,13 +89,6 @@ def places(opening: Mask) -> Ints:
     """How far each row is into its run, from 0."""
     row = np.arange(len(opening))
     return row - np.maximum.accumulate(np.where(opening, row, 0))
-
-
-def previous_rows(owner: Ints, kind: Ints | Floats) -> Ints:
-    order = np.lexsort([kind, owner])
-    previous = np.empty(len(order), np.int64)
-    previous[order] = np.where(opens(owner[order], kind[order]), -1, np.roll(order, 1))
-    return previous
 
 
 @shared

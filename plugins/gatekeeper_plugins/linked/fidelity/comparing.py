@@ -50,7 +50,7 @@ def for_each_table(
             yield Measurement(measure, found, table=shape.table)
         elif by := {name: part for name, part in (found or {}).items() if part}:
             worst = sorted(by, key=lambda name: -by[name].value)[:3]
-            diagnosis = Diagnosis(measure.breach, tuple(worst), measure.advice)
+            diagnosis = Diagnosis("", tuple(worst), measure.advice)
             yield Measurement(measure, by[worst[0]], by, diagnosis=diagnosis, table=shape.table)
         else:
             yield Unavailable(measure, Lack.SUBJECT, otherwise, shape.table)

@@ -75,7 +75,7 @@ def _compared(study: Study, shape: Shape) -> Iterator[Measurement | Unavailable]
     change = np.abs(found.real[WHOLE] - found.release[WHOLE]) * across
     worst = found.pairs[np.argsort(-change, kind="stable")[: min(3, across.sum())]].ravel()
     columns = tuple(dict.fromkeys(sources[found.names[place]] for place in worst.tolist()))
-    diagnosis = Diagnosis(LOST.breach, columns, LOST.advice)
+    diagnosis = Diagnosis("", columns, LOST.advice)
     yield Measurement(DIFFERENCE, estimate(found.difference(across)), diagnosis=diagnosis)
     if (clear := across & found.clear()).any():
         yield Measurement(LOST, found.lost(clear), diagnosis=diagnosis)

@@ -47,7 +47,7 @@ class WholePeople(DatasetMetric):
             AUC,
             found.auc,
             note="A random sample of people was used." if found.sampled else "",
-            diagnosis=Diagnosis("Some columns give synthetic people away.", columns, AUC.advice),
+            diagnosis=Diagnosis("", columns, AUC.advice),
         )
 
 

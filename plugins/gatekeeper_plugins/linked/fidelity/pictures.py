@@ -67,14 +67,14 @@ def timelines(study: Study, shape: Shape, about: str) -> Iterator[Timelines]:
         return
     people = study.rng("timelines").permutation(np.unique(person))[:TIMELINES]
     times = [events.time[events.opens_event][person == one] for one in people]
-    unit = "Days" if events.rows.columns[order].type is ColumnType.DATE else order
+    unit = "days" if events.rows.columns[order].type is ColumnType.DATE else order
     yield Timelines(
         title="Timelines of synthetic people",
         how_to_read="Each line is a synthetic person, picked at random, and each mark an event.",
         group=Group.FIDELITY,
         about=about,
         table=shape.table,
-        axis=f"{unit} since the first event",
+        axis=f"Time since the first event ({unit})",
         people=[time - time[0] for time in times],
     )
 

@@ -8,7 +8,7 @@ from gatekeeper.plugin import Column, ColumnModel, Floats, Ints
 from gatekeeper_plugins.linked.histories import History, opens, places
 from gatekeeper_plugins.linked.synthesis.dates import HiddenMarkov
 from gatekeeper_plugins.linked.synthesis.sheet import Sheet, counter
-from gatekeeper_plugins.linked.synthesis.values import Lineage, draw_in_sequence
+from gatekeeper_plugins.linked.synthesis.values import draw_in_sequence
 from gatekeeper_plugins.synthesizers.rarity import conceal
 
 
@@ -102,14 +102,12 @@ def _values(
 ) -> dict[str, Floats]:
     rows, kind = real.rows, real.shape.kind
     values = {order.name: sheet.made[order.name]} if order else {}
-    lineages = Lineage(parents[0], parents[0]), Lineage(parents[1], parents[1])
     for name in (rows.schema.order, kind, *real.shape.columns):
         if name not in rows.features or name in values or name in rows.schema.derived:
             continue
         is_offset = order is not None and real.is_further_date(name)
         known = real.values(name) if is_offset else rows.values(name)
-        made = draw_in_sequence(sheet, rows.columns[name], known, lineages, rng)
+        by = kind if kind in values else None
+        made = draw_in_sequence(sheet, rows.columns[name], known, parents, by, rng)
         values[name] = made + values[order.name] if order and is_offset else made
-        if name == kind:
-            lineages = Lineage(parents[0], real.kind), Lineage(parents[1], made)
     return values
