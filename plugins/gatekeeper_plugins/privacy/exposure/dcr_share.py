@@ -42,7 +42,7 @@ _MOST_PARTS = 20
 
 class DcrShare(TableMetric):
     """Counts the columns that differ, with numbers in bins, and splits ties. The larger of source
-    and holdout is cut into parts of the other's size, and each part is compared in turn."""
+    and holdout is cut into parts of the other’s size, and each part is compared in turn."""
 
     name = "dcr_share"
     measures = (SHARE,)

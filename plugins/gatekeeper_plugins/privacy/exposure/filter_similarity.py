@@ -20,9 +20,9 @@ from gatekeeper_plugins.privacy.exposure.ratios import LOOSEN
 
 SCORE = Measure(
     "filter_similarity.score",
-    "Rows unlike any real row",
+    "Rows with no real look-alike",
     "The share of synthetic rows that have no look-alike among the real rows, beside the share "
-    "of real rows that have none among other people's.",
+    "of real rows that have none among other people’s.",
     Group.PRIVACY,
     "higher",
     unit=Unit.SHARE,

@@ -24,7 +24,7 @@ RISK = Measure(
 
 
 class Linkability(TableMetric):
-    """Cuts every person's columns in two, and looks up each half's nearest synthetic rows. The
+    """Cuts every person’s columns in two, and looks up each half’s nearest synthetic rows. The
     halves are linked if they share one. The holdout is the control (Giomi et al. 2023)."""
 
     name = "linkability"

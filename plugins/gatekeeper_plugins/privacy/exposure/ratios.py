@@ -21,7 +21,7 @@ from gatekeeper.plugin import (
 from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.privacy.exposure.closest import Distances, closest
 
-TOO_CLOSE = "Synthetic rows sit much closer to real people than real people do to each other."
+_TOO_CLOSE = "Synthetic rows sit much closer to real people than real people do to each other."
 LOOSEN = "Make the synthesizer fit less closely, and let it hand out no real row."
 
 DCR_RATIO = Measure(
@@ -32,7 +32,7 @@ DCR_RATIO = Measure(
     Group.PRIVACY,
     "higher",
     range=(0.0, math.inf),
-    breach=TOO_CLOSE,
+    breach=_TOO_CLOSE,
     advice=LOOSEN,
 )
 DEGREE = Measure(
@@ -43,7 +43,7 @@ DEGREE = Measure(
     Group.PRIVACY,
     "higher",
     range=(0.0, math.inf),
-    breach=TOO_CLOSE,
+    breach=_TOO_CLOSE,
     advice=LOOSEN,
 )
 
@@ -88,7 +88,7 @@ def _ratio(real: Distances, release: Distances) -> Estimate:
     """The interval is by the delta method. Real people, each left out in turn, score 1."""
     within, across = real.by_person(real.rows), release.by_person(release.rows)
     if not within.any():
-        reason = "Every real row has its like in another person's, so distances say nothing."
+        reason = "Every real row has its like in another person’s, so distances say nothing."
         raise UnmeasurableError(Lack.SUBJECT, reason)
     ratio = float(across.mean() / within.mean())
     # Two people who are each other's closest give one distance twice.
@@ -98,5 +98,5 @@ def _ratio(real: Distances, release: Distances) -> Estimate:
 
 
 def _variance_of_mean(values: Floats, like: Floats) -> float:
-    """A few rows may agree by chance, so one more with the real spread is counted among them."""
+    """A few rows may agree by chance, so one more at the real rows' distance counts too."""
     return float((values.var() * len(values) + (like**2).mean()) / len(values) ** 2)

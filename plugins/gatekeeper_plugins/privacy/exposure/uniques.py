@@ -36,24 +36,24 @@ REPLICATED = Measure(
     Group.PRIVACY,
     "lower",
     unit=Unit.SHARE,
-    breach="Someone who knows a person's quasi-identifiers can often find one row that matches.",
+    breach="Someone who knows a person’s quasi-identifiers can often find one row that matches.",
     advice=_COARSEN,
 )
 DISCO = Measure(
     "attribute.disco",
     "Values disclosed by a look-up",
     "The share of real people for whom all synthetic rows with their quasi-identifiers agree on "
-    "a column's value, and are right.",
+    "a column’s value, and are right.",
     Group.PRIVACY,
     "lower",
     unit=Unit.SHARE,
-    breach="Looking up a person's quasi-identifiers in the release often reveals a true value.",
+    breach="Looking up a person’s quasi-identifiers in the release often reveals a true value.",
     advice=_COARSEN,
 )
 
 
 class Uniques(TableMetric):
-    """Looks up every real person's quasi-identifiers in the release: replicated uniques, and
+    """Looks up every real person’s quasi-identifiers in the release: replicated uniques, and
     values that are disclosive in the release and correct in the source (Raab et al. 2024)."""
 
     name = "uniques"
