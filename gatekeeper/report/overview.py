@@ -147,6 +147,12 @@ class Overview:
             lacks = f"The release lacks {counted(len(absent), 'column')} of the source"
             yield f"{lacks}: {listed(absent)}."
 
+    @property
+    def blocking(self) -> list[str]:
+        """Those of `untested` that stop the release."""
+        stopping = {rule.untested for rule in self.having(Outcome.INCONCLUSIVE)}
+        return self.gaps(rule for rule in self.rules if rule.untested in stopping)
+
     @staticmethod
     def gaps(rules: Iterable[ShownRule]) -> list[str]:
         """A sentence for each reason why some of these rules could not be judged."""

@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -76,6 +77,8 @@ def load_weasyprint() -> Any:
 def _lay_out(html: str) -> Any:
     weasyprint = load_weasyprint()
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols=("data",), fail_on_errors=True)
+    # Where only a closing space does not fit its line, WeasyPrint breaks the line far too early.
+    html = re.sub(r"\s+(?=</(?:p|td|li)>|<br>)", "", html)
     # Without a base, a relative address would be dropped in silence instead of refused.
     return weasyprint.HTML(string=html, url_fetcher=fetcher, base_url="file:///").render()
 

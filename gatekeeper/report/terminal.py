@@ -29,7 +29,7 @@ def print_summary(disclosed: Disclosed) -> None:
     notes = [
         *(f"{rule.id}: {rule.finding}" for rule in overview.breaches),
         *(f"{r.id}: waived: {r.waiver.reason}" for r in overview.rules if r.waiver),
-        *(f"Not tested: {gap}" for gap in overview.untested),
+        *(f"Not tested. {gap}" for gap in overview.untested),
         *(f"Policy. {change}" for change in disclosed.policy.loosened),
     ]
     for index, note in enumerate(notes):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from gatekeeper.measurement import Lack, Measure, Measurement, Unavailable
+from gatekeeper.measurement import Diagnosis, Lack, Measure, Measurement, Unavailable
 from gatekeeper.policy.decide import Reading, Ruling
 from gatekeeper.policy.explain import describe_rule
 from gatekeeper.policy.model import Judge, Rule
@@ -79,7 +79,7 @@ def _control(reading: Reading, controls: Controls) -> Controlled:
 
 def _place(reading: Reading, controls: Controls, linked: bool) -> str:
     part = None if reading.part is None else _control(reading, controls).names[reading.part]
-    return ": ".join(filter(None, (reading.measurement.table if linked else None, part)))
+    return " in ".join(filter(None, (part, reading.measurement.table if linked else None)))
 
 
 def _with_faults(
@@ -91,12 +91,13 @@ def _with_faults(
     columns = [r.part for r in faults if r.part and r.part in _control(r, controls).source.columns]
     source = _control(faults[0], controls).source
     named = [c for d in diagnoses for c in d.columns if source.may_name(c)]
+    first = diagnoses[0] if diagnoses else Diagnosis("")
     update = {
         "breach": measure.breach or f"“{measure.title}” is outside the policy’s bounds.",
-        "diagnosis": _sentences(diagnosis.summary for diagnosis in diagnoses[:1]),
+        "diagnosis": "" if first.summary == measure.breach else first.summary,
         "breached": _distinct(_place(reading, controls, linked) for reading in faults),
         "columns": _distinct(columns or named),
-        "advice": _sentences(diagnosis.advice for diagnosis in diagnoses[:1]) or measure.advice,
+        "advice": first.advice or measure.advice,
     }
     return rule.model_copy(update=update)
 

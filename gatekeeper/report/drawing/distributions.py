@@ -1,12 +1,12 @@
 """Distributions: synthetic as a light area, and real as a dark line over it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, islice, pairwise
 
 from gatekeeper.exhibits import Side
 from gatekeeper.report.charts import Bins, Distribution, Level, Profile, Profiles
 from gatekeeper.report.drawing.canvas import HALF, Canvas, Scale, fitted, text_width
-from gatekeeper.report.rounding import round_step
 
 _PANEL = 160  # three fit across a page
 _PANEL_HEIGHT = 76
@@ -69,11 +69,12 @@ def _marks(bins: Bins, x: Scale) -> list[tuple[float, str]]:
         texts = [f"≤{bins.below}", *bins.edges[:-1], f"≥{bins.edges[-1]}"]
         marks = [(x(index + 0.5), text) for index, text in enumerate(texts)]
     room = max(text_width(text) for _, text in marks)
-    least = max((room + 6) / (x(1) - x(0)), len(marks) / 5, 1)
-    every = round(round_step(least))
+    least = math.ceil(max((room + 6) / (x(1) - x(0)), len(marks) / 5))
     inside = [(place, text) for place, text in marks if room / 2 <= place <= x.end + 8 - room / 2]
-    choices = [inside[start::every] for start in range(min(every, len(inside)))]
-    return min(choices, key=_digits, default=[])
+    if least == 1:
+        return inside
+    choices = [inside[start::every] for every in range(least, least + 3) for start in range(every)]
+    return min(filter(None, choices), key=lambda c: (len(c) < 3, _digits(c)), default=[])
 
 
 def _digits(marks: list[tuple[float, str]]) -> float:

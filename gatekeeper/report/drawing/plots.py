@@ -28,8 +28,7 @@ def comparison(chart: Comparison) -> Canvas:
         canvas.label(left - 4, middle + 2.4, fitted(name, left - 5), "end", "name")
         for side, figure in bar.items():
             _bar(canvas, side, figure, x, middle + _BAR * (sides.index(side) - len(sides) / 2))
-        if hidden := [figure for figure in bar.values() if figure.suppressed]:
-            _say_hidden(canvas, bar, hidden[0], chart.unit, x, middle)
+        _say_hidden(canvas, bar, chart.unit, x, middle)
     return canvas
 
 
@@ -41,12 +40,18 @@ def _bar(canvas: Canvas, side: Side, figure: Figure, x: Scale, top: float) -> No
 
 
 def _say_hidden(
-    canvas: Canvas, bar: dict[Side, Figure], hidden: Figure, unit: Unit, x: Scale, middle: float
+    canvas: Canvas, bar: dict[Side, Figure], unit: Unit, x: Scale, middle: float
 ) -> None:
     """Beside the bars that are drawn, so that a missing one is not read as none."""
-    text = wording.value(hidden, unit)
+    hidden = [side for side, figure in bar.items() if figure.suppressed]
+    if not hidden:
+        return
+    text = "withheld" if hidden[1:] else f"{hidden[0]}: {wording.value(bar[hidden[0]], unit)}"
     start = x(max([0, *(end for figure in bar.values() for end in figure.ends)])) + 3
-    canvas.label(min(start, canvas.width - text_width(text)), middle + 2.4, text, "start")
+    fits = start + text_width(text) <= canvas.width
+    canvas.label(
+        start if fits else x(0) + 3, middle + 2.4, text, "start", "note" if fits else "name"
+    )
 
 
 def curves(chart: Curves) -> Canvas:
