@@ -2,27 +2,14 @@
 
 from gatekeeper.stats.search.distances import by_euclid, by_gower, by_hamming
 from gatekeeper.stats.search.keys import NO_ROW
-from gatekeeper.stats.search.neighbours import (
-    Neighbours,
-    best_scores,
-    most_similar,
-    nearest,
-    surprise_points,
-)
+from gatekeeper.stats.search.labels import AMOUNT, label_numbers
+from gatekeeper.stats.search.neighbours import Neighbours, best_scores, nearest
 from gatekeeper.stats.search.points import Points, contributions
-from gatekeeper.stats.search.surprise import (
-    AMOUNT,
-    Intervals,
-    by_surprise,
-    from_intervals,
-    intervals,
-    label_numbers,
-)
+from gatekeeper.stats.search.surprise import by_surprise, surprise_points
 
 __all__ = [
     "AMOUNT",
     "NO_ROW",
-    "Intervals",
     "Neighbours",
     "Points",
     "best_scores",
@@ -31,10 +18,7 @@ __all__ = [
     "by_hamming",
     "by_surprise",
     "contributions",
-    "from_intervals",
-    "intervals",
     "label_numbers",
-    "most_similar",
     "nearest",
     "surprise_points",
 ]

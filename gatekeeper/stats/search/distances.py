@@ -6,8 +6,8 @@ import numpy as np
 
 from gatekeeper.data.table import Floats, Table
 from gatekeeper.stats.encoding import standardised
+from gatekeeper.stats.search.labels import AMOUNT, label_numbers
 from gatekeeper.stats.search.points import Combine, Points
-from gatekeeper.stats.search.surprise import AMOUNT, label_numbers
 
 
 def by_hamming(

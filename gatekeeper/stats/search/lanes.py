@@ -4,6 +4,9 @@ Loops over arrays keep their running totals in memory, and numba leaves some of 
 of this type stays in vector registers, as wide as the processor has, which halves a search's time.
 """
 
+# numba and llvmlite ship no annotations for their extension points.
+# mypy: disable-error-code="import-untyped, misc, untyped-decorator"
+
 import operator
 from collections.abc import Callable
 from typing import Any

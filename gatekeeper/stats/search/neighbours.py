@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.shared import shared
-from gatekeeper.data.table import Floats, Ints, Table
+from gatekeeper.data.table import Floats, Ints
 from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.points import Points
-from gatekeeper.stats.search.surprise import by_surprise
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,15 +47,3 @@ def _search(
         keys = np.full((len(queries), k), NO_KEY)
     packing = Packing.of(queries, reference)
     return Neighbours(packing.rows(keys), packing.scores(keys, queries))
-
-
-@shared
-def surprise_points(real: Table, table: Table) -> Points:
-    return by_surprise(real, table)
-
-
-@shared
-def most_similar(real: Table, table: Table) -> Neighbours:
-    """Each row's four most similar real rows; for the real table itself, those of other people."""
-    points = surprise_points(real, table)
-    return nearest(points, surprise_points(real, real), 4, other_people=table is real)

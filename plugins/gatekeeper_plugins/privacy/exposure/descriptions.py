@@ -43,7 +43,7 @@ def ranked(table: Table) -> tuple[Ranks, Ranks]:
 
 def describe(ranks: Ranks, amounts: Ranks, size: int, rng: np.random.Generator) -> Predicates:
     """A label must be equal, and an amount at least as far out on its side of the median."""
-    rows, columns = _rows_and_columns(*ranks.shape, size, rng)
+    rows, columns = _rows_and_columns(len(ranks), len(amounts), size, rng)
     medians = np.array(
         [_median(cells[cells < n]) for cells, n in zip(ranks.T, amounts, strict=True)]
     )
