@@ -15,7 +15,7 @@ from gatekeeper.data.cells.raw import Cells
 from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, among, places, texts
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.identifiers import counts_rows
-from gatekeeper.data.infer import blank_words
+from gatekeeper.data.infer import blank_words, misfits_of
 from gatekeeper.data.names import paired
 from gatekeeper.data.people import label_names
 from gatekeeper.data.schema import ColumnSchema, ColumnType
@@ -38,19 +38,16 @@ def conformed(sheet: Sheet, real: Table) -> tuple[Table, list[str]]:
             f"{sheet.place}: has no column in common with the real data, apart from any "
             "identifiers. Check that it is the right file, and that it has a header."
         )
-    amounts = {n: _quantities(sheet, own[n], real, c) for n, c in columns.items() if c.is_numeric}
+    numeric = [name for name, column in columns.items() if column.is_numeric]
+    amounts = sheet.for_each(lambda n: _quantities(sheet, own[n], real, columns[n]), numeric)
     blanks = blank_words(amounts.values())
-    frame = {
-        name: amounts[name].finite
-        if name in amounts
-        else _labels(sheet.columns[own[name]], real, column, blanks)
-        for name, column in columns.items()
-    }
-    misfits = {
-        name: sheet.columns[own[name]].text_of(read.misfits)
-        for name, read in amounts.items()
-        if read.misfits.any()
-    }
+
+    def content(name: str) -> Floats | pd.Categorical:
+        if name in amounts:
+            return amounts[name].finite
+        return _labels(sheet.columns[own[name]], real, columns[name], blanks)
+
+    frame, misfits = sheet.for_each(content, columns), misfits_of(sheet, own, amounts)
     extras = _extras(sheet, set(own.values()))
     rows = pd.DataFrame(frame, index=pd.RangeIndex(len(sheet)), copy=False)
     person = np.arange(len(sheet))

@@ -26,6 +26,8 @@ _READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days"  # 12.3 kg, 120/8
 def counts_rows(name: str, values: Floats) -> bool:
     """Whether these are plain row numbers, which say no more than the order of the rows does."""
     is_named = names.names_a_counter(name) or names.names_an_identifier(name)
+    if not (names.names_a_counter(name) or (np.diff(values[:FEWEST]) == 1).all()):
+        return False
     if not len(values) or (start := values.min()) not in (0, 1):
         return False
     order = np.sort(values) if names.names_a_counter(name) else values
@@ -51,6 +53,8 @@ def numbers_identify(name: str, values: Floats) -> bool:
 
 def is_prose(labels: Labels) -> bool:
     """Descriptions from a list repeat. What people type does not, whatever stock phrases it has."""
+    if not matches(labels.names[:: 1 + len(labels.names) // 1000], _PROSE).any():
+        return False
     once = labels.counts == 1
     if once.sum() < max(3, 0.75 * len(once)):
         return False

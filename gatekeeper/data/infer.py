@@ -1,16 +1,18 @@
 """Settle each column's type, once, on the real table."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from gatekeeper.data import identifiers, styles
 from gatekeeper.data.cells import dates, numbers
 from gatekeeper.data.cells.labels import TRUTHS, Labels, categorical, labels_of
 from gatekeeper.data.cells.precision import decimals_of
 from gatekeeper.data.cells.quantities import Quantities
-from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.raw import SAMPLE, Cells
 from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, fold, matches, trimmed
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.names import names_a_code, names_an_identifier
@@ -23,28 +25,37 @@ MOST_STRAYS = 0.1
 FEWEST_VALUES_WITH_STRAYS = 10
 
 _NUMERIC = (ColumnType.NUMBER, ColumnType.INTEGER)
-_PADDED_OR_LONG = r"^\s*(?:0\d+|\d{16,})\s*$"
+_IS_PADDED_OR_LONG = re.compile(r"0\d+(?:\.\d+)?|\d{16,}").fullmatch
 _STYLES = {",": "decimal comma", dates.DAY_FIRST: "day first", dates.MONTH_FIRST: "month first"}
 
 
 def typed(name: str, sheet: Sheet, schema: TableSchema, keys: Collection[str]) -> Table:
     """`keys` are the columns that link rows, which are identifiers whatever they hold."""
     declared = {column: _declared(schema, column, keys) for column in sheet.columns}
-    amounts = {column: _quantities(sheet, column, declared[column]) for column in sheet.columns}
+    amounts = sheet.for_each(lambda column: _quantities(sheet, column, declared[column]))
     blanks = blank_words(amounts.values())
-    columns, frame, misfits = {}, {}, {}
-    for column, cells in sheet.columns.items():
+
+    def settled(column: str) -> tuple[Column, Floats | pd.Categorical]:
         read, told = amounts[column], declared[column]
-        content: Floats | pd.Categorical
         if read is None or _identifies(column, read, told):
-            columns[column], content = _label_column(sheet, column, told, read, blanks)
-        else:
-            columns[column], content = _numeric_column(cells, column, told, read), read.finite
-            if read.misfits.any():
-                misfits[column] = cells.text_of(read.misfits)
-        frame[column] = content
-    rows = pd.DataFrame(frame, copy=False)
-    return Table(name, columns, rows, np.arange(len(sheet)), schema, misfits, notes=sheet.notes)
+            return _label_column(sheet, column, told, read, blanks)
+        return _numeric_column(sheet.columns[column], column, told, read), read.finite
+
+    found = sheet.for_each(settled)
+    columns = {name: column for name, (column, _) in found.items()}
+    frame = pd.DataFrame({name: cells for name, (_, cells) in found.items()}, copy=False)
+    misfits = misfits_of(sheet, {n: n for n in columns if columns[n].is_numeric}, amounts)
+    return Table(name, columns, frame, np.arange(len(sheet)), schema, misfits, notes=sheet.notes)
+
+
+def misfits_of(
+    sheet: Sheet, headers: Mapping[str, str], amounts: Mapping[str, Quantities | None]
+) -> "dict[str, pd.Series[str]]":
+    return {
+        name: sheet.columns[headers[name]].text_of(read.misfits)
+        for name, read in amounts.items()
+        if name in headers and read and read.misfits.any()
+    }
 
 
 def blank_words(columns: Iterable[Quantities | None]) -> frozenset[str]:
@@ -116,8 +127,13 @@ def _holds_codes(cells: Cells, read: Quantities, name: str) -> bool:
     """Whether numbers would lose something: the zeros of 00123, or 250.0 against 250.00."""
     if cells.numbers is not None:
         return False
-    if matches(cells.written, _PADDED_OR_LONG).any():
+    if any(map(_IS_PADDED_OR_LONG, cells.sample)):
         return True
+    if len(cells.written) > SAMPLE and not any("." in text for text in cells.sample):
+        # Comparing is far quicker than matching: all that start 00 to 09 lie between these two.
+        is_padded = pc.and_(pc.greater_equal(cells.written, "00"), pc.less(cells.written, "0:"))
+        if pc.any(is_padded).as_py():
+            return True
     if not (names_a_code(name) or len(cells.written) <= identifiers.FEWEST):
         return False
     dotted = matches(cells.written, r"^\d+\.\d+$")[cells.at]
@@ -186,12 +202,13 @@ def _label_column(
         "leading zeros kept": matches(labels.names[:1000], r"^0\d+$").any(),
     }
     aliases = tuple((code, fold(meaning)) for code, meaning in cells.value_labels.items())
+    names, spellings = tuple(labels.names.to_pylist()), trimmed(labels.spellings)
     column = Column(
         name,
         kind,
         Role.IDENTIFIER if kind is ColumnType.IDENTIFIER else declared.role,
-        labels=tuple(labels.names.to_pylist()),
-        spellings=tuple(trimmed(labels.spellings).to_pylist()),
+        labels=names,
+        spellings=names if spellings.equals(labels.names) else tuple(spellings.to_pylist()),
         reading=_reading(remarks),
         form=Form(blanks=blanks | cells.missing, aliases=aliases, numerals=labels.numerals),
     )

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from gatekeeper.data.cells.labels import counterparts
-from gatekeeper.data.cells.text import TEXT, Texts
+from gatekeeper.data.cells.text import TEXT, Texts, whole
 from gatekeeper.data.table import BLANK, Ints, Mask, Table
 
 NO_PARENT = -1
@@ -16,8 +16,7 @@ NO_PARENT = -1
 
 def label_names(table: Table, name: str) -> Texts:
     """A column's labels, in the order that `Table.labels` counts them."""
-    names = pa.array(table.frame[name].array.categories.array, TEXT)
-    return names.combine_chunks() if isinstance(names, pa.ChunkedArray) else names
+    return whole(pa.array(table.frame[name].array.categories.array, TEXT))
 
 
 def parent_rows(tables: Mapping[str, Table], child: str) -> Ints:

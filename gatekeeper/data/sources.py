@@ -1,6 +1,7 @@
 """A file, a folder or DataFrames, read as far as sheets and bound to their bytes."""
 
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -108,4 +109,6 @@ def _sheet_and_digest(
 ) -> tuple[Sheet, FileDigest]:
     limits.require_within(str(path), path.stat().st_size, limits.BYTES, "bytes")
     content = path.read_bytes()
-    return read_bytes(str(path), content, sheet, wanted), digest_of(path.name, content)
+    with ThreadPoolExecutor(1) as aside:
+        digest = aside.submit(digest_of, path.name, content)
+        return read_bytes(str(path), content, sheet, wanted), digest.result()

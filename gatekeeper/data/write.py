@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from gatekeeper.data.cells.precision import numerals
 from gatekeeper.data.cells.raw import MILLISECONDS_A_DAY, Cells
-from gatekeeper.data.cells.text import TEXT, Texts, patched, texts
+from gatekeeper.data.cells.text import TEXT, Texts, patched, texts, whole
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.formats.frames import cells_of
 from gatekeeper.data.schema import ColumnType
@@ -34,7 +34,9 @@ _SIGNED_NUMBER = r"^\s*[-+](?:[\d.,' ]+(?:[eE][-+]?\d+)?%?|inf)\s*$"
 
 
 def to_frame(table: Table) -> pd.DataFrame:
-    return pd.DataFrame({name: _spelt(table, column) for name, column in table.columns.items()})
+    """The source's own columns: those that only the schema's formulas add are left out."""
+    columns = (column for column in table.columns.values() if not column.computed)
+    return pd.DataFrame({column.name: _spelt(table, column) for column in columns})
 
 
 def write_table(table: Table, path: Path) -> None:
@@ -109,8 +111,8 @@ def _delimited(columns: list[tuple[str, Cells]], separator: str) -> bytes:
 
 def _as_text(cells: Cells) -> Texts:
     if pa.types.is_float64(cells.array.type):  # with every digit, which `written` would round
-        return numerals(cells.array.to_numpy(zero_copy_only=False)).fill_null("")
-    return cells.written.take(cells.at)
+        return numerals(np.asarray(cells.array)).fill_null("")
+    return whole(cells.written.take(cells.at))
 
 
 def _safe(cells: Texts, separator: str) -> Texts:

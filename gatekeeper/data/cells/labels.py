@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from gatekeeper.data.cells.text import (
     patched,
     places,
     texts,
+    whole,
 )
 from gatekeeper.data.table import BLANK, Ints
 
@@ -56,21 +58,28 @@ class Labels:
         meanings = TRUTHS | {"1": "true", "0": "false"}
         return self.relabelled(texts(meanings.get(name, name) for name in self.names.to_pylist()))
 
-    @property
+    @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.rows + 1, minlength=len(self.names) + 1)[1:]
 
 
 def labels_of(cells: Cells, blanks: frozenset[str] = NEVER_LABELS) -> Labels:
     """The column's labels, with its file's value labels in place of their codes."""
-    names, spellings = cells.folded, cells.written
+    if blanks not in cells.memo:
+        cells.memo[blanks] = _labels(cells, blanks)
+    labels: Labels = cells.memo[blanks]
+    return labels
+
+
+def _labels(cells: Cells, blanks: frozenset[str]) -> Labels:
+    names, spellings = cells.folded, whole(cells.written)
     blank = among(names, blanks | cells.missing)
     if cells.value_labels:
         at = places(names, texts(cells.value_labels))
         meanings = texts(cells.value_labels.values()).take(at.clip(0))
         spellings = pc.if_else(at >= 0, meanings, spellings)
         names = folded(spellings)
-    return _encoded(pc.if_else(blank, None, names), spellings, cells.at)
+    return _encoded(pc.if_else(blank, None, names) if blank.any() else names, spellings, cells.at)
 
 
 def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -> Labels:
@@ -78,9 +87,10 @@ def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -
     ranked = names.take(order)
     starts = np.ones(len(order), dtype=bool)
     starts[1:] = pc.not_equal(ranked[1:], ranked[:-1])
-    place = np.full(len(names) + 1, BLANK)  # the last entry keeps a blank blank
+    # The last entry keeps a blank blank.
+    place = np.full(len(names) + 1, BLANK, dtype=np.min_scalar_type(-2 - len(names)))
     place[order] = np.cumsum(starts) - 1
-    return Labels(ranked.filter(starts), spellings.take(order[starts]), place[at], numerals)
+    return Labels(ranked.filter(starts), spellings.take(order[starts]), place.take(at), numerals)
 
 
 def categorical(rows: Ints, names: Texts) -> pd.Categorical:

@@ -43,7 +43,7 @@ def readings(cells: Cells, blanks: frozenset[str], mark: str | None = None) -> l
     if cells.numbers is not None:
         return [Quantities.native(_without(cells.numbers, blanks))]
     mark = mark or evident_mark(cells.sample)
-    if mark is None and not matches(cells.written, r"[.,]").any():
+    if mark is None and not _may_hold(cells.written, b".,"):
         mark = "."
     return best_fits(partial(_read, cells, blanks), [mark] if mark else MARKS)
 
@@ -66,11 +66,18 @@ def _without(values: Floats, blanks: frozenset[str]) -> Floats:
 
 def _plain(cells: Texts, mark: str) -> Floats | None:
     if mark == ",":
-        if matches(cells, r"\.").any():
+        if _may_hold(cells, b"."):
             return None
         cells = pc.replace_substring(cells, ",", ".")
     values = plainly(cells, pa.float64())
-    return None if values is None else np.array(values, dtype=np.float64)
+    return None if values is None else np.asarray(values)
+
+
+def _may_hold(cells: Texts, marks: bytes) -> bool:
+    """A look at the bytes, which is far quicker than one at each cell."""
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    buffers = (bytes(chunk.buffers()[2] or b"") for chunk in chunks)
+    return any(mark in buffer for buffer in buffers for mark in marks)
 
 
 def _dressed(cells: Texts, mark: str) -> Floats:

@@ -12,6 +12,7 @@ from gatekeeper.data.table import Floats
 
 DIGITS = 10
 FEWEST_DECIMALS = 3  # so that large sums of money keep their pence
+_BLOCK = 16_384  # values that stay in the processor's cache
 _POWERS = np.array([float(f"1e{power}") for power in range(301)])
 # Rounding turns just short of a half, where neither a short decimal nor a 15-digit one ever lies.
 _HALF = 0.501005
@@ -22,23 +23,26 @@ def canonical(values: Floats) -> Floats:
 
     R writes 15 digits, pandas 17, and SPSS turns a float32 36.8 into 36.799999237060547.
     """
-    values = values + 0.0  # a copy, without negative zeros
-    rows = np.flatnonzero((values != np.rint(values)) & (np.abs(values) < 1e12))
-    exact = values[rows]
-    rounded = _rounded(exact)
-    long = np.flatnonzero(np.abs(rounded - exact) > np.abs(exact) * 1e-13)
-    narrow = long[np.abs(exact[long].astype(np.float32) / exact[long] - 1) < 1e-14]
-    if len(narrow):
-        rounded[narrow] = widened(exact[narrow])
-    values[rows] = rounded
-    return values
+    settled = values + 0.0  # a copy, without negative zeros
+    for start in range(0, len(values), _BLOCK):
+        block = settled[start : start + _BLOCK]
+        with np.errstate(all="ignore"):
+            if ((np.rint(block * 1000) / 1000 != block) & (block == block)).any():
+                block[:] = _rounded(block)
+    return settled
 
 
 def _rounded(values: Floats) -> Floats:
     size = np.abs(values)
-    decimals = DIGITS - 1 - np.floor(np.log10(size)).astype(np.int64)
-    scale = _POWERS[decimals.clip(FEWEST_DECIMALS, len(_POWERS) - 1)]
-    return np.asarray(np.copysign(np.floor(size * scale + _HALF) / scale, values))
+    decimals = (DIGITS - np.log10(size)).astype(np.int64).clip(FEWEST_DECIMALS, len(_POWERS) - 1)
+    scale = _POWERS.take(decimals)
+    rounded = np.copysign(np.floor(size * scale + _HALF) / scale, values)
+    noise = size * 1e-14
+    narrow = np.flatnonzero(np.abs(values.astype(np.float32) - values) < noise)
+    narrow = narrow[np.abs(rounded[narrow] - values[narrow]) > noise[narrow]]
+    if len(narrow):
+        rounded[narrow] = widened(values[narrow])
+    return np.where(size < 1e12, rounded, values)
 
 
 def widened(narrow: NDArray[Any]) -> Floats:
@@ -49,14 +53,17 @@ def widened(narrow: NDArray[Any]) -> Floats:
 
 def decimals_of(values: Floats) -> int | None:
     """The fewest decimals that write every value, or None for full precision."""
-    left = values[np.isfinite(values)]
+    left = values
     for decimals in range(DIGITS - 1):
-        head = left[:100]
-        if (np.round(head, decimals) == head).all():
-            left = left[np.round(left, decimals) != left]
-            if not len(left):
-                return decimals
+        if not len(_finer(left[:100], decimals)) and not len(left := _finer(left, decimals)):
+            return decimals
     return None
+
+
+def _finer(values: Floats, decimals: int) -> Floats:
+    with np.errstate(all="ignore"):
+        differs = (np.round(values, decimals) != values) & (values == values)
+    return values[differs] if differs.any() else values[:0]
 
 
 def numerals(values: Floats) -> Texts:

@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gatekeeper.data.cells.raw import SAMPLE, Cells
-from gatekeeper.data.cells.text import BLANK_WORDS, Texts, among, folded
+from gatekeeper.data.cells.text import BLANK_WORDS, TEXT, Texts, among, folded
 from gatekeeper.data.table import Floats, Mask
 
-_COMMONEST_BLANKS = pa.array(["", "NA", "N/A", "NULL", "null", "None", "NaT", "."])
+_COMMONEST_BLANKS = pa.array(["", "NA", "N/A", "NULL", "null", "None", "NaT", "."], TEXT)
+_NONE = pa.array([], TEXT)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +27,8 @@ class Quantities:
 
     @property
     def finite(self) -> Floats:
-        return np.where(np.isinf(self.values), np.nan, self.values)
+        is_infinite = np.isinf(self.values)
+        return np.where(is_infinite, np.nan, self.values) if is_infinite.any() else self.values
 
     @property
     def misfits(self) -> Mask:
@@ -41,32 +43,44 @@ class Quantities:
         cls, cells: Cells, values: Floats, blanks: frozenset[str], **facts: Any
     ) -> "Quantities":
         """From a value for each of `cells.written`."""
-        declared = [word for word in blanks - BLANK_WORDS if any(map(str.isdigit, word))]
-        unread = np.isnan(values) | (among(cells.folded, declared) if declared else False)
-        if not unread.any():
-            return cls(values[cells.at], np.zeros(len(cells), dtype=bool), **facts)
-        words = folded(cells.written.filter(unread))
-        blank = among(words, blanks)
-        strays = unread.copy()
-        strays[unread] = ~blank
-        used = frozenset(words.filter(blank).unique().to_pylist())
-        values = np.where(unread, np.nan, values)
-        return cls(values[cells.at], strays[cells.at], blanks=used, **facts)
+        unread = np.isnan(values)
+        if dated := [word for word in blanks - BLANK_WORDS if any(map(str.isdigit, word))]:
+            unread |= among(cells.folded, dated)
+            values = np.where(unread, np.nan, values)
+        words = folded(cells.written.filter(unread)) if unread.any() else _NONE
+        blank = among(words, blanks) if len(words) else np.zeros(0, dtype=bool)
+        unread[np.flatnonzero(unread)[blank]] = False
+        strays = cells.by_row(unread) if unread.any() else np.zeros(len(cells), dtype=bool)
+        used = frozenset(words.filter(blank).unique().to_pylist() if blank.any() else ())
+        return cls(cells.by_row(values), strays, blanks=used, **facts)
 
 
 def plainly(cells: Texts, kind: Any) -> Any | None:
     """Arrow's own conversion, which is many times quicker than ours, if it takes every cell."""
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    converted, has_blanks = [], False
+    # A failure is slow, so look for one early, and take blanks out only once some have turned up.
+    for chunk in [chunks[0][:SAMPLE], *chunks] if len(cells) > SAMPLE else chunks:
+        part = None if has_blanks else _cast(chunk, kind)
+        if part is None:
+            part = _cast(pc.if_else(pc.is_in(chunk, _COMMONEST_BLANKS), None, chunk), kind)
+            has_blanks = True
+        if part is None:
+            return None
+        converted.append(part)
+    return pa.chunked_array(converted[-len(chunks) :])
+
+
+def _cast(cells: Texts, kind: Any) -> Any | None:
     try:
-        for part in (cells[:SAMPLE], cells):  # a failure is slow, so look for one early
-            converted = pc.if_else(pc.is_in(part, _COMMONEST_BLANKS), None, part).cast(kind)
+        return cells.cast(kind)
     except pa.ArrowInvalid:
         return None
-    return converted
 
 
 def best_fits(read: Callable[[str], Quantities], styles: Sequence[str]) -> list[Quantities]:
     """The reading that leaves the fewest strays, or two if they fit alike and disagree."""
-    first, *others = sorted(map(read, styles), key=lambda reading: int(reading.strays.sum()))
+    first, *others = sorted(map(read, styles), key=lambda one: np.count_nonzero(one.strays))
     rivals = [
         other
         for other in others

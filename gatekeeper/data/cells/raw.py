@@ -1,21 +1,35 @@
 """One column as its file holds it, before it has a type."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from gatekeeper.data.cells.precision import canonical, numerals, widened
-from gatekeeper.data.cells.text import BLANK_WORDS, TEXT, Texts, among, fold, folded, texts
+from gatekeeper.data.cells.text import BLANK_WORDS, TEXT, Texts, among, fold, folded, texts, whole
 from gatekeeper.data.table import Floats, Ints, Mask
 
 SAMPLE = 100
 MILLISECONDS_A_DAY = 86_400_000
+MANY_ROWS = 50_000
+
+Kept = TypeVar("Kept")
+
+
+class _once(Generic[Kept]):
+    """`cached_property` without the lock that, in Python 3.11, makes all threads take turns."""
+
+    def __init__(self, work: Callable[[Any], Kept]) -> None:
+        self.work = work
+
+    def __get__(self, cells: Any, owner: type) -> Kept:
+        vars(cells)[self.work.__name__] = kept = self.work(cells)
+        return kept
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +39,13 @@ class Cells:
     array: Any  # an Arrow array of TEXT, numbers, booleans, dates or timestamps
     value_labels: Mapping[str, str] = field(default_factory=dict)  # by the folded code
     missing: frozenset[str] = frozenset()  # codes that the file declares to be blanks
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of_arrow(cls, array: Any) -> "Cells":
-        if isinstance(array, pa.ChunkedArray):
-            array = array.combine_chunks()
+        if array.type == TEXT:
+            return cls(array)
+        array = whole(array)
         if pa.types.is_dictionary(array.type):
             return cls.of_arrow(cls.of_arrow(array.dictionary).array.take(array.indices))
         if _is_kept(array):
@@ -62,7 +78,7 @@ class Cells:
         known = {"", *self.value_labels, *self.missing}
         return bool(self.value_labels) and bool(among(self.folded, known).all())
 
-    @cached_property
+    @_once
     def numbers(self) -> Floats | None:
         kind = self.array.type
         if not (pa.types.is_integer(kind) or pa.types.is_floating(kind)):
@@ -71,30 +87,31 @@ class Cells:
         narrow = values.dtype in (np.float16, np.float32)
         return canonical(widened(values) if narrow else values.astype(np.float64))
 
-    @cached_property
+    @_once
     def days(self) -> Floats | None:
         return days_of(self.array) if _is_date(self.array.type) else None
 
-    @cached_property
+    @_once
     def empty(self) -> Mask:
         """Stray separators, as a spreadsheet leaves beside a table, count as nothing."""
         if not self.is_text:
             return np.asarray(self.array.is_null(nan_is_null=True))
         return np.asarray(pc.equal(pc.ascii_trim(self.array, " \t,;"), "").fill_null(True))
 
-    @cached_property
-    def _encoded(self) -> tuple[Texts, Ints]:
+    @_once
+    def _encoded(self) -> tuple[Texts, Ints | slice]:
         array = self.array if self.numbers is None else pa.array(self.numbers, from_pandas=True)
-        if len(array) > 50_000 and pc.count_distinct(array[:20_000]).as_py() > 15_000:
-            at = np.arange(len(array))  # few repeats, so finding them would cost more than it saves
-        else:
-            encoded = array.dictionary_encode(null_encoding="encode")
+        at: Ints | slice = slice(None)
+        # Where there are few repeats, finding them costs more than it saves.
+        if len(array) < MANY_ROWS or pc.count_distinct(array[:10_000]).as_py() < 7000:
+            encoded = whole(array.dictionary_encode(null_encoding="encode"))
             array, at = encoded.dictionary, np.asarray(encoded.indices)
         if self.numbers is not None:
             array = numerals(array.to_numpy(zero_copy_only=False))
         elif pa.types.is_boolean(array.type):
             array = pc.ascii_capitalize(array.cast(TEXT))
-        return array.cast(TEXT).fill_null(""), at
+        array = array if array.type == TEXT else array.cast(TEXT)
+        return array.fill_null("") if array.null_count else array, at
 
     @property
     def written(self) -> Texts:
@@ -103,13 +120,19 @@ class Cells:
 
     @property
     def at(self) -> Ints:
-        return self._encoded[1]
+        at = self._encoded[1]
+        return np.arange(len(self)) if isinstance(at, slice) else at
 
-    @cached_property
+    def by_row(self, of_texts: NDArray[Any]) -> NDArray[Any]:
+        """From something for each of `written`."""
+        at = self._encoded[1]
+        return of_texts[at] if isinstance(at, slice) else of_texts.take(at)
+
+    @_once
     def folded(self) -> Texts:
         return folded(self.written)
 
-    @cached_property
+    @_once
     def sample(self) -> list[str]:
         """The first few texts that are no blank, folded, to rule readings out cheaply."""
         first = map(fold, self.written[:SAMPLE].to_pylist())

@@ -30,6 +30,11 @@ def texts(strings: Iterable[str | None]) -> Texts:
     return pa.array(list(strings), TEXT)
 
 
+def whole(cells: Any) -> Any:
+    """One array, where Arrow has several chunks."""
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
 def trim(text: str) -> str:
     return _ESCAPE.sub("", text.translate(_INVISIBLE).strip())
 
@@ -48,6 +53,7 @@ def folded(cells: Texts) -> Texts:
 
 def patched(cells: Texts, pattern: str, mend: Callable[[str], str]) -> Texts:
     """`mend` each text, where only those that match `pattern` can change: the rest skip Python."""
+    cells = whole(cells)
     odd = pc.match_substring_regex(cells, pattern)
     if not odd.true_count:
         return cells

@@ -5,10 +5,13 @@ import io
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from charset_normalizer import from_bytes
@@ -22,12 +25,11 @@ from gatekeeper.errors import InputError
 
 SEPARATORS = "\t;|,"  # a comma is the likeliest to stand inside cells, so it loses a tie
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-BLOCK = 16 * 1024**2
+BLOCK = 4 * 1024**2  # also the longest row
 
 
 def read_delimited(place: str, content: bytes) -> Sheet:
     content = _as_utf8(place, content)
-    limits.require_within(place, content.count(b"\n") - TOP, limits.ROWS, "rows")
     text = io.TextIOWrapper(io.BytesIO(content[:BLOCK]), "utf-8", "ignore", newline="")
     lines = list(islice(text, 10 * TOP))
     try:
@@ -40,12 +42,13 @@ def read_delimited(place: str, content: bytes) -> Sheet:
         raise InputError(f"{place}: is empty. Check that the export finished.")
     at = header_row(rows)
     width = _usual_width(rows[at + 1 :]) or len(rows[at])
-    limits.require_shape(place, 0, max(width, len(rows[at])))
-    body = content[len("".join(lines[: ends[at]]).encode()) :]
+    limits.require_shape(place, _line_ends(content) - ends[at], max(width, len(rows[at])))
+    start = len("".join(lines[: ends[at]]).encode())
+    body = memoryview(content)[start:]
     if f"{separator} " in lines[ends[at] - 1]:  # Arrow sees a quotation mark only at a cell's start
-        body = body.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        body = memoryview(bytes(body).replace(f'{separator} "'.encode(), f'{separator}"'.encode()))
     odd = _OddLines(place, separator, ends[at])
-    columns = _columns(body, width, odd)
+    columns = _columns(body, width, odd, has_quotes=content.find(b'"', start) >= 0)
     header = _fitted(rows[at], columns, odd)
     sheet = laid_out(place, rows[:at], header, columns, odd.footer(columns))
     return replace(sheet, separator=separator)
@@ -53,13 +56,22 @@ def read_delimited(place: str, content: bytes) -> Sheet:
 
 def _as_utf8(place: str, content: bytes) -> bytes:
     # Tables look like noise to a detector made for prose, so no amount of it rules one out.
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    if (best := match.best()) is None or b"\0" in (converted := best.output()):
+    decode = partial(from_bytes, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    utf8 = content if content.isascii() else (best := decode(content).best()) and best.output()
+    if utf8 is None or b"\0" in utf8:
         raise InputError(
             f"{place}: is not a table in a known format, nor text in UTF-8, UTF-16 or "
             "Windows-1252. Export it again as CSV in UTF-8."
         )
-    return converted
+    return utf8
+
+
+def _line_ends(content: bytes) -> int:
+    every = np.frombuffer(content, np.uint8)
+    blocks = (every[start : start + 2**18] for start in range(0, len(every), 2**18))
+    ends = [end for end in b"\n\r" if end in content]
+    counts = np.sum([[np.count_nonzero(block == end) for end in ends] for block in blocks], axis=0)
+    return int(counts.max(initial=0))
 
 
 def _top(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -117,24 +129,29 @@ class _OddLines:
         )
 
 
-def _columns(body: bytes, width: int, odd: _OddLines) -> list[Cells]:
+def _columns(body: memoryview, width: int, odd: _OddLines, *, has_quotes: bool) -> list[Cells]:
     names = [*map(str, range(width))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body or b"\n"),
-            # With threads, Arrow cannot say in which row a fault is.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK),
+
+    def parsed(handler: _OddLines | None) -> Any:
+        in_parallel = handler is None and len(body) > BLOCK
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(body or b"\n")),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=in_parallel, block_size=BLOCK),
             pyarrow.csv.ParseOptions(
                 delimiter=odd.separator,
-                newlines_in_values=True,
+                newlines_in_values=has_quotes,
                 ignore_empty_lines=False,
-                invalid_row_handler=odd,
+                invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT)),
         )
-    except pa.ArrowInvalid:
-        too_long = limits.beyond(odd.place, BLOCK, "bytes in one row")
-        raise (odd.ragged(odd.fault) if odd.fault else too_long) from None
+
+    for handler in (None, odd):  # only a reading in one thread can say in which row a fault is
+        with suppress(pa.ArrowInvalid):
+            table = parsed(handler)
+            break
+    else:
+        raise odd.ragged(odd.fault) if odd.fault else limits.beyond(odd.place, BLOCK, "bytes a row")
     columns = [Cells.of_arrow(column) for column in table.columns]
     if len(table) and _is_left_open(body, columns[-1].array[-1].as_py(), odd.separator):
         raise InputError(
@@ -144,11 +161,11 @@ def _columns(body: bytes, width: int, odd: _OddLines) -> list[Cells]:
     return columns
 
 
-def _is_left_open(body: bytes, last_cell: str, separator: str) -> bool:
+def _is_left_open(body: memoryview, last_cell: str, separator: str) -> bool:
     """Arrow reads on from an open quotation mark to the end of the file, without a word."""
     ending = b'"' + last_cell.replace('"', '""').encode()
-    before = body[-len(ending) - 1 : -len(ending)]
-    return bool(last_cell) and body.endswith(ending) and before in f"{separator}\r\n".encode()
+    before, last = bytes(body[-len(ending) - 1 : -len(ending)]), bytes(body[-len(ending) :])
+    return bool(last_cell) and last == ending and before in f"{separator}\r\n".encode()
 
 
 def _fitted(header: Row, columns: Sequence[Cells], odd: _OddLines) -> Row:

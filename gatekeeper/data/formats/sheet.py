@@ -1,8 +1,9 @@
 """One table as its file holds it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,11 +11,14 @@ import pyarrow.compute as pc
 from gatekeeper.data import limits
 from gatekeeper.data.cells.dates import evident_order
 from gatekeeper.data.cells.numbers import evident_mark
-from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.raw import MANY_ROWS, Cells
 from gatekeeper.data.cells.text import trim
 from gatekeeper.data.names import unnamed
 from gatekeeper.data.table import Mask
 from gatekeeper.errors import InputError
+from gatekeeper.workers import in_threads
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,6 +57,14 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def for_each(
+        self, work: Callable[[str], Found], names: Collection[str] | None = None
+    ) -> dict[str, Found]:
+        """`work` on each column's name, or on these; on all cores where that pays."""
+        names = self.columns if names is None else names
+        found = (map if len(self) < MANY_ROWS else in_threads)(work, names)
+        return dict(zip(names, found, strict=True))
 
     def besides(self, notes: Sequence[str] = (), unexamined: Sequence[str] = ()) -> "Sheet":
         notes, unexamined = (*self.notes, *notes), (*self.unexamined, *unexamined)
