@@ -1,6 +1,6 @@
 """Hamming, Gower and Euclidean distances on mixed columns, each on a population's scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,40 +9,53 @@ from gatekeeper.stats.encoding import standardised
 from gatekeeper.stats.search.labels import AMOUNT, label_numbers
 from gatekeeper.stats.search.points import Combine, Points
 
+_Axis = tuple[str, Floats, float]  # a column's name, its cells, and the cap on a difference
+
 
 def by_hamming(
     population: Table, table: Table, columns: Sequence[str] | None = None, *, bins: int = 25
 ) -> Points:
     """The count of columns that differ, with amounts cut at the population's quantiles."""
-    parts = []
-    for name in population.features if columns is None else columns:
+
+    def axis(name: str) -> _Axis:
         label, known = label_numbers(population, table, name), _amounts(population, name)
         quantiles = np.unique(np.quantile(known, np.linspace(0, 1, bins + 1)))
         edges = quantiles[1:-1] if len(quantiles) > 2 else quantiles[:1]  # 0 and 1 stay apart
         places = np.searchsorted(edges, table.values(name))
-        parts.append((name, -1.0 - np.where(label == AMOUNT, places, bins + 1 + label), 1.0))
-    return _points(parts, table, Combine.SUM)
+        return name, -1.0 - np.where(label == AMOUNT, places, bins + 1 + label), 1.0
+
+    return _points(map(axis, _chosen(population, columns)), table, Combine.SUM)
 
 
 def by_gower(population: Table, table: Table, columns: Sequence[str] | None = None) -> Points:
     """The sum of amounts' differences over their range, and of 1 for each label that differs."""
-    parts = []
-    for name in population.features if columns is None else columns:
+
+    def axis(name: str) -> _Axis:
         # Halves, because the range of two finite numbers can overflow.
         label, known = label_numbers(population, table, name), _amounts(population, name) / 2
-        scaled = (table.values(name) / 2 - known.min()) / (np.ptp(known) or 1) + 1
-        parts.append((name, np.where(label == AMOUNT, scaled.clip(0, 3), -1.0 - label), 1.0))
-    return _points(parts, table, Combine.SUM)
+        scaled = (table.values(name) / 2 - known.min()) / (np.ptp(known) or 1)
+        return name, np.where(label == AMOUNT, scaled.clip(-1, 2) + 1, -1.0 - label), 1.0
+
+    return _points(map(axis, _chosen(population, columns)), table, Combine.SUM)
 
 
 def by_euclid(population: Table, table: Table, columns: Sequence[str] | None = None) -> Points:
-    """Amounts in standard deviations. A label, blank or code that differs is one unit away."""
-    parts = []
-    for name in population.features if columns is None else columns:
-        if population.columns[name].is_numeric:
-            parts.append((name, np.nan_to_num(standardised(population, table, name)), np.inf))
-        parts.append((name, label_numbers(population, table, name).astype(float), 1.0))
-    return _points(parts, table, Combine.SQUARES)
+    """Amounts in standard deviations, with a blank or a code at the mean.
+
+    A label, blank or code that differs is one unit away.
+    """
+
+    def axes() -> Iterator[_Axis]:
+        for name in _chosen(population, columns):
+            if population.columns[name].is_numeric:
+                yield name, np.nan_to_num(standardised(population, table, name)), np.inf
+            yield name, label_numbers(population, table, name).astype(float), 1.0
+
+    return _points(axes(), table, Combine.SQUARES)
+
+
+def _chosen(population: Table, columns: Sequence[str] | None) -> Sequence[str]:
+    return population.features if columns is None else columns
 
 
 def _amounts(population: Table, name: str) -> Floats:
@@ -51,12 +64,15 @@ def _amounts(population: Table, name: str) -> Floats:
     return amounts if len(amounts) else np.zeros(1)
 
 
-def _points(parts: list[tuple[str, Floats, float]], table: Table, combine: Combine) -> Points:
-    cells = np.empty((len(table), len(parts)), np.float32)
-    for place, (_, column, _) in enumerate(parts):
+def _points(axes: Iterable[_Axis], table: Table, combine: Combine) -> Points:
+    narrow = [(name, cells.astype(np.float32), cap) for name, cells, cap in axes]
+    cells = np.empty((len(table), len(narrow)), np.float32)
+    for place, (_, column, _) in enumerate(narrow):
         cells[:, place] = column
-    cap = np.array([part[2] for part in parts], np.float32)
-    names = tuple(part[0] for part in parts)
+    names, caps = (
+        tuple(axis[0] for axis in narrow),
+        np.array([axis[2] for axis in narrow], np.float32),
+    )
     return Points(
-        names, cells, cells, np.zeros(cells.shape, np.float32), cap, table.person, combine
+        names, cells, cells, np.zeros(cells.shape, np.float32), caps, table.person, combine
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import Ints, Table
+from gatekeeper.data.table import Floats, Ints, Table
 from gatekeeper.stats.search.labels import AMOUNT, label_numbers
 from gatekeeper.stats.search.points import Combine, Points
 
@@ -52,6 +52,7 @@ def _counts(population: Table, table: Table, name: str, label: Ints) -> tuple[In
     if (is_amount := label == AMOUNT).any():
         ranked = np.sort(population.values(name)[known == AMOUNT])
         places, values = pd.factorize(table.values(name)[is_amount], sort=True)
-        first, after = ranked.searchsorted(values, "left"), ranked.searchsorted(values, "right")
+        distinct: Floats = np.asarray(values)
+        first, after = ranked.searchsorted(distinct), ranked.searchsorted(distinct, "right")
         below[is_amount], equal[is_amount] = first[places], (after - first)[places]
     return below, equal

@@ -59,8 +59,7 @@ class DcrShare(TableMetric):
             raise UnmeasurableError(Lack.HOLDOUT, reason)
         tables = [t.select(t.features) for t in (study.release, study.real, study.holdout)]
         pool = stack(tables)
-        points, ends = by_hamming(pool, pool, bins=self.bins), np.cumsum(list(map(len, tables)))
-        release, *sides = map(points.take, np.split(np.arange(len(pool)), ends[:-1]))
+        release, *sides = (by_hamming(pool, table, bins=self.bins) for table in tables)
         source, holdout = (_to_parts(release, side, size, study.rng("parts")) for side in sides)
         nearer = ((source < holdout) + (source == holdout) / 2).mean(axis=0)
         share = float(Distances(nearer, release.person).by_person(nearer).mean())

@@ -84,7 +84,7 @@ class _Rows:
         side = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
         self.real, self.release, self.holdout = side == 0, side == 1, side == 2
         groups = self.table.frame.groupby(list(keys), dropna=False, observed=True, sort=False)
-        self.key: Ints = groups.ngroup().to_numpy(np.int64)
+        self.key: Ints = np.asarray(groups.ngroup(), np.int64)
 
     def is_replicated_unique(self) -> Mask:
         """Someone of the holdout counts as unique if no one in the source has their key."""
