@@ -10,8 +10,6 @@ from gatekeeper.data.table import Floats, Ints, Mask
 
 # An honest model of the real table sits a little closer to it than unseen people do.
 TOLERANCE = 1.5
-# Many thresholds are tried, but they are nested, and so count as a few tests.
-_THRESHOLDS_COUNT_AS = 2
 _PLANTINGS = 9
 
 # For thresholds and a number of release rows: the mean and variance of the count at or above each.
@@ -43,7 +41,8 @@ class Scan:
         thresholds = np.unique(matched[-ranks])
         counts = len(matched) - matched.searchsorted(thresholds)
         mean, variance = self.chance(thresholds, self.rows * TOLERANCE)
-        p_values = np.minimum(_at_least(counts, mean, variance) * _THRESHOLDS_COUNT_AS, 1)
+        # The thresholds are nested, and the tolerance more than pays for trying several.
+        p_values = _at_least(counts, mean, variance)
         if p_values.min() >= level:
             return Excess(float(p_values.min()), np.zeros(len(self.scores), bool))
         # Flag down to where another person is as likely to be chance as to be a copy.

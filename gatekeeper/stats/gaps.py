@@ -10,13 +10,13 @@ from gatekeeper.stats.search import NO_ROW, Neighbours
 _SHAPES, _SCALES = np.meshgrid(np.linspace(0.001, 0.4, 9), np.geomspace(0.5, 50, 64))
 _SHAPE, _SCALE = _SHAPES.reshape(-1, 1), _SCALES.reshape(-1, 1)
 # A similarity is a log-probability, so its tail is about exponential, on a scale of a few nats.
-_LOG_PRIOR = (-((_SHAPE / 0.1) ** 2) / 2 - np.log(_SCALE / 1.5) ** 2 / 2)[:, 0]
+_LOG_PRIOR = (-((_SHAPE / 0.05) ** 2) / 2 - np.log(_SCALE / 1.5) ** 2 / 2)[:, 0]
 _SLACK = 0.05  # nats: counting the query's own cell must not break a tie with the null
 
 
 def gaps(found: Neighbours, own: Neighbours) -> Floats:
     """Each query's best similarity, less the greater of two means: its three runners-up, and the
-    matched row's three nearest. `own` holds the real rows' four nearest; pass it twice for the null.
+    matched row's three nearest. `own` is the real rows' four nearest; pass it twice for the null.
     """
     match = found.rows[:, 0]
     around = own.scores[match]
@@ -39,7 +39,7 @@ def highest(scores: Floats, owners: Ints, count: int) -> Floats:
 @dataclass(frozen=True, repr=False)
 class Tail:
     """The gaps that chance gives: a generalised Pareto tail, averaged over every shape and scale
-    that the top tenth of the null allows, or the count seen in the null where that is larger.
+    that the top quarter of the null allows, or the count seen in the null where that is larger.
     """
 
     null: Floats  # sorted
@@ -51,7 +51,7 @@ class Tail:
     @classmethod
     def of(cls, null: Floats) -> "Tail":
         null = np.sort(np.maximum(null, 0))
-        size = min(max(len(null) // 10, 25), 1000, len(null) // 2)
+        size = min(max(len(null) // 4, 25), 1000, len(null) // 2)
         start = float(null[-size - 1])
         beyond = null[len(null) - size :] - start
         densities = -np.log(_SCALE) - (1 / _SHAPE + 1) * np.log1p(_SHAPE * beyond / _SCALE)

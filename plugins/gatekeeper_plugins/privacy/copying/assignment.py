@@ -39,8 +39,8 @@ class Labels:
         counts, merit = holds.sum(axis=1, keepdims=True), holds @ suits[:, :size]
         merit -= (np.sqrt(counts) - np.sqrt(self.shares * len(self.given))) ** 2
         merit += 2 * _SURE * (self.named[:, None] == np.arange(size))
-        self.meaning = _best_pairing(merit)
-        self.sure = _is_clear(merit, self.meaning)
+        self.meaning, margin = _pairing(merit)
+        self.sure = (margin > _SURE) & (self.meaning >= 0)
 
 
 @dataclass
@@ -97,24 +97,22 @@ def _affinity(real: Sequence[Ints], sizes: Sequence[int]) -> NDArray[np.float32]
     return np.asarray(lift / np.sqrt(len(sizes)), np.float32)
 
 
-def _best_pairing(merit: Floats) -> Ints:
-    best = merit.argmax(axis=1)
-    if len(np.unique(best)) < len(best):
-        from scipy.optimize import linear_sum_assignment
+def _pairing(merit: Floats) -> tuple[Ints, Floats]:
+    """A level for each value, or -1, and the least that would be lost by trading it for another.
 
-        values, levels = linear_sum_assignment(merit, maximize=True)
-        best = np.full(len(merit), -1)
-        best[values] = levels
-    return np.asarray(best)
-
-
-def _is_clear(merit: Floats, meaning: Ints) -> Mask:
-    """Whether each value would lose much by trading places, or by taking a vacant level."""
-    paired = np.flatnonzero(meaning >= 0)
-    own = merit[paired, meaning[paired]]
-    loss = own[:, None] - merit[paired]
-    loss[:, meaning[paired]] += loss[:, meaning[paired]].T
-    loss[np.arange(len(paired)), meaning[paired]] = np.inf
-    clear = np.zeros(len(meaning), bool)
-    clear[paired] = loss.min(axis=1) > _SURE
-    return clear
+    The commonest values choose first, and then pairs trade for as long as that gains.
+    """
+    values, size = merit.shape
+    square = np.zeros((max(values, size),) * 2)
+    square[:values, :size] = merit - merit.min() + 1
+    level, free = np.arange(len(square)), np.ones(len(square), bool)
+    for value, merits in enumerate(square):
+        level[value] = np.where(free, merits, -1).argmax()
+        free[level[value]] = False
+    while True:
+        loss = square[:, level].diagonal()[:, None] - square[:, level]
+        loss = loss + loss.T + np.diag(np.full(len(square), np.inf))
+        if loss.min() > -1e-6:
+            return np.where(level < size, level, -1)[:values], loss.min(axis=1)[:values]
+        one, other = divmod(int(loss.argmin()), len(square))
+        level[[one, other]] = level[[other, one]]

@@ -1,13 +1,14 @@
 """Rows and columns reduced to whole numbers that mean the same in every table."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatekeeper.plugin import Floats, Ints, Table
-from gatekeeper.stats.search import AMOUNT, label_numbers
+from gatekeeper.plugin import Floats, Ints, Table, shared
+from gatekeeper.stats.search import label_numbers
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 4096
@@ -17,9 +18,27 @@ _MOST_LEVELS = 1000  # over all columns
 def keys(population: Table, table: Table, name: str) -> Floats:
     """A number for each cell, equal where the cells are. A blank is infinity."""
     if population.columns[name].is_numeric:
-        return np.nan_to_num(table.values(name), nan=np.inf) + 0.0  # -0.0 becomes 0.0
+        return number_keys(table.values(name))
     labels = label_numbers(population, table, name)
     return np.where(labels == 0, np.inf, labels)
+
+
+def number_keys(values: Floats) -> Floats:
+    return np.where(np.isnan(values), np.inf, values + 0.0)  # -0.0 becomes 0.0
+
+
+def commonest(cells: Floats, most: int) -> tuple[Floats, Floats]:
+    """Up to `most` values, and their shares."""
+    values, counts = np.unique(cells, return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:most]
+    return values[order], counts[order] / len(cells)
+
+
+def places(values: Floats, cells: Floats) -> Ints:
+    """Where each cell is among a few values, or -1."""
+    order = np.append(np.argsort(values), -1)
+    nearest = order[values[order[:-1]].searchsorted(cells)]
+    return np.where(np.append(values, np.nan)[nearest] == cells, nearest, -1)
 
 
 def fingerprints(population: Table, table: Table) -> Ints:
@@ -30,18 +49,35 @@ def fingerprints(population: Table, table: Table) -> Ints:
     return prints.view(np.int64)
 
 
-def levels(population: Table, table: Table, name: str, most: int) -> Ints:
-    """Amounts in up to `most` bins of like size, then the commonest labels, then all others."""
-    known, label = (label_numbers(population, t, name) for t in (population, table))
-    counts = np.bincount(known[known != AMOUNT], minlength=1)
-    common = np.argsort(-counts, kind="stable")[: min(2 * most, np.count_nonzero(counts))]
-    places = pd.Index(common).get_indexer(pd.Index(label))
-    places[places < 0] = len(common)
-    if not (known == AMOUNT).any():
-        return places
-    edges = _edges(population.values(name)[known == AMOUNT], most)
-    bins = edges.searchsorted(table.values(name))
-    return np.where(label == AMOUNT, bins, len(edges) + 1 + places)
+@dataclass(frozen=True, repr=False)
+class Ruler:
+    """Cuts keys into levels: bins of amounts, then the commonest labels, then all other labels."""
+
+    edges: Floats | None  # None for a column of labels
+    labels: Floats
+
+    def levels(self, cells: Floats) -> Ints:
+        place = places(self.labels, cells)
+        if self.edges is None:
+            return np.where(place < 0, len(self.labels), place)
+        return np.where(place < 0, self.edges.searchsorted(cells), len(self.edges) + 1 + place)
+
+
+@shared
+def ruler(population: Table, name: str) -> Ruler:
+    column, most = population.columns[name], most_levels(population)
+    if not column.is_numeric:
+        return Ruler(None, commonest(keys(population, population, name), 2 * most)[0])
+    return Ruler(_edges(ordered_amounts(population, name), most), np.array([*column.codes, np.inf]))
+
+
+def levels(population: Table, table: Table, name: str) -> Ints:
+    return ruler(population, name).levels(keys(population, table, name))
+
+
+def ordered_amounts(table: Table, name: str) -> Floats:
+    amounts = table.amounts(name)
+    return np.sort(amounts[~np.isnan(amounts)])
 
 
 def _edges(amounts: Floats, most: int) -> Floats:
@@ -56,7 +92,7 @@ def _edges(amounts: Floats, most: int) -> Floats:
 
 def most_levels(table: Table) -> int:
     """As many bins as the rows can fill and the width allows."""
-    return int(np.clip(min(len(table) ** (1 / 3), _MOST_LEVELS / len(table.features)), 2, 24))
+    return max(2, int(min(len(table) ** (1 / 3), _MOST_LEVELS / len(table.columns), 24)))
 
 
 def spread_out(rows: int) -> slice:
@@ -65,7 +101,7 @@ def spread_out(rows: int) -> slice:
 
 
 def marks(columns: Sequence[Ints], sizes: Sequence[int]) -> NDArray[np.float32]:
-    """Rows by levels, column after column: 1 where the row has the level. A level of -1 has none."""
+    """Rows by levels, column after column: 1 where the row has the level, which -1 is not."""
     marked = np.zeros((len(columns[0]), sum(sizes)), np.float32)
     for column, start in zip(columns, starts(sizes), strict=True):
         marked[np.arange(len(column)), start + column.clip(0)] = column >= 0

@@ -14,7 +14,7 @@ from scipy.special import bdtrc, gammainc
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table
 from gatekeeper.stats.excess import TOLERANCE
-from gatekeeper_plugins.privacy.copying.cells import levels, most_levels, pair_counts, starts
+from gatekeeper_plugins.privacy.copying.cells import levels, pair_counts, starts
 from gatekeeper_plugins.privacy.copying.repeats import CROWD
 
 _MOST_COLUMNS = 8
@@ -60,8 +60,8 @@ class _Tally:
 
 def copied_columns(real: Table, release: Table) -> CopiedColumns | None:
     """The set of columns that looks most copied, if any is worth testing."""
-    names, most = real.features, most_levels(real)
-    columns = [np.concatenate([levels(real, t, n, most) for t in (real, release)]) for n in names]
+    names = real.features
+    columns = [np.concatenate([levels(real, t, n) for t in (real, release)]) for n in names]
     tested = [
         (_p_value(tally, columns), tally)
         for pair in _closest_pairs(columns, len(real))

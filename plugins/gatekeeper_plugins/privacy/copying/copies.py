@@ -25,6 +25,7 @@ from gatekeeper_plugins.privacy.copying.leaks import (
     DEFAULT_LEVEL,
     Leak,
     find_leaks,
+    plainest,
 )
 from gatekeeper_plugins.privacy.copying.pool import pool_of
 from gatekeeper_plugins.privacy.copying.risk import (
@@ -41,7 +42,8 @@ PEOPLE = Measure(
     "lower",
     (0, math.inf),
     Unit.PEOPLE,
-    breach="Rows of the release are copies of real people, word for word or in disguise.",
+    breach="Rows of the release are copies of real people.",
+    # upheld="No copies of real people were found, beyond the look-alikes that chance gives.",
     advice="Make the release again with a synthesizer that does not hand out or edit real rows.",
 )
 EXACT = Measure(
@@ -80,9 +82,9 @@ class Copies(TableMetric):
         leaks = list(find_leaks(study, study.levels.get(PEOPLE.name, DEFAULT_LEVEL)))
         yield from _findings(study, PEOPLE, leaks, study.real.people)
         yield Measurement(EXACT, _verbatim(leaks[0].view.exact(pool.members), study.real.people))
-        view = max(leaks, key=lambda leak: len(leak.people)).view
+        view = plainest(leaks).view
         yield from who_bears_it(view)
-        yield how_matches_stand_out(view, PEOPLE)
+        yield from how_matches_stand_out(view, PEOPLE)
         if study.holdout is None or pool.members.all():
             yield Unavailable(HELD_OUT, Lack.HOLDOUT, "There is no holdout to search for copies.")
             return
@@ -95,9 +97,9 @@ def _findings(
     study: TableStudy, measure: Measure, leaks: Sequence[Leak], out_of: int
 ) -> Iterator[Finding]:
     people, first = np.unique(np.concatenate([leak.people for leak in leaks]), return_index=True)
-    by_chance, p_value = max(leak.expected for leak in leaks), min(leak.p_value for leak in leaks)
-    estimate = _counted(len(people), out_of, by_chance, p_value)
-    yield Measurement(measure, estimate, diagnosis=diagnose(study, leaks))
+    leak, p_value = plainest(leaks), min(leak.p_value for leak in leaks)
+    estimate = _counted(len(people), out_of, leak.expected, p_value)
+    yield Measurement(measure, estimate, diagnosis=diagnose(study, leak) if len(people) else None)
     if len(people):
         tables = (table for table in (study.real, study.holdout) if table is not None)
         in_file = np.concatenate([table.frame.index for table in tables])[pool_of(study).position]
@@ -109,7 +111,7 @@ def _findings(
 
 
 def _verbatim(scan: Scan, out_of: int) -> Estimate:
-    by_chance = float(scan.chance(np.array([-1e9]), scan.rows)[0][0])
+    by_chance = float(scan.chance(np.array([-np.inf]), scan.rows)[0][0])
     return _counted(int(np.isfinite(scan.scores).sum()), out_of, by_chance, scan.excess(0).p_value)
 
 

@@ -16,32 +16,29 @@ from gatekeeper_plugins.privacy.copying.undisguise import undisguised
 _MOST_NAMED = 6
 
 _VERBATIM = (
-    "Real rows are in the release word for word.",
+    "They match word for word.",
     "Check that the right file was exported, and that no step resamples or appends real rows.",
 )
 _RESCALED = (
-    "Real rows are in the release with their values shifted, rescaled, relabelled or moved.",
+    "Their values were shifted, rescaled, relabelled or moved to other columns.",
     "Changing units, dates or codes hides no one. Draw new rows from a model of the data.",
 )
 _NOISY = (
-    "Real rows are in the release with their numbers blurred or rounded.",
+    "Their numbers were blurred or rounded.",
     "Noise and averaging leave people recognisable. Draw new rows from a model of the data.",
 )
 _EDITED = (
-    "Real rows are in the release with some cells changed, as when a model learns rows by heart.",
+    "Some of their cells differ, as when rows are edited or a model learns them by heart.",
     "Do not start from real rows. If a model made these, make it fit less closely: larger leaves, "
     "fewer epochs, and rare values smoothed or pooled.",
 )
 _COLUMNS = (
-    "Some columns were copied together from real rows, though the others are new.",
+    "A few columns were copied together, though the others are new.",
     "Synthesize these columns too, and do not pass real values of them in as a seed.",
 )
 
 
-def diagnose(study: TableStudy, leaks: Sequence[Leak]) -> Diagnosis | None:
-    leak = _plainest(leaks)
-    if leak is None:
-        return None
+def diagnose(study: TableStudy, leak: Leak) -> Diagnosis:
     if leak.view is not matches(leak.view.pool, study.release):
         (summary, advice), columns = _RESCALED, undisguised(study.real, study.release).altered
     elif leak.kind is Kind.COLUMNS:
@@ -51,12 +48,6 @@ def diagnose(study: TableStudy, leaks: Sequence[Leak]) -> Diagnosis | None:
     if unusual(leak.view.pool)[leak.people].mean() > 0.5 and len(leak.people) > 2:
         summary += " Unusual people are the most affected."
     return Diagnosis(summary, columns, advice)
-
-
-def _plainest(leaks: Sequence[Leak]) -> Leak | None:
-    """The first account that covers a good part of the people whom any test flags."""
-    most = max(len(leak.people) for leak in leaks)
-    return next((leak for leak in leaks if len(leak.people) > most / 2), None)
 
 
 def _likeness(leak: Leak) -> tuple[tuple[str, str], tuple[str, ...]]:

@@ -29,7 +29,7 @@ from gatekeeper_plugins.privacy.copying.pool import Pool, pool_of
 OVERLAP = Measure(
     "holdout.overlap",
     "Holdout people also in the source",
-    "The share of the holdout's people whose record, or a near copy of it, is in the source.",
+    "The share of the holdout’s people whose record, or a near copy of it, is in the source.",
     Group.PRIVACY,
     "lower",
     unit=Unit.SHARE,
@@ -38,7 +38,7 @@ OVERLAP = Measure(
 )
 SHIFT = Measure(
     "holdout.shift",
-    "Holdout's difference from the source",
+    "Holdout’s difference from the source",
     "The largest gap, in any column, between the shares of the source and of the holdout.",
     Group.PRIVACY,
     "lower",
@@ -59,7 +59,7 @@ class Holdout(TableMetric):
             raise UnmeasurableError(Lack.HOLDOUT, "No holdout was given.")
         pool, level = pool_of(study), study.levels.get(OVERLAP.name, DEFAULT_LEVEL)
         yield Measurement(OVERLAP, _overlap(pool, study.real, study.holdout, level))
-        shifts = {name: _shift(study.real, study.holdout, name) for name in study.real.features}
+        shifts = {n: _shift(pool.table, study.real, study.holdout, n) for n in study.real.features}
         yield Measurement.of_parts(SHIFT, shifts)
 
 
@@ -80,9 +80,9 @@ def _overlap(pool: Pool, real: Table, holdout: Table, level: float) -> Estimate:
     return Estimate(people / holdout.people, low, high, reference, p_value, people, holdout.people)
 
 
-def _shift(real: Table, holdout: Table, name: str) -> Estimate:
+def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     """Kolmogorov's distance, with labels from the commonest to the rarest and people for rows."""
-    cells = [levels(real, table, name, 20) for table in (real, holdout)]
+    cells = [levels(both, table, name) for table in (real, holdout)]
     size = max(int(cell.max()) for cell in cells) + 1
     source, held = (np.bincount(cell, minlength=size) / len(cell) for cell in cells)
     gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))

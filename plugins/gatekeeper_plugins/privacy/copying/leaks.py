@@ -1,6 +1,6 @@
 """Every way of looking for copies, under one false-alarm level."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -11,10 +11,9 @@ from gatekeeper.stats.excess import Scan
 from gatekeeper_plugins.privacy.copying.columns import copied_columns
 from gatekeeper_plugins.privacy.copying.matching import Matches, matches
 from gatekeeper_plugins.privacy.copying.pool import pool_of
-from gatekeeper_plugins.privacy.copying.undisguise import undisguised
+from gatekeeper_plugins.privacy.copying.versions import versions
 
 DEFAULT_LEVEL = 0.005  # for a policy that shows these measures and has no rule on them
-_AS_GIVEN = 0.75  # of the level. The rest goes to the release with its disguise undone.
 
 
 class Kind(Enum):
@@ -23,7 +22,8 @@ class Kind(Enum):
     COLUMNS = auto()
 
 
-_SHARES = {Kind.VERBATIM: 0.4, Kind.NEAR: 0.55, Kind.COLUMNS: 0.05}
+# Shares of the level
+_VERBATIM, _NEAR, _NEARLY_WHOLE, _COLUMNS = 0.25, 0.65, 0.08, 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,30 +46,33 @@ class Leak:
         return self.view.pool.table.person[self.real_rows]
 
 
-def versions(study: TableStudy) -> list[Table]:
-    """The release as given and, if that differs, with its disguise undone."""
-    undone = undisguised(study.real, study.release)
-    return [study.release, undone.release] if undone.altered else [study.release]
-
-
-def scans(view: Matches, side: Mask, share: float = _AS_GIVEN) -> list[tuple[Kind, Scan, float]]:
+def scans(view: Matches, side: Mask) -> list[tuple[Kind, Scan, float]]:
     """Each with its share of the level."""
-    both = {Kind.VERBATIM: view.exact(side), Kind.NEAR: view.near(side)}
-    return [(kind, scan, share * _SHARES[kind]) for kind, scan in both.items()]
+    return [
+        (Kind.VERBATIM, view.exact(side), _VERBATIM),
+        (Kind.NEAR, view.near(side), _NEAR),
+        (Kind.NEAR, view.nearly_whole(side), _NEARLY_WHOLE),
+    ]
 
 
 def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> Iterator[Leak]:
-    pool = pool_of(study)
+    pool, releases = pool_of(study), versions(study)
     side = pool.members != held_out
-    for release, share in zip(versions(study), (_AS_GIVEN, 1 - _AS_GIVEN), strict=False):
+    for release in releases:
         view = matches(pool, release)
-        for kind, scan, part in scans(view, side, share):
-            excess, people = scan.excess(level * part), np.zeros(len(side), bool)
+        for kind, scan, share in scans(view, side):
+            excess, people = scan.excess(level * share / len(releases)), np.zeros(len(side), bool)
             people[side] = excess.flagged
-            p_value = min(1.0, excess.p_value / part)
+            p_value = min(1.0, excess.p_value * len(releases) / share)
             yield Leak(kind, view, p_value, *view.best_pairs(people), excess.expected)
         if not held_out:
-            yield from _columns(study.real, release, view, share * _SHARES[Kind.COLUMNS], level)
+            yield from _columns(study.real, release, view, _COLUMNS / len(releases), level)
+
+
+def plainest(leaks: Sequence[Leak]) -> Leak:
+    """The first account that covers a good part of the people whom any test flags."""
+    most = max(len(leak.people) for leak in leaks)
+    return next(leak for leak in leaks if len(leak.people) >= most / 2)
 
 
 def _columns(

@@ -1,6 +1,6 @@
 """A release's rows, each matched to the real rows most like it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from gatekeeper_plugins.privacy.copying.cells import fingerprints
 from gatekeeper_plugins.privacy.copying.pool import Pool
 from gatekeeper_plugins.privacy.copying.repeats import ChanceRepeats, banded
 
+_NEARLY_WHOLE = 0.75
 _TRACE = 0.005
 
 
@@ -37,6 +38,12 @@ class Matches:
         if_copied = pool.by_person(pool.gaps_if_copied)
         rows = self.rows * side[pool.table.person[matched]].mean()
         return Scan(scores[side], if_copied[side], pool.tail, rows)
+
+    def nearly_whole(self, side: Mask) -> Scan:
+        """Look-alikes share part of a row. A match on nearly all of it can decide alone."""
+        near = self.near(side)
+        scores = np.where(near.scores > _NEARLY_WHOLE * near.if_copied, near.scores, -np.inf)
+        return replace(near, scores=scores, fewest=1)
 
     def exact(self, side: Mask) -> Scan:
         """Are their own rows repeated more often than rows so rare repeat among real people?"""

@@ -18,24 +18,25 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.membership import FEWEST_OUTSIDERS, members_found, membership_auc, strongest
 from gatekeeper.stats.search import NO_ROW, Neighbours
-from gatekeeper_plugins.privacy.copying.leaks import versions
 from gatekeeper_plugins.privacy.copying.matching import Matches, matches
 from gatekeeper_plugins.privacy.copying.pool import pool_of
+from gatekeeper_plugins.privacy.copying.versions import versions
 
 FOUND = Measure(
     "membership.tpr_at_1pct",
     "Members an attacker finds",
-    "The share of the source's people whom the strongest attack picks out, while wrongly "
+    "The share of the source’s people whom the strongest attack picks out, while wrongly "
     "accusing 1% of the holdout.",
     Group.PRIVACY,
     "lower",
     unit=Unit.SHARE,
     breach="The release gives away who was in the real data.",
+    # upheld="The attacks that were tried could not tell who was in the real data.",
     advice="Make the synthesizer fit less closely: larger leaves, fewer epochs, or more noise.",
 )
 AUC = Measure(
     "membership.auc",
-    "Membership attack's AUC",
+    "Membership attack’s AUC",
     "How often the strongest attack ranks a person of the source above one of the holdout.",
     Group.PRIVACY,
     "lower",

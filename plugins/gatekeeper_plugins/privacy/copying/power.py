@@ -19,6 +19,7 @@ from gatekeeper_plugins.privacy.copying.copies import PEOPLE
 from gatekeeper_plugins.privacy.copying.leaks import DEFAULT_LEVEL, scans
 from gatekeeper_plugins.privacy.copying.matching import matches
 from gatekeeper_plugins.privacy.copying.pool import is_part_of_histories, pool_of, too_few_people
+from gatekeeper_plugins.privacy.copying.versions import versions
 
 FEWEST_PEOPLE = 30
 _TENTH = 0.1
@@ -32,7 +33,8 @@ SMALLEST_LEAK = Measure(
     unit=Unit.SHARE,
     breach="The table is too small, or its rows too alike, for the search to be sure of finding "
     "copies. Finding none here shows little.",
-    advice="Check a release with more of the source's columns or people, or with fewer rows.",
+    # upheld="The search was sharp enough to find copies that were planted to test it.",
+    advice="Check a release with more of the source’s columns or people, or with fewer rows.",
 )
 
 
@@ -47,13 +49,13 @@ class Power(TableMetric):
         pool, people = pool_of(study), study.real.people
         if people < FEWEST_PEOPLE:
             raise too_few_people(study.real)
-        level = study.levels.get(PEOPLE.name, DEFAULT_LEVEL)
+        level = study.levels.get(PEOPLE.name, DEFAULT_LEVEL) / len(versions(study))
         tests = [
             (s, level * share) for _, s, share in scans(matches(pool, study.release), pool.members)
         ]
         found = smallest_found(tests, study.rng("planting"), len(study.real) / people)
         share = (found or people) / people
         if share > _TENTH and is_part_of_histories(study.real):
-            reason = "Single rows say little here, so people's whole histories are searched."
+            reason = "Single rows say little here, so people’s whole histories are searched."
             raise UnmeasurableError(Lack.SUBJECT, reason)
         yield Measurement(SMALLEST_LEAK, Estimate(share))

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from gatekeeper.plugin import Floats, Ints, Table
+from gatekeeper.plugin import Floats, Ints, Mask, Table
 from gatekeeper_plugins.privacy.copying.cells import (
     keys,
     levels,
-    most_levels,
     pair_counts,
     spread_out,
     starts,
 )
+
+_UNCOMMON = 0.02
 
 
 def rarities(table: Table, repeats: Ints) -> Floats:
@@ -22,12 +23,12 @@ def rarities(table: Table, repeats: Ints) -> Floats:
     A row's `repeats`, itself among them, are left out of its own estimate.
     """
     names, rows = table.features, len(table)
-    coarse = [levels(table, table, name, most_levels(table)) for name in names]
+    coarse = [levels(table, table, name) for name in names]
 
     def others(cell: Ints) -> Ints:
         return np.asarray(np.bincount(cell)[cell] - repeats)
 
-    rarity = np.full(rows, -np.log(rows))
+    rarity, carried = np.full(rows, -np.log(rows)), _carried_over(table)
     for column, parent in _tree([level[spread_out(rows)] for level in coarse]):
         level, size = coarse[column], int(coarse[column].max()) + 1
         in_level = others(level) + 1
@@ -36,8 +37,25 @@ def rarities(table: Table, repeats: Ints) -> Floats:
             given = coarse[parent]
             share = (others(given * size + level) + size * share) / (others(given) + size)
         value = pd.factorize(keys(table, table, names[column]))[0]
-        rarity -= np.log(share * (others(value) + 1) / in_level)
+        share = share * (others(value) + 1) / in_level
+        if names[column] in carried:
+            share = np.maximum(share, carried[names[column]] * carried[names[column]].mean())
+        rarity -= np.log(share)
     return rarity
+
+
+def _carried_over(table: Table) -> dict[str, Mask]:
+    """Uncommon amounts that repeat an earlier column's, as a bill does from month to month."""
+    amounts = np.full((len(table), len(table.numeric)), np.nan, np.float32)
+    for column, name in enumerate(table.numeric):
+        value = pd.factorize(table.values(name), use_na_sentinel=False)[0]
+        uncommon = np.bincount(value)[value] < _UNCOMMON * len(table)
+        amounts[uncommon, column] = table.values(name)[uncommon].clip(-1e38, 1e38)
+    order = np.argsort(amounts, axis=1, kind="stable")
+    again = np.diff(np.take_along_axis(amounts, order, axis=1), axis=1) == 0
+    carried = np.zeros(amounts.shape, bool)
+    np.put_along_axis(carried, order[:, 1:], again, axis=1)
+    return dict(zip(table.numeric, carried.T, strict=True))
 
 
 def _tree(columns: Sequence[Ints]) -> Iterator[tuple[int, int]]:

@@ -4,7 +4,7 @@ Chance repeats common rows far more than rare ones, while a clerk repeats any ro
 real table's own repeats are fitted as the sum of the two, over a grid of possible fits.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,22 +12,24 @@ from gatekeeper.plugin import Floats, Ints, Mask
 
 CROWD = 10  # a row that this many people share is no one's own, however rare it looks
 
+_RARE = 8  # nats. A commoner row may always be repeated by chance.
+_STRAY = 0.4  # repeats allowed beyond the fit, among rows not far rarer than those that do repeat
 _STEP = 0.5
 _RARITY = np.arange(-6, 80, _STEP)
 # A row's chance of being repeated is exp(lift - slope * rarity). Dependences that the rarity misses
 # raise the lift and lower the slope.
 _LIFT, _SLOPE = (
-    grid.reshape(-1, 1) for grid in np.meshgrid(np.arange(-1.5, 8, 0.1), np.linspace(0.5, 1, 6))
+    grid.reshape(-1, 1) for grid in np.meshgrid(np.arange(-1.5, 8, 0.1), np.linspace(0.3, 1, 8))
 )
 _RATE = np.exp(np.minimum(_LIFT - _SLOPE * _RARITY, 5))
 _ALONE = _RATE / np.expm1(_RATE)
 _TWICE = np.array([0, *np.geomspace(0.001, 0.3, 16), 0.5, 0.7, 0.9, 0.999])
-_FIT_PRIOR = (-np.abs(_LIFT) / 1.5 + 4 * _SLOPE)[:, 0]
+_FIT_PRIOR = (-np.abs(_LIFT) / 1.5 + 6 * _SLOPE - 20 * np.maximum(0.5 - _SLOPE, 0))[:, 0]
 _TWICE_PRIOR = np.where(_TWICE > 0, -4 - 5 * _TWICE, 0)
 
 
 def _band(rarity: Floats) -> Ints:
-    return np.clip((rarity - _RARITY[0]) // _STEP, 0, len(_RARITY) - 1).astype(np.int64)
+    return ((rarity.clip(_RARITY[0], _RARITY[-1]) - _RARITY[0]) // _STEP).astype(np.int64)
 
 
 def banded(rarity: Floats) -> Floats:
@@ -39,6 +41,7 @@ class Repeats:
     rates: Floats  # fits by bands of rarity: the repeats of a row, in a table of the same size
     weights: Floats  # of the fits
     twice: float  # the share of records that were entered more than once
+    rarest: float = 0.0  # of the rows that chance repeated
 
     @classmethod
     def of(cls, rarity: Floats, people: Ints) -> "Repeats":
@@ -47,18 +50,22 @@ class Repeats:
             np.bincount(_band(rarity[rows]), minlength=len(_RARITY))
             for rows in (people == 1, (people > 1) & (people < CROWD))
         )
-        some, once = repeated > 0, 1 - _TWICE[:, None]
-        belief = np.log(_ALONE) @ single + np.log(once) * single.sum()
-        belief += np.log((1 - once[:, None] * _ALONE[:, some]).clip(1e-300)) @ repeated[some]
+        some, once = repeated > 0, 1 - _TWICE[:, None] * (_RARITY >= _RARE)
+        belief = np.log(_ALONE) @ single + (np.log(once) @ single)[:, None]
+        belief += np.log((1 - once[:, None, some] * _ALONE[:, some]).clip(1e-300)) @ repeated[some]
         belief += _FIT_PRIOR + _TWICE_PRIOR[:, None]
         weights = np.exp(belief - belief.max())
         weights /= weights.sum()
         fits = weights.sum(axis=0) > 1e-8
-        return cls(_RATE[fits], weights.sum(axis=0)[fits], float(_TWICE @ weights.sum(axis=1)))
+        fitted = cls(_RATE[fits], weights.sum(axis=0)[fits], float(_TWICE @ weights.sum(axis=1)))
+        by_chance = (people > 1) & (people < CROWD) & ~fitted.is_entered_twice(rarity, people)
+        return replace(fitted, rarest=float(rarity[by_chance].max(initial=0)))
 
     def is_entered_twice(self, rarity: Floats, people: Ints) -> Mask:
         by_chance = (self.weights @ self.rates)[_band(rarity)] / 2
-        return np.asarray((people > 1) & (people < CROWD) & (self.twice > by_chance))
+        return np.asarray(
+            (people > 1) & (people < CROWD) & (self.twice > by_chance) & (rarity > _RARE)
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,4 +91,5 @@ class ChanceRepeats:
         mean = weights @ means
         doubt = weights @ (means - mean) ** 2
         doubt += (-np.expm1(-echo * rows) * counted.sum(axis=0)) ** 2 / max(self.twins, 1)
-        return mean, weights @ (hit * (1 - hit)) @ counted + doubt
+        stray = _STRAY * (np.isfinite(thresholds) & (thresholds < self.repeats.rarest + _RARE))
+        return mean + stray, weights @ (hit * (1 - hit)) @ counted + doubt + stray

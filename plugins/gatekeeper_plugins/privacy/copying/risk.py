@@ -89,18 +89,17 @@ def _share(by_release: Mask, by_others: Mask, ratio: float) -> tuple[Estimate, E
     )
 
 
-def how_matches_stand_out(view: Matches, about: Measure) -> Histogram:
+def how_matches_stand_out(view: Matches, about: Measure) -> Iterator[Histogram]:
     pool = view.pool
-    return Histogram(
-        title="How far each row's best match stands out",
-        how_to_read="Copies show as synthetic rows to the right of where the real rows end.",
-        group=Group.PRIVACY,
-        about=about.name,
-        axis="Likeness to one real person, beyond likeness to others",
-        samples={
-            Side.REAL: Sample(pool.gaps.clip(0), pool.table.person),
-            Side.SYNTHETIC: Sample(
-                view.gaps.clip(0), pool.table.person[view.neighbours.rows[:, 0]]
-            ),
-        },
-    )
+    matched = pool.table.person[view.neighbours.rows[:, 0]]
+    sides = {Side.REAL: (pool.gaps, pool.table.person), Side.SYNTHETIC: (view.gaps, matched)}
+    samples = {side: Sample(gap[gap > 1], who[gap > 1]) for side, (gap, who) in sides.items()}
+    if all(len(sample.values) >= CROWD for sample in samples.values()):
+        yield Histogram(
+            title="Rows that resemble one real person more than any other",
+            how_to_read="Copies show as synthetic rows to the right of where the real rows end.",
+            group=Group.PRIVACY,
+            about=about.name,
+            axis="Likeness to that person, beyond likeness to the next few",
+            samples=samples,
+        )

@@ -7,6 +7,7 @@ import numpy as np
 from gatekeeper.plugin import Floats
 
 _GRID = np.linspace(0.02, 0.98, 49)
+_CHANCE = 1.5  # two samples of one population are further apart one time in fifty
 
 
 def distance(real: Floats, release: Floats) -> float:
@@ -16,17 +17,30 @@ def distance(real: Floats, release: Floats) -> float:
     at = np.concatenate([_sketch(real), _sketch(release)])
     below = [side.searchsorted(at, "right") / len(side) for side in (real, release)]
     gap = float(np.abs(below[0] - below[1]).max())
-    return gap if gap > 2 * math.sqrt(1 / len(real) + 1 / len(release)) else 0.0
+    return gap if gap > _CHANCE * math.sqrt(1 / len(real) + 1 / len(release)) else 0.0
 
 
 def on_real_scale(real: Floats, amounts: Floats) -> Floats:
-    """The value at the same rank in the sorted real sample. Blanks stay blank."""
+    """Amounts as the values of the sorted real sample that they stand for. Blanks stay blank.
+
+    A shift or a change of unit is tried first, since ranks are noisier than either.
+    """
     present = ~np.isnan(amounts)
-    _, place, counts = np.unique(amounts[present], return_inverse=True, return_counts=True)
-    middle = (np.cumsum(counts) - counts / 2) / present.sum()
+    values, place, counts = np.unique(amounts[present], return_inverse=True, return_counts=True)
+    ours, theirs = _sketch(real), _sketch(np.repeat(values, counts))
+    for factor in (1, ours.std() / (theirs.std() or 1)):
+        meant = _nearest(real, (values - theirs.mean()) * factor + ours.mean())
+        if not distance(real, np.repeat(meant, counts)):
+            break
+    else:
+        meant = real[((np.cumsum(counts) - counts / 2) / present.sum() * len(real)).astype(int)]
     scaled = amounts.copy()
-    scaled[present] = real[(middle * len(real)).astype(int)][place]
+    scaled[present] = meant[place]
     return scaled
+
+
+def _nearest(real: Floats, amounts: Floats) -> Floats:
+    return np.asarray(real[(real[:-1] / 2 + real[1:] / 2).searchsorted(amounts)])
 
 
 def looks_mirrored(real: Floats, release: Floats) -> bool:

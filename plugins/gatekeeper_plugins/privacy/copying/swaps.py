@@ -2,31 +2,28 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from gatekeeper.plugin import Floats, Table, shared
+from gatekeeper.plugin import Table
+from gatekeeper_plugins.privacy.copying.cells import ordered_amounts
 from gatekeeper_plugins.privacy.copying.scales import distance
 
 _MISFIT = 0.2
 _MOST_MISFITS = 50  # trying every pair is quadratic
 
 
-@shared
-def ordered_amounts(table: Table, name: str) -> Floats:
-    amounts = table.amounts(name)
-    return np.sort(amounts[~np.isnan(amounts)])
-
-
 def unswapped(real: Table, release: Table) -> tuple[Table, list[str]]:
     """Also gives the names of the columns that were moved."""
+    ordered = cache(ordered_amounts)
 
     def amounts_misfit(name: str, given: str) -> float:
-        return distance(ordered_amounts(real, name), ordered_amounts(release, given))
+        return distance(ordered(real, name), ordered(release, given))
 
     def labels_misfit(name: str, given: str) -> float:
-        counts = release.frame[given].value_counts()
-        return float(counts[~counts.index.isin(real.columns[name].labels)].sum() / len(release))
+        is_known = release.frame[given].cat.categories.isin(real.columns[name].labels)
+        return float(1 - np.append(is_known, True)[release.labels(given)].mean())
 
     moves = dict(_moves(real.numeric, amounts_misfit)) | dict(
         _moves(real.categorical, labels_misfit)

@@ -8,12 +8,23 @@ import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
 from gatekeeper_plugins.privacy.copying.assignment import Labels, Scale, settle
-from gatekeeper_plugins.privacy.copying.cells import keys, levels, most_levels, spread_out
+from gatekeeper_plugins.privacy.copying.cells import (
+    commonest,
+    keys,
+    levels,
+    most_levels,
+    number_keys,
+    ordered_amounts,
+    places,
+    ruler,
+    spread_out,
+)
 from gatekeeper_plugins.privacy.copying.scales import distance, looks_mirrored, on_real_scale
-from gatekeeper_plugins.privacy.copying.swaps import ordered_amounts, unswapped
+from gatekeeper_plugins.privacy.copying.swaps import unswapped
 
 _MOST_CODES = 12  # numbers with no more values than this may be labels
-_WORTH_A_SEARCH = 0.05  # the plain search sees through a smaller change
+# The plain search sees through a smaller change than these: in one column, and over all of them.
+_ALTERED, _WORTH_A_SEARCH = 0.05, 0.015
 _UNKNOWN = "\0"
 
 
@@ -21,7 +32,8 @@ _UNKNOWN = "\0"
 class Undisguised:
     release: Table
     altered: tuple[str, ...]  # the columns that changed enough to search again
-    guessed: Mapping[str, Mask]  # rows whose label has no sure match
+    unpaired: Mapping[str, Mask]  # rows whose label stands for no real one
+    unsure: Mapping[str, Mask]  # those, and rows whose label's meaning is a guess
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,12 +52,13 @@ class _Coded:
         meant = np.where(
             self.reading.meaning < 0, self.values, self.real_values[self.reading.meaning]
         )
-        place = _places(self.values, self.cells)
+        place = places(self.values, self.cells)
         cells = np.where(place < 0, self.cells, meant[place])
         return cells, float((cells != self.cells).mean())
 
-    def guessed(self) -> Mask:
-        return ~np.append(self.reading.sure, False)[_places(self.values, self.cells)]
+    def rows(self, values: Mask) -> Mask:
+        """Those that hold one of the chosen values, or one too rare to be paired."""
+        return np.append(values, True)[places(self.values, self.cells)]
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,29 +84,34 @@ def undisguised(real: Table, release: Table) -> Undisguised:
     frame = pd.DataFrame(
         {n: _stored(real, n, c) for n, (c, _) in cells.items()}, release.frame.index
     )
-    altered = [name for name, (_, change) in cells.items() if change > _WORTH_A_SEARCH]
-    guessed = {name: c.guessed() for name, c in columns.items() if isinstance(c, _Coded)}
+    change = {name: share for name, (_, share) in cells.items()} | dict.fromkeys(moved, 1.0)
+    altered = {name: share for name, share in change.items() if share > _ALTERED}
+    if sum(altered.values()) < _WORTH_A_SEARCH * len(columns):
+        altered = {}
+    coded = {name: column for name, column in columns.items() if isinstance(column, _Coded)}
+    unpaired = {name: c.rows(c.reading.meaning < 0) for name, c in coded.items()}
+    unsure = {name: c.rows(~c.reading.sure) for name, c in coded.items()}
     table = replace(release.select(real.features), frame=frame)
-    return Undisguised(table, tuple(dict.fromkeys(moved + altered)), guessed)
+    return Undisguised(table, tuple(altered), unpaired, unsure)
 
 
 def _column(real: Table, release: Table, name: str) -> _Coded | _Measured:
     known, cells = keys(real, real, name), keys(real, release, name)
     if real.columns[name].is_numeric:
-        has_amounts = len(ordered_amounts(real, name)) and len(ordered_amounts(release, name))
         real_values, values = len(pd.unique(known)), len(pd.unique(cells))
-        if has_amounts and (real_values > _MOST_CODES or values > real_values + 1):
+        may_be_labels = real_values <= _MOST_CODES and values <= real_values + 1
+        if not may_be_labels and not any(np.isnan(t.amounts(name)).all() for t in (real, release)):
             return _measured(real, release, name)
     return _coded(known, cells, 2 * most_levels(real) + _MOST_CODES)
 
 
 def _coded(known: Floats, cells: Floats, most: int) -> _Coded:
-    (real_values, shares), (values, own_shares) = _commonest(known, most), _commonest(cells, most)
-    named = _places(real_values, values)
-    given = _places(values, cells[spread_out(len(cells))])
+    (real_values, shares), (values, own_shares) = commonest(known, most), commonest(cells, most)
+    named = places(real_values, values)
+    given = places(values, cells[spread_out(len(cells))])
     reading = Labels(given, named, shares, named, named >= 0)
     misfit = float(np.abs(own_shares - np.append(shares, 0)[named]).sum() / 2)
-    return _Coded(cells, values, real_values, _places(real_values, known), reading, misfit)
+    return _Coded(cells, values, real_values, places(real_values, known), reading, misfit)
 
 
 def _measured(real: Table, release: Table, name: str) -> _Measured:
@@ -104,22 +122,10 @@ def _measured(real: Table, release: Table, name: str) -> _Measured:
         return np.where(np.isnan(amounts), values, on_real_scale(known, sign * amounts))
 
     upwards, downwards = rescaled(1) if misfit else values, rescaled(-1)
-    rows, most = spread_out(len(release)), most_levels(real)
-    up, down = (
-        levels(real, real.with_values({name: v[rows]}), name, most) for v in (upwards, downwards)
-    )
+    rows, cut = spread_out(len(release)), ruler(real, name)
+    up, down = (cut.levels(number_keys(way[rows])) for way in (upwards, downwards))
     reading = Scale(up, down, misfit > 0 and looks_mirrored(known, own))
-    return _Measured(upwards, downwards, levels(real, real, name, most), reading, misfit)
-
-
-def _commonest(cells: Floats, most: int) -> tuple[Floats, Floats]:
-    values, counts = np.unique(cells, return_counts=True)
-    order = np.argsort(-counts, kind="stable")[:most]
-    return values[order], counts[order] / len(cells)
-
-
-def _places(values: Floats, cells: Floats) -> Ints:
-    return np.asarray(pd.Index(values).get_indexer(pd.Index(cells)), np.int64)
+    return _Measured(upwards, downwards, levels(real, real, name), reading, misfit)
 
 
 def _stored(real: Table, name: str, cells: Floats) -> "Floats | pd.Categorical":

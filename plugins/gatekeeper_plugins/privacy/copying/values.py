@@ -7,11 +7,13 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from gatekeeper.plugin import (
-    BLANK,
     Estimate,
     Finding,
+    Floats,
     Group,
+    Ints,
     Lack,
+    Mask,
     Measure,
     Measurement,
     Table,
@@ -26,6 +28,8 @@ from gatekeeper_plugins.privacy.copying.cells import keys
 from gatekeeper_plugins.privacy.copying.repeats import CROWD
 from gatekeeper_plugins.privacy.copying.undisguise import undisguised
 
+_MANY_GUESSES = 0.2  # of all cells
+
 REPLAYED = Measure(
     "replay.values",
     "Rare values handed out",
@@ -39,7 +43,7 @@ REPLAYED = Measure(
 UNMATCHED = Measure(
     "labels.unmatched",
     "Labels that could not be matched",
-    "The share of the release's rows with a label that the source lacks and that could not be "
+    "The share of the release’s rows with a label that the source lacks and that could not be "
     "matched to one of its own.",
     Group.PRIVACY,
     "lower",
@@ -66,9 +70,7 @@ class Replay(TableMetric):
 
 
 def _replayed(real: Table, release: Table, name: str) -> Estimate | None:
-    cells = pd.DataFrame({"value": keys(real, real, name), "person": real.person})
-    held = cells.drop_duplicates() if real.people < len(real) else cells
-    values, people = np.unique(held["value"], return_counts=True)
+    values, people = _holders(real, keys(real, real, name))
     own, pairs = values[people == 1], int((people == 2).sum())
     if len(own) < CROWD:
         return None
@@ -88,21 +90,39 @@ class NewLabels(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         if not study.real.categorical:
             raise UnmeasurableError(Lack.SUBJECT, "The table has no categories.")
-        by = {name: _unmatched(study.real, study.release, name) for name in study.real.categorical}
+        left = _left_over(study.real, study.release)
+        by = {
+            name: _unmatched(study.real, name, rows, study.release) for name, rows in left.items()
+        }
         yield Measurement.of_parts(UNMATCHED, by)
 
 
-def _unmatched(real: Table, release: Table, name: str) -> Estimate:
-    labels, rows = release.labels(name), len(release)
-    is_new = labels >= len(real.columns[name].labels)
-    if is_new.any():
-        is_new &= undisguised(real, release).guessed[name]
-    counts = np.bincount(labels[is_new], minlength=1)
+def _left_over(real: Table, release: Table) -> dict[str, Mask]:
+    """A few guesses do no harm, since the search finds a copy by its other cells."""
+    undone = undisguised(real, release)
+    new = {
+        name: release.labels(name) >= len(real.columns[name].labels) for name in real.categorical
+    }
+    guessed = sum((rows & undone.unsure[name]).mean() for name, rows in new.items())
+    lost = undone.unsure if guessed > _MANY_GUESSES * len(real.features) else undone.unpaired
+    return {name: rows & lost[name] for name, rows in new.items()}
+
+
+def _unmatched(real: Table, name: str, rows: Mask, release: Table) -> Estimate:
+    """Unseen people bring new labels as often as real people have a label to themselves."""
+    counts = np.bincount(release.labels(name)[rows], minlength=1)
     left = int(counts.sum() - counts.max())
-    # Unseen people bring new labels as often as real people have a label to themselves.
-    cells = pd.DataFrame({"label": real.labels(name), "person": real.person})
-    cells = cells[cells["label"] != BLANK]
-    alone = int((cells.groupby("label")["person"].transform("nunique") == 1).sum())
-    return Estimate(
-        left / rows, *wilson(left, rows), alone / len(real), people=alone, out_of=len(real)
-    )
+    cells = keys(real, real, name)
+    values, people = _holders(real, cells)
+    alone = np.isin(cells, values[people == 1])
+    share, owners = left / len(release), int((people == 1).sum())
+    interval = wilson(left, len(release))
+    return Estimate(share, *interval, float(alone.mean()), people=owners, out_of=real.people)
+
+
+def _holders(real: Table, cells: Floats) -> tuple[Floats, Ints]:
+    """Each value, and how many people have it."""
+    if real.people < len(real):
+        held = pd.DataFrame({"value": cells, "person": real.person}).drop_duplicates()
+        cells = held["value"].to_numpy()
+    return np.unique(cells, return_counts=True)
