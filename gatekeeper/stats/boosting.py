@@ -1,16 +1,17 @@
 """Gradient-boosted trees with random cuts (Geurts et al. 2006), for telling two tables apart.
 
 Random cuts find broken links between columns where no single column differs, and need no binning.
-They are not LightGBM's because importing that takes longer than all of this on a small table.
+LightGBM does about as well, but on a small table importing it takes ten times as long as this.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gatekeeper.data.table import Floats, Ints, Mask
+from gatekeeper.data.table import Floats, Mask
 from gatekeeper.stats.compiled import compiled
 
 Singles = NDArray[np.float32]
+Rows = NDArray[np.uint32]  # unsigned, so that indexing need not check for negatives
 
 DEPTH = 6
 TRIES = 12  # cuts tried at each node, so the cost does not grow with the number of columns
@@ -32,13 +33,14 @@ def boost(
     size = len(truth)
     score, helped = np.zeros(size), np.zeros(len(columns))
     error, pull, curvature = np.zeros(size), np.zeros(size), np.zeros(size)
+    everyone = np.arange(size).astype(np.uint32)
     for _ in range(trees):
         for at in range(size):
             chance = 1 / (1 + np.exp(-score[at]))
             error[at] = truth[at] - chance
             pull[at] = weight[at] * error[at]
             curvature[at] = weight[at] * chance * (1 - chance)
-        nodes = [(np.arange(size), 0, 0, 0.0)]  # rows, depth, and the parent's column and step
+        nodes = [(everyone, 0, 0, 0.0)]  # rows, depth, and the parent's column and step
         while nodes:
             rows, depth, cut_on, parent_step = nodes.pop()
             tries = TRIES if depth < DEPTH else 0
@@ -61,7 +63,7 @@ def _goes_left(value: float, cut: float, is_label: bool) -> bool:
 
 @compiled
 def _best_cut(
-    columns: Singles, is_label: Mask, rows: Ints, pull: Floats, curvature: Floats, tries: int
+    columns: Singles, is_label: Mask, rows: Rows, pull: Floats, curvature: Floats, tries: int
 ) -> tuple[float, int, float]:
     """The node's Newton step, then the best of some cuts at a random row's value (or column -1)."""
     pulled = curved = 0.0
@@ -86,7 +88,7 @@ def _best_cut(
 
 
 @compiled
-def _divided(rows: Ints, values: Singles, cut: float, is_label: bool) -> tuple[Ints, Ints]:
+def _divided(rows: Rows, values: Singles, cut: float, is_label: bool) -> tuple[Rows, Rows]:
     left, right, lefts = np.empty_like(rows), np.empty_like(rows), 0
     for seen, row in enumerate(rows):
         left[lefts] = right[seen - lefts] = row

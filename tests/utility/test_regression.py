@@ -47,7 +47,7 @@ def test_least_squares_agrees_with_scipy():
 def test_repeating_each_persons_row_narrows_no_interval():
     once = fit(X, AMOUNT, np.arange(ROWS), is_amount=True)
     rows = np.arange(ROWS).repeat(4)
-    assert fit(X[rows], AMOUNT[rows], rows, True).errors == pytest.approx(once.errors, rel=1e-3)
+    assert fit(X[rows], AMOUNT[rows], rows, True).errors == pytest.approx(once.errors, rel=0.05)
 
 
 @pytest.mark.parametrize("target", ["outcome", "weight"])

@@ -95,7 +95,9 @@ def fit(design: Floats, outcome: Floats, person: Ints, is_amount: bool) -> Fit:
             break
     who = np.unique(person, return_inverse=True)[1]
     pulls = np.array([np.bincount(who, term * (outcome - expected)) for term in design.T])
-    errors = np.sqrt(np.square(bread @ pulls).sum(axis=1))
+    # Where a term predicts perfectly the sandwich collapses, so the textbook error is its floor.
+    textbook = bread.diagonal() * (np.var(outcome - expected) if is_amount else 1.0)
+    errors = np.sqrt(np.maximum(np.square(bread @ pulls).sum(axis=1), textbook))
     return Fit(coefficients[1:], errors[1:].clip(1e-6))
 
 
