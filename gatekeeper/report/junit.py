@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from gatekeeper.report.disclosed import Disclosed, ShownRule
 from gatekeeper.report.wording import OUTCOMES, printable
-from gatekeeper.verdict import Outcome, Verdict
+from gatekeeper.verdict import Outcome
 
 _TAGS = {
     Outcome.FAIL: "failure",
@@ -12,6 +12,7 @@ _TAGS = {
     Outcome.WAIVED: "skipped",
     Outcome.NOT_APPLICABLE: "skipped",
 }
+_TOTALS = {"tests": "*", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
 
 
 def junit_xml(disclosed: Disclosed) -> str:
@@ -21,15 +22,12 @@ def junit_xml(disclosed: Disclosed) -> str:
     )
     for rule in disclosed.rules:
         _add_case(suite, rule)
-    if disclosed.verdict is not Verdict.PASS and not suite.findall("*/failure") + suite.findall(
-        "*/error"
-    ):
+    if all(rule.outcome is Outcome.NOT_APPLICABLE for rule in disclosed.rules):
         case = _child(suite, "testcase", classname="gatekeeper", name="verdict")
-        _child(case, "error", type=disclosed.verdict, message="No rule applied to this release.")
-    totals = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
-    for name, path in {**totals, "skipped": "*/skipped"}.items():
+        _child(case, "error", message="Inconclusive: no rule applied to this release.")
+    for total, path in _TOTALS.items():
         for element in (root, suite):
-            element.set(name, str(len(suite.findall(path))))
+            element.set(total, str(len(suite.findall(path))))
     suite.set("timestamp", f"{disclosed.created:%Y-%m-%dT%H:%M:%S}")
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

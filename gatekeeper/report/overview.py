@@ -8,9 +8,10 @@ from itertools import zip_longest
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.record import RuleRecord
 from gatekeeper.report.disclosed import Disclosed, ShownRule
-from gatekeeper.report.wording import OUTCOMES, counted, listed
+from gatekeeper.report.wording import counted, listed
 from gatekeeper.verdict import Group, Outcome, Verdict
 
+_VERBS = {Outcome.FAIL: "failed", Outcome.WARN: "warned", Outcome.PASS: "passed"}
 _UNJUDGED = {
     Group.PRIVACY: "Whether the release exposes anyone.",
     Group.FIDELITY: "How closely the release resembles the source.",
@@ -76,16 +77,13 @@ class Overview:
         return "It is not faithful enough to the real data."
 
     def tally(self, group: Group) -> str:
-        """Such as "2 of 9 rules fail"."""
+        """Such as "2 of 9 rules failed"."""
         judged = [r for r in self.rules_of(group) if r.outcome is not Outcome.NOT_APPLICABLE]
         if not judged:
             return "no rule applied"
         worst = gravest(judged)
         share = sum(rule.outcome is worst for rule in judged)
-        verb = {Outcome.FAIL: "failed", Outcome.WARN: "warned", Outcome.PASS: "passed"}
-        return (
-            f"{share} of {counted(len(judged), 'rule')} {verb.get(worst, OUTCOMES[worst].lower())}"
-        )
+        return f"{share} of {counted(len(judged), 'rule')} {_VERBS.get(worst, worst)}"
 
     @property
     def breaches(self) -> list[ShownRule]:

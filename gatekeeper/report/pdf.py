@@ -4,7 +4,7 @@ import gc
 import io
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -41,23 +41,27 @@ def render_pdf(
 ) -> Document:
     """`attachment` is embedded as result.json. The template gets `record` and `context`."""
     weasyprint = load_weasyprint()
-    try:
+
+    def fitted(spelling: Mapping[int, str]) -> Any:
+        # In the record first, so that charts shorten a name as it will be printed.
+        shown = _respelt(record, spelling) if spelling else record
         for scale in _SCALES:
-            html = fill(template, record, templates, medium="print", scale=scale, **context)
-            pages = _lay_out(html)
+            html = fill(template, shown, templates, medium="print", scale=scale, **context)
+            pages = _lay_out(html.translate(spelling) if spelling else html)
             if not any("page-one-end" in page.anchors for page in pages.pages[1:]):
                 break
+        return pages
+
+    try:
         with missing_glyphs() as missing:
-            pdf = _write(pages, attachment)
+            pdf = _write(pages := fitted({}), attachment)
         if missing:
-            pages = _lay_out(_spelt_out(html, missing))
-            pdf = _write(pages, attachment)
+            pdf = _write(pages := fitted(_spelling_of(missing)), attachment)
     except weasyprint.urls.FatalURLFetchingError as cause:
         hint = "Templates may fetch nothing: put a picture beside them, and use image('name')."
         raise InputError(f"{templates}: {cause}. {hint}") from None
-    return Document(
-        pdf, _signature_boxes(pages, record.roles if isinstance(record, Record) else ())
-    )
+    roles = record.roles if isinstance(record, Record) else ()
+    return Document(pdf, _signature_boxes(pages, roles))
 
 
 def load_weasyprint() -> Any:
@@ -113,7 +117,7 @@ def missing_glyphs() -> Iterator[set[str]]:
         logger.removeFilter(note)
 
 
-def _spelt_out(html: str, missing: set[str]) -> str:
+def _spelling_of(missing: set[str]) -> dict[int, str]:
     if any(character.isascii() for character in missing):
         raise MissingDependencyError("The PDF needs a font. Install one, such as Liberation Sans.")
     _log.warning(
@@ -121,7 +125,11 @@ def _spelt_out(html: str, missing: set[str]) -> str:
         " numbers, such as [U+%04X]. Install the Noto fonts to see them.",
         ord(min(missing)),
     )
-    return html.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing})
+    return {ord(character): f"[U+{ord(character):04X}]" for character in missing}
+
+
+def _respelt(record: Stored, spelling: Mapping[int, str]) -> Stored:
+    return record.model_validate_json(record.model_dump_json().translate(spelling))
 
 
 def _signature_boxes(pages: Any, roles: Sequence[str]) -> dict[str, Box]:

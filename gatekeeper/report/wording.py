@@ -65,8 +65,8 @@ def shortened(text: str, length: int) -> str:
     return f"{text[: length - tail - 1]}…{text[-tail:]}"
 
 
-def listed(names: Sequence[str], most: int = 5) -> str:
-    shown = [shortened(name, 60) for name in names]
+def listed(names: Sequence[str], most: int = 5, longest: int = 60) -> str:
+    shown = [shortened(name, longest) for name in names]
     if len(shown) > most + 1:
         shown[most:] = [f"{len(shown) - most} more"]
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
@@ -148,6 +148,8 @@ def reference(figure: Figure, unit: Unit) -> str:
 def statement(figure: Figure, unit: Unit, place: str = "") -> str:
     """Such as "0.036 for age, where real data scores 0.031"."""
     text = value(figure, unit) + (f" for {shortened(place, 60)}" if place else "")
+    if unit is Unit.P_VALUE and figure.value is not None:
+        return f"p-value {text}"
     if figure.reference is None and unit is not Unit.PEOPLE:
         return text
     origin = "chance gives" if unit is Unit.PEOPLE else "real data scores"

@@ -198,6 +198,11 @@ def test_bars_leave_out_a_small_group_and_the_one_that_would_give_it_away():
     assert (list(chart.bars), chart.partial) == (["site: Leeds"], True)
 
 
+def test_a_bar_with_no_number_is_left_out():
+    bars = {"age": {Side.REAL: Estimate(0.5)}, "weight": {Side.REAL: Estimate(np.nan)}}
+    assert list(disclosed(Bars(**CAPTION, axis="Gap", bars=bars)).charts[0].bars) == ["age"]
+
+
 @pytest.mark.parametrize(("gap", "charts"), [(0.1, 1), (0.9, 0)])
 def test_timelines_are_shown_only_for_a_release_that_passed(gap, charts):
     timelines = Timelines(**CAPTION, axis="Days", people=[np.array([0, 12.0, 40])])

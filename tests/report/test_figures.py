@@ -54,6 +54,11 @@ def test_a_reference_that_counts_a_few_is_suppressed_and_so_is_a_limit_set_by_it
     assert "0.0275" not in text
 
 
+def test_a_suppressed_distance_takes_its_reference_with_it():
+    parts = {"age": Estimate(0.01, reference=0.00437, people=4, out_of=400)}
+    assert "reference" not in shown(Measurement.of_parts(GAP, parts))
+
+
 def test_values_are_rounded():
     assert shown(Measurement(GAP, Estimate(0.123456789, reference=1e-17))) == {
         "value": 0.1235,
@@ -97,10 +102,11 @@ def test_a_release_column_named_after_a_rare_label_is_not_named():
     assert [(rule.id, rule.outcome) for rule in record.rules] == [("unexamined", "inconclusive")]
 
 
-def test_a_distance_on_a_column_where_few_differ_is_withheld_and_its_rank_too():
+@pytest.mark.parametrize("measure", [GAP, RATE])
+def test_a_distance_on_a_column_where_few_differ_is_withheld_and_its_rank_too(measure):
     real = cohort().assign(died=[1] * 3 + [0] * 397)
     parts = {"age": Estimate(0.008), "died": Estimate(3 / 400), "weight": Estimate(0.007)}
-    by = shown(Measurement.of_parts(GAP, parts), real=real)["by"]
+    by = shown(Measurement.of_parts(measure, parts), real=real)["by"]
     assert [(name, part["value"]) for name, part in by.items()] == [
         ("age", 0.008),
         ("weight", 0.007),

@@ -50,7 +50,7 @@ def test_page_one_says_what_an_approver_needs():
         "Failed Do not release. It may expose real people.",
         record.release.files[0].sha256,
         "Rows are copies.",
-        "People copied: 1–9 people",
+        "People copied: 1–9.",
         "There is no holdout",
         "Nothing has examined the column 'extra'",
         "lacks 1 column of the source: ward",

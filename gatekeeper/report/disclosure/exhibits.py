@@ -1,10 +1,13 @@
 """From each kind of exhibit to its chart. One that cannot be made safe is left out."""
 
+import math
 from collections.abc import Callable
+from dataclasses import astuple
 from typing import Any
 
 from gatekeeper import exhibits
 from gatekeeper.exhibits import Exhibit, Side
+from gatekeeper.measurement import Estimate
 from gatekeeper.report import charts
 from gatekeeper.report.disclosure import pictures
 from gatekeeper.report.disclosure.estimates import figures_of
@@ -68,7 +71,7 @@ def _associations(exhibit: exhibits.Heatmaps, source: Source) -> charts.Associat
 
 
 def _comparison(exhibit: exhibits.Bars, source: Source) -> charts.Comparison | None:
-    bars = exhibit.bars
+    bars = {name: bar for name, bar in exhibit.bars.items() if all(map(_is_finite, bar.values()))}
     sides = {side: {name: bar[side] for name, bar in bars.items() if side in bar} for side in Side}
     figures = {s: figures_of(parts, exhibit.unit, source.population) for s, parts in sides.items()}
     cover = {name for parts in sides.values() for name in source.covering(parts)}
@@ -82,10 +85,14 @@ def _comparison(exhibit: exhibits.Bars, source: Source) -> charts.Comparison | N
     shown = {name: named[name] for name in ordered[:_MOST_BARS]}
     if all(figure.suppressed for bar in shown.values() for figure in bar.values()):
         return None
-    partial = len(shown) < len(bars)
+    partial = len(shown) < len(exhibit.bars)
     return charts.Comparison(
         **_caption(exhibit), axis=exhibit.axis, unit=exhibit.unit, bars=shown, partial=partial
     )
+
+
+def _is_finite(estimate: Estimate) -> bool:
+    return all(math.isfinite(number or 0) for number in astuple(estimate))
 
 
 def _events(exhibit: exhibits.Timelines, source: Source) -> charts.Events | None:

@@ -14,6 +14,7 @@ from gatekeeper.report.figure import FEWEST
 from gatekeeper.report.rounding import rounded
 from gatekeeper.report.wording import decimal, plain
 
+_LONGEST = 15  # characters, beyond which a table has room only for powers of ten
 _FAR = 3  # how far an outlier is beyond the inner range, in lengths of that range
 
 
@@ -50,9 +51,10 @@ def _number_texts(sample: Sample, real_rows: int) -> tuple[str, str]:
         return plain(rounded(mean, 2)), "0"
     digits = 3 if real_rows >= 100 else 2
     places = digits - 1 - math.floor(math.log10(sd))
-    if not -9 < places < 7:
-        return plain(rounded(mean, 3)), plain(rounded(sd, 2))
-    return decimal(mean, places), decimal(sd, places)
+    texts = decimal(mean, places), decimal(sd, places)
+    if len("".join(texts)) <= _LONGEST:
+        return texts
+    return f"{mean:.3g}".replace("-", "−"), f"{sd:.2g}".replace("-", "−")
 
 
 def _date_texts(sample: Sample) -> tuple[str, str]:

@@ -22,6 +22,11 @@ class Controlled:
     names: dict[str, str]
     source: Source
 
+    def place(self, part: str | None) -> str:
+        """Such as "age in patients"."""
+        table = self.exact.table if self.source.is_linked else None
+        return " in ".join(filter(None, (part and self.names[part], table)))
+
     def shown(self) -> TableMeasurement:
         by = {self.names[part]: figure for part, figure in self.figures.items()}
         return TableMeasurement(**dict(self.whole), by=by, note=self.exact.note)
@@ -32,8 +37,10 @@ def control(measurement: Measurement, source: Source) -> Controlled:
     names, figures = _names(parts, source), _figures(measurement, source)
     cover = source.covering(parts)
     for part, figure in figures.items():
-        describes_few = measure.group is Group.FIDELITY and source.is_lopsided(part)
-        if not figure.suppressed and (describes_few or part in cover or names[part] != part):
+        if figure.suppressed and measure.group is Group.FIDELITY:
+            # What a second sample would score follows from the same small count.
+            figures[part] = figure.model_copy(update={"reference": None})
+        elif part in cover or names[part] != part or _describes_few(measurement, part, source):
             figures[part] = RELATED
     worst = next((part for part in parts if parts[part] == measurement.estimate), None)
     if worst is None:
@@ -47,6 +54,12 @@ def control(measurement: Measurement, source: Source) -> Controlled:
 
     ranked = {part: figures[part] for part in sorted(parts, key=rank)}
     return Controlled(measurement, whole, ranked, names, source)
+
+
+def _describes_few(measurement: Measurement, part: str, source: Source) -> bool:
+    estimate = measurement.by[part]
+    is_distance = estimate.people is None and estimate.value != 0
+    return (is_distance or measurement.measure.group is Group.FIDELITY) and source.is_lopsided(part)
 
 
 def _figures(measurement: Measurement, source: Source) -> dict[str, Figure]:

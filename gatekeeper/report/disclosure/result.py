@@ -53,7 +53,8 @@ def disclose(result: Result) -> Disclosed:
         if isinstance(m, Measurement)
     }
     measures = {measure.name: measure for metric in result.metrics for measure in metric.measures}
-    rules = tuple(shown_rule(r, controls, measures, study) for r in result.decision.rulings)
+    has_holdout = study.holdout is not None
+    rules = tuple(shown_rule(r, controls, measures, has_holdout) for r in result.decision.rulings)
     unexamined = tuple(_unexamined(part, study) for part in result.decision.unexamined)
     passed = result.verdict is Verdict.PASS
     charts = (chart_of(e, sources.get(e.table, sources[None]), passed) for e in findings.exhibits)
@@ -67,7 +68,7 @@ def disclose(result: Result) -> Disclosed:
         rules=(*rules, unexamined_rule(unexamined)) if unexamined else rules,
         versions=library_versions(),
         tables={name: _table(study, name) for name in study.source.tables},
-        measurements=_measurements(result, controls),
+        measurements=_measurements(result, controls, sources[None].is_linked),
         unexamined=unexamined,
         evidence=ShownEvidence.model_validate(study.evidence, from_attributes=True),
         resolved_schema=study.source.schema.model_dump(mode="json", exclude_defaults=True),
@@ -91,12 +92,11 @@ def _unexamined(part: str, study: Study) -> str:
     )
 
 
-def _measurements(result: Result, controls: Controls) -> dict[str, ShownMeasurement]:
+def _measurements(result: Result, controls: Controls, linked: bool) -> dict[str, ShownMeasurement]:
     by_name: dict[str, list[Controlled | Unavailable]] = {}
     for m in result.findings.measurements:
         table = m if isinstance(m, Unavailable) else controls[m.measure.name, m.table]
         by_name.setdefault(m.measure.name, []).append(table)
-    linked = len(result.study.source.tables) > 1
     return {name: across_tables(each, linked) for name, each in by_name.items()}
 
 

@@ -28,6 +28,10 @@ class Source:
         tables = self.study.real.tables
         return [tables[self.table]] if self.table else list(tables.values())
 
+    @property
+    def is_linked(self) -> bool:
+        return len(self.study.source.tables) > 1
+
     @cached_property
     def population(self) -> int:
         return max(table.people for table in self.real)

@@ -9,6 +9,8 @@ from gatekeeper.report.drawing.canvas import FULL, Canvas, Scale, fitted, text_w
 from gatekeeper.report.figure import Figure
 from gatekeeper.report.rounding import ticks
 
+Pair = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Point:
@@ -29,13 +31,14 @@ def scatter(
     shown = [point for point in points if None not in (point.x.value, point.y.value)]
     if not shown:
         return None
-    canvas = Canvas(FULL, 250)
+    canvas = Canvas(FULL, 210)
     across, up = _ticks([p.x for p in shown]), _ticks([p.y for p in shown])
-    x, y = Scale(across[0], across[-1], 44, 380), Scale(up[0], up[-1], 224, 8)
+    x, y = Scale(across[0], across[-1], 44, 380), Scale(up[0], up[-1], 184, 8)
     x_axis(canvas, x, y, across, x_name, x_unit)
     y_axis(canvas, x, y, up, y_name, y_unit)
     places = [(x(point.x.value or 0), y(point.y.value or 0)) for point in shown]
-    _name(canvas, [point.label for point in shown], places)
+    spans = [(x(min(point.x.ends)), x(max(point.x.ends))) for point in shown]
+    _name(canvas, [point.label for point in shown], places, spans)
     for point, (left, top) in zip(shown, places, strict=True):
         canvas.line("whisker", [(x(end), top) for end in point.x.ends])
         canvas.line("whisker", [(left, y(end)) for end in point.y.ends])
@@ -52,19 +55,21 @@ def _ticks(figures: Sequence[Figure]) -> list[float]:
     return ticks(min(ends), max(ends), 6)
 
 
-def _name(canvas: Canvas, names: Sequence[str], places: Sequence[tuple[float, float]]) -> None:
+def _name(
+    canvas: Canvas, names: Sequence[str], places: Sequence[Pair], spans: Sequence[Pair]
+) -> None:
     """Each name takes the nearest free line beside its point, and a leader joins the two."""
-    taken = [(left - 4, left + 4, top) for left, top in places]
+    taken = [(a - 4, b + 4, top) for (a, b), (_, top) in zip(spans, places, strict=True)]
     for name, (left, top) in zip(names, places, strict=True):
         start = left + 10
         text = fitted(name, min(140, canvas.width - start))
         end = start + text_width(text)
-        lines = sorted((top - 6 + 9 * n for n in range(-25, 25)), key=lambda t: abs(t - top))
+        lines = sorted((top + 3 * n for n in range(-60, 60)), key=lambda t: abs(t - top))
         free = (
             line
             for line in lines
-            if 4 < line < 220
-            and not any(a < end and start < b and abs(line - t) < 8.5 for a, b, t in taken)
+            if 4 < line < 180
+            and not any(a < end and start < b and abs(line - t) < 8 for a, b, t in taken)
         )
         line = next(free, top)
         taken.append((start, end, line))
