@@ -61,8 +61,9 @@ def test_blanks_that_were_filled_in_are_noticed():
 
 
 def test_a_gap_that_counts_a_few_blanks_says_so():
-    real = REAL.assign(age=REAL["age"].mask(REAL.index < 3))
-    assert measured(Missingness(), real, FRESH)["missingness.difference"].by["age"].people == 3
+    few = REAL.assign(age=REAL["age"].mask(REAL.index < 3))
+    for tables in ((few, FRESH), (FRESH, few)):
+        assert measured(Missingness(), *tables)["missingness.difference"].by["age"].people == 3
 
 
 def test_labels_by_hand_with_one_on_each_side_only():

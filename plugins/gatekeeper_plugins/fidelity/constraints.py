@@ -53,7 +53,7 @@ class Constraints(DatasetMetric):
 
     def measure(self, study: Study) -> Iterator[Finding]:
         for name, release in study.release.tables.items():
-            if len(release):
+            if len(release) and len(study.real.tables[name]):
                 yield _measurement(study, name)
             else:
                 yield Unavailable(VIOLATIONS, Lack.SUBJECT, "The table has no rows.", name)
@@ -78,10 +78,10 @@ def _broken(dataset: Dataset, name: str) -> Iterator[tuple[Check, Mask]]:
     for number, constraint in enumerate(table.schema.constraints, 1):
         texts = filter(None, (constraint.when, constraint.then))
         reads = tuple(column for text in texts for column in parse(text).columns)
-        if set(reads) <= set(table.features):
+        if set(reads) <= set(table.columns):
             yield (f"constraint {number}", reads), _breaks(table, constraint)
     for column, formula in table.schema.derived.items():
-        if {column, *parse(formula).columns} <= set(table.features):
+        if {column, *parse(formula).columns} <= set(table.columns):
             yield (f"formula of {column}", (column,)), disagrees(table, column)
     for column in table.features:
         yield (f"type of {column}", (column,)), _misfits(table, column)

@@ -57,12 +57,11 @@ def blank_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Estimate]
     halves = halving(real, release, seed)
     gaps = {}
     for name in real.features:
-        kind = _kinds(real, name)
-        counts = halves.counts(kind, _kinds(release, name))
-        gap = estimate(halves.contrast(_largest_gap, *counts))
-        people = [len(pd.unique(real.person[kind == one])) for one in pd.unique(kind)]
-        # The release's shares are known, so the gap gives away the count of the rarest kind.
-        gaps[name] = replace(gap, people=min(people), out_of=real.people)
+        ours, theirs = _kinds(real, name), _kinds(release, name)
+        gap = estimate(halves.contrast(_largest_gap, *halves.counts(ours, theirs)))
+        # Whoever knows one table's shares can work out the other's count of its rarest kind.
+        people = min(_rarest(real, ours), _rarest(release, theirs))
+        gaps[name] = replace(gap, people=people, out_of=real.people + release.people)
     return gaps
 
 
@@ -71,6 +70,10 @@ def _kinds(table: Table, name: str) -> Ints:
     values = table.values(name)
     kinds = [np.isnan(values), *(values == code for code in table.columns[name].codes)]
     return np.select(kinds, list(np.arange(len(kinds)) + 1))
+
+
+def _rarest(table: Table, kinds: Ints) -> int:
+    return min(len(pd.unique(table.person[kinds == kind])) for kind in pd.unique(kinds))
 
 
 def _largest_gap(real_counts: Floats, release_counts: Floats) -> Floats:

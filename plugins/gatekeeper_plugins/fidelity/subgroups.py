@@ -83,7 +83,7 @@ class Subgroups(TableMetric):
             for group, real, release in _groups(study, column):
                 column_of[part := f"{column} = {group}"] = column
                 for measure, figures in _within(study, real, release):
-                    found[measure][part] = replace(figures, out_of=real.people)
+                    found[measure][part] = replace(figures, out_of=figures.out_of or real.people)
         for measure, by in found.items():
             if by:
                 worst = max(by, key=lambda part: measure.badness(by[part]))
@@ -135,7 +135,7 @@ def _representation(study: TableStudy, real: Table, release: Table) -> Estimate:
     people, sizes = real.people + release.people, study.real.people / study.release.people
     parts = (release.people / people, *wilson(release.people, people))
     value, low, high = (sizes * part / (1 - part) for part in parts)
-    return Estimate(value, low, high, reference=1.0)
+    return Estimate(value, low, high, reference=1.0, people=release.people, out_of=people)
 
 
 def _bars(by: Mapping[str, Estimate]) -> Bars:
