@@ -93,7 +93,7 @@ def _labels(cells: Cells, real: Table, column: Column, usual: frozenset[str]) ->
     blanks = NEVER_LABELS | _SIGNS_OF_A_BLANK | usual | column.form.blanks
     kept = set(known.filter(among(known, blanks)).to_pylist())
     labels = _nearest_form(cells, known, blanks - kept)
-    if column.form.numerals or column.type is ColumnType.BOOLEAN:
+    if column.form.numerals:
         labels = labels.tidied()
     if column.type is ColumnType.BOOLEAN:
         labels = labels.as_truths()

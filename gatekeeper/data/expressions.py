@@ -7,6 +7,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -41,21 +42,20 @@ class Expression:
     _tree: ast.expr  # in which the nth column is named `_n`
 
     def operand(self, table: Table) -> Operand:
-        try:
-            with np.errstate(all="ignore"):
-                return self._value(self._tree, table)
-        except operations.MismatchError as cause:
-            raise InputError(f"`{self.text}`: {cause}") from None
+        with self._working():
+            return self._value(self._tree, table)
 
     def evaluate(self, table: Table) -> Floats:
         """A number for each row."""
-        return np.broadcast_to(self.operand(table).numbers, len(table)).copy()
+        with self._working():
+            return np.broadcast_to(self.operand(table).numbers, len(table)).copy()
 
     def assignments(self, table: Table) -> dict[str, float]:
         """What `a == -8 and blank(b)` sets, in the form of `Table.values`; else nothing."""
         tree = self._tree
         parts = tree.values if isinstance(tree, ast.BoolOp) and type(tree.op) is ast.And else [tree]
-        found = [self._assignment(part, table) for part in parts]
+        with self._working():
+            found = [self._assignment(part, table) for part in parts]
         return dict(filter(None, found)) if all(found) else {}
 
     def renamed(self, names: Mapping[str, str]) -> str:
@@ -66,6 +66,14 @@ class Expression:
             return token[0] if name is None or names[name] == name else f"`{names[name]}`"
 
         return _TOKEN.sub(replaced, self.text)
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except operations.MismatchError as cause:
+            raise InputError(f"`{self.text}`: {cause}") from None
 
     def _assignment(self, node: ast.expr, table: Table) -> tuple[str, float] | None:
         match node:

@@ -88,9 +88,9 @@ def _quantities(sheet: Sheet, name: str, declared: ColumnSchema) -> Quantities |
         return None
     if (read := styles.by_habit(readings, sheet, name)) is None:
         raise styles.ambiguous(sheet, name, readings[0].is_date)
-    if declared.type:
+    if declared.type or declared.codes:
         fractions = read.finite % 1 > 0 if declared.type is ColumnType.INTEGER else False
-        _require_fit(sheet, name, declared.type, read.strays | fractions)
+        _require_fit(sheet, name, declared.type or ColumnType.NUMBER, read.strays | fractions)
     return read
 
 
@@ -103,7 +103,7 @@ def _inferred(
         return []
     if cells.numbers is not None or not cells.sample or any(map(numbers.is_number, cells.sample)):
         readings = numbers.readings(cells, blanks, declared.decimal)
-        if _fits(readings[0], name) and not _holds_codes(cells, readings[0], name):
+        if _fits(readings[0], name) and not _holds_codes(cells, name):
             return readings
     if any(map(dates.is_date, cells.sample)):
         readings = dates.readings(cells, blanks)
@@ -123,7 +123,7 @@ def _fits(read: Quantities, name: str) -> bool:
     return bool(is_few) and plain >= FEWEST_VALUES_WITH_STRAYS and not names_a_code(name)
 
 
-def _holds_codes(cells: Cells, read: Quantities, name: str) -> bool:
+def _holds_codes(cells: Cells, name: str) -> bool:
     """Whether numbers would lose something: the zeros of 00123, or 250.0 against 250.00."""
     if cells.numbers is not None:
         return False
@@ -136,8 +136,8 @@ def _holds_codes(cells: Cells, read: Quantities, name: str) -> bool:
             return True
     if not (names_a_code(name) or len(cells.written) <= identifiers.FEWEST):
         return False
-    dotted = matches(cells.written, r"^\d+\.\d+$")[cells.at]
-    return len(pd.unique(read.values[dotted])) < len(cells.written.take(cells.at[dotted]).unique())
+    dotted = set(cells.written.filter(matches(cells.written, r"^\d+\.\d+$")).to_pylist())
+    return len({text.rstrip("0") for text in dotted}) < len(dotted)
 
 
 def _identifies(name: str, read: Quantities, declared: ColumnSchema) -> bool:

@@ -19,11 +19,11 @@ def by_habit(readings: Sequence[Quantities], sheet: Sheet, name: str) -> Quantit
         return readings[0]
     styles = {reading.style: reading for reading in readings}
     sample = sheet.columns[name].sample
-    is_dotted = not any("," in text for text in sample)
-    if "." in styles and is_dotted and sheet.separator in ("", ","):
-        return styles["."]
-    if len(habits := sheet.habits & set(styles)) == 1:
-        return styles[habits.pop()]
+    habits = sheet.habits & set(styles)
+    if len(habits) == 1:
+        # Between commas, another column's "1,2" is too weak a reason to make 1.234 a thousand.
+        is_bold = habits == {","} and sheet.separator in ("", ",") and "." in "".join(sample)
+        return None if is_bold else styles[habits.pop()]
     if readings[0].is_date:
         is_continental = all(re.match(r"\d+\.\d+\.", text) for text in sample)
         return styles[DAY_FIRST] if is_continental else None

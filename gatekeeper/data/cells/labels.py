@@ -55,7 +55,7 @@ class Labels:
         return Labels(tidy.names, tidy.spellings, tidy.rows, numerals=True)
 
     def as_truths(self) -> "Labels":
-        meanings = TRUTHS | {"1": "true", "0": "false"}
+        meanings = TRUTHS | {"1": "true", "1.0": "true", "0": "false", "0.0": "false"}
         return self.relabelled(texts(meanings.get(name, name) for name in self.names.to_pylist()))
 
     @cached_property

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -55,9 +54,11 @@ def read_delimited(place: str, content: bytes) -> Sheet:
 
 
 def _as_utf8(place: str, content: bytes) -> bytes:
-    # Tables look like noise to a detector made for prose, so no amount of it rules one out.
-    decode = partial(from_bytes, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    utf8 = content if content.isascii() else (best := decode(content).best()) and best.output()
+    utf8: bytes | None = content
+    if not content.isascii():
+        # Tables look like noise to a detector made for prose, so the first encoding that fits wins.
+        fits = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+        utf8 = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding)).output() if fits else None
     if utf8 is None or b"\0" in utf8:
         raise InputError(
             f"{place}: is not a table in a known format, nor text in UTF-8, UTF-16 or "

@@ -1,14 +1,14 @@
 """Find the table on a page that people laid out: under its title, and above its footer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from gatekeeper.data.cells.dates import is_date
 from gatekeeper.data.cells.numbers import is_number
-from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.raw import Cells, spelt
 from gatekeeper.data.cells.text import BLANK_WORDS, among, fold
 from gatekeeper.data.formats.sheet import Sheet, empty_rows
 from gatekeeper.errors import InputError
@@ -29,32 +29,40 @@ def filled(row: Row) -> list[str]:
 
 
 def header_row(rows: Sequence[Row]) -> int:
-    """The first row that is about as full as any, unless a fuller row of words follows it."""
+    """The first row that is about as full as any, unless it is a title above a fuller one."""
     counts = [len(filled(row)) for row in rows]
     width = max(counts)
     first = next(at for at, count in enumerate(counts) if count > width / 2 or _has_index(rows, at))
-    if _has_index(rows, first):
-        return first
-    for at in range(first, len(rows)):
-        if counts[at] == width:
-            set_apart = at == first + 1 or 0 in counts[first:at]
-            is_words = not any(_is_quantity(fold(cell)) for cell in rows[at])
-            return at if set_apart and is_words and _has_quantity(rows[at + 1 :]) else first
-    return first
+    full = [at for at in range(first + 1, len(rows)) if counts[at] == width]
+    if width <= 2:  # as full as "Exported, 1 May", so only an empty row tells them apart
+        rivals = [at for at in full if not counts[at - 1] and at <= LONGEST_FOOTER]
+    elif counts[first] < width and not _has_index(rows, first):
+        rivals = [at for at in full[:1] if at == first + 1 or 0 in counts[first:at]]
+    else:
+        rivals = []
+    return next((at for at in rivals if _heads_quantities(rows[at], rows[at + 1 : at + 4])), first)
 
 
 def _has_index(rows: Sequence[Row], at: int) -> bool:
     """Whether it is a header that leaves only the first column, of row numbers, unnamed."""
-    header, below = rows[at], rows[at + 1 : at + 2]
-    return (
-        len(filled(header)) == len(header) - 1 > 0
-        and not header[0]
-        and any(row and row[0].isdigit() for row in below)
-    )
+    header = rows[at]
+    is_numbered = any(row and row[0].isdigit() for row in rows[at + 1 : at + 2])
+    return is_numbered and len(filled(header)) == len(header) - 1 > 0 and not header[0]
 
 
-def _has_quantity(rows: Sequence[Row]) -> bool:
-    return any(_is_quantity(fold(cell)) for row in rows[:3] for cell in row)
+def _heads_quantities(row: Row, below: Sequence[Row], least: int = 1) -> bool:
+    """Whether it is all words, of which at least so many stand over numbers or dates."""
+    words = [*map(fold, row)]
+    if any(map(_is_quantity, words)):
+        return False
+    columns = zip(words, *filter(filled, below), strict=False)
+    heads = (word for word, *cells in columns if cells and _are_quantities(cells))
+    return sum(word not in BLANK_WORDS for word in heads) >= least
+
+
+def _are_quantities(cells: Iterable[str]) -> bool:
+    known = [text for text in map(fold, cells) if text not in BLANK_WORDS]
+    return bool(known) and all(map(_is_quantity, known))
 
 
 def _is_quantity(text: str) -> bool:
@@ -75,6 +83,7 @@ def laid_out(
     holds_data = (
         any(len(filled(row)) > MOST_CELLS for row in margins)
         or any(len(_FIGURE.findall(note)) > MOST_NUMBERS for note in notes)
+        or len(notes) > LONGEST_FOOTER
         or sum(map(len, notes)) > MOST_CHARACTERS
     )
     unexamined = ["the rows above or below the table"] if holds_data else []
@@ -82,7 +91,7 @@ def laid_out(
 
 
 def _row(body: Sequence[Cells], at: int) -> list[str]:
-    return ["" if (cell := cells.array[at].as_py()) is None else str(cell) for cells in body]
+    return [spelt(cells.array[at].as_py()) for cells in body]
 
 
 def _is_empty(body: Sequence[Cells], at: int) -> bool:
@@ -91,13 +100,9 @@ def _is_empty(body: Sequence[Cells], at: int) -> bool:
 
 def _starts_with_units(body: Sequence[Cells]) -> bool:
     """A row such as `kg, cm` under the header: words, where the rows below have numbers."""
-    if len(body[0]) < 4:
+    if len(body[0]) < 4 or any(_is_quantity(fold(cell)) for cell in _row(body, 0)):
         return False
-    first, *later = ([*map(fold, _row(body, at))] for at in range(4))
-    if any(map(_is_quantity, first)):
-        return False
-    heads = [cell for n, cell in enumerate(first) if all(_is_quantity(row[n]) for row in later)]
-    return sum(cell not in BLANK_WORDS for cell in heads) >= 2
+    return _heads_quantities(_row(body, 0), [_row(body, at) for at in (1, 2, 3)], least=2)
 
 
 def _end_of_data(body: Sequence[Cells]) -> int:
@@ -124,7 +129,9 @@ def _is_total(body: Sequence[Cells], at: int) -> bool:
 def _require_header(place: str, header: Row, body: Sequence[Cells]) -> None:
     """Headers are printed in the dossier, so a person's record must never be taken for them."""
     named = [(fold(name), cells) for name, cells in zip(header, body, strict=True) if fold(name)]
-    over_quantities = (name for name, cells in named if _holds_quantities(cells))
+    over_quantities = (
+        name for name, cells in named if _are_quantities(map(spelt, cells.array[:8].to_pylist()))
+    )
     heads = [name for name in over_quantities if name not in BLANK_WORDS]
     if heads:
         is_data = sum(map(_is_quantity, heads)) > len(heads) / 2 and not _is_series(heads)
@@ -136,12 +143,6 @@ def _require_header(place: str, header: Row, body: Sequence[Cells]) -> None:
             f"{place}: its first row looks like data, not like the names of the columns. "
             "Put one row of names above the data."
         )
-
-
-def _holds_quantities(cells: Cells) -> bool:
-    first = [fold(str(cell)) for cell in cells.array[:8].to_pylist() if cell is not None]
-    first = [cell for cell in first if cell not in BLANK_WORDS]
-    return bool(first) and all(map(_is_quantity, first))
 
 
 def _is_series(names: Sequence[str]) -> bool:
