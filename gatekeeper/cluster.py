@@ -112,8 +112,10 @@ def _run(
         futures = [client.submit(_answer, work, held, pickle.dumps(b), pure=False) for b in blocks]
         for future in futures:
             yield _result(client, future)
-    except (CancelledError, KilledWorker, ConnectionError):
-        raise InputError("The cluster lost its scheduler, or its workers keep dying.") from None
+    except (CancelledError, KilledWorker, OSError) as cause:
+        raise InputError(
+            f"The cluster failed with {type(cause).__name__}. Check its scheduler and its workers."
+        ) from None
 
 
 def _answer(work: Callable[[Common, Item], Answer], common: Common, block: bytes) -> Answer:
