@@ -42,6 +42,7 @@ class Measure:
     range: tuple[float, float] = (0.0, 1.0)
     unit: Unit = Unit.NUMBER
     breach: str = ""  # what it means when a rule on it is breached
+    upheld: str = ""  # what it means when a rule on it passes; page one tells the first few
     advice: str = ""  # what the maker of the release can change
 
     def badness(self, estimate: Estimate) -> float:
