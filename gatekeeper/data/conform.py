@@ -25,6 +25,7 @@ from gatekeeper.errors import InputError
 # The copy search sees a cell that does not fit as a blank, so too many of them could hide a copy.
 MOST_MISFITS_IN_COLUMN = 0.1
 MOST_MISFITS_IN_ROW = 0.5
+SPREADSHEET_1970 = 25_569
 
 _SIGNS_OF_A_BLANK = BLANK_WORDS - {"none", "nil", "unknown", "missing"}
 
@@ -61,6 +62,7 @@ def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantiti
     blanks = BLANK_WORDS | cells.missing | column.form.blanks
     if column.type is ColumnType.DATE:
         readings = dates.readings(cells, blanks, near=_middle_year(known))
+        readings = _as_serials(cells, blanks, readings[0], known) or readings
     else:
         readings = numbers.readings(cells, blanks)
     read = styles.by_habit(readings, sheet, own) or styles.by_likeness(readings, known)
@@ -71,6 +73,18 @@ def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantiti
     if read is None:
         raise styles.ambiguous(sheet, column.name, readings[0].is_date)
     return _with_words(read, cells, column, known) if read.strays.any() else read
+
+
+def _as_serials(
+    cells: Cells, blanks: frozenset[str], as_dates: Quantities, known: Floats
+) -> list[Quantities]:
+    """Dates that have lost their format in a spreadsheet, if so they fall among the real ones."""
+    if not np.isnan(as_dates.values).all() or np.isnan(known).all():
+        return []
+    read = numbers.readings(cells, blanks)[0]
+    days = np.rint((read.values - SPREADSHEET_1970) * 86_400) / 86_400
+    is_near = (days >= np.nanmin(known)) & (days <= np.nanmax(known))
+    return [replace(read, values=days)] if is_near.sum() > (~np.isnan(days)).sum() / 2 else []
 
 
 def _middle_year(days: Floats) -> int:
@@ -106,6 +120,8 @@ def _labels(cells: Cells, real: Table, column: Column, usual: frozenset[str]) ->
     found[novel] = len(known) + np.arange(novel.sum())
     blank = _blank_label(real, column, kept & _SIGNS_OF_A_BLANK, found)
     rows = np.append(found, blank)[labels.rows]
+    if not novel.any():
+        return pd.Categorical.from_codes(rows, dtype=real.frame[column.name].dtype, validate=False)
     return categorical(rows, pa.concat_arrays([known, labels.names.filter(novel)]))
 
 

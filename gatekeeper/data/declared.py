@@ -54,7 +54,7 @@ def for_tables(
 def _matched(names: Iterable[str], known: Collection[str], what: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for name in names:
-        if not (pair := paired([name], known)):
+        if not (pair := {name: name} if name in known else paired([name], known)):
             raise InputError(
                 f"{what} '{name}', which the real data lacks. {near_miss(name, known)}"
             )

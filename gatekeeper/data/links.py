@@ -28,7 +28,8 @@ class _Link:
 def resolved(sheets: Mapping[str, Sheet], declared: Schemas) -> Schemas:
     """Each table's schema with its links filled in, parents first."""
     schemas = dict(declared)
-    for link in sorted(_proposals(sheets, declared), key=lambda link: link.rank, reverse=True):
+    proposals = _proposals(sheets, declared) if len(sheets) > 1 else ()
+    for link in sorted(proposals, key=lambda link: link.rank, reverse=True):
         child, parent = schemas[link.child], schemas[link.parent]
         proposed = Parent(table=link.parent, column=link.column)
         is_free = child.parent in (None, proposed) and parent.key in (None, link.key)
@@ -83,7 +84,9 @@ def _lineage(name: str, schemas: Schemas) -> list[str]:
 def _proposals(sheets: Mapping[str, Sheet], declared: Schemas) -> Iterator[_Link]:
     for parent, sheet in sheets.items():
         own = declared[parent].key
-        for key in [own] if own else sheet.columns:
+        linked = {compact(t.parent.column) for t in declared.values() if t.parent}
+        keys_named = (n for n in sheet.columns if names_an_identifier(n) or compact(n) in linked)
+        for key in [own] if own else keys_named:
             asking = [*_referring(parent, key, sheets, declared)]
             if not asking or not _is_unique(keys := labels_of(sheet.columns[key])):
                 continue

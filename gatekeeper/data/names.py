@@ -10,8 +10,8 @@ _RECORDS = "record|rec|case|row|serial|study|sample|visit|encounter|account|hosp
 _NUMBER = "id|no|nr|nbr|num|number|key|ref|uuid"
 _PERSON = rf"(?:{_PEOPLE}|nhs|medicalrecord)(?:{_NUMBER}|code)|patient|subject|person|p?id|mrn"
 _CONTACT = (
-    r"(?:first|last|sur|fore|given|family|full|maiden|patient)name|.*e?mail(?:address)?"
-    r"|.*(?:phone|mobile)(?:no|number)?|(?:home|street)?address|ssn|passport(?:no|number)?"
+    r"(?:first|last|sur|fore|given|family|full|maiden|patient)name|e?mail(?:address)?"
+    r"|(?:tele|home|cell)?(?:phone|mobile)(?:no|number)?|(?:home|street)?address|ssn|passport(?:no|number)?"
 )
 
 
@@ -69,10 +69,8 @@ def names_an_identifier(name: str) -> bool:
 
 def names_a_counter(name: str) -> bool:
     """As R, pandas and people head a column of row numbers."""
-    counters = (
-        r"unnamed:?\d+|[xv]?1?|index|idx|indexlevel0|level0|rows?|rownames|obs|n[or]?|#|seqn?"
-    )
-    return re.fullmatch(counters, compact(name)) is not None
+    counters = r"unnamed:?\d+|index|idx|indexlevel0|level0|rows?|rownames|obs|n[or]|#|seqn?"
+    return name in ("X", "X1", "V1", "...1") or re.fullmatch(counters, compact(name)) is not None
 
 
 def names_a_code(name: str) -> bool:

@@ -81,7 +81,9 @@ def encoded(columns: list[tuple[str, Cells]], name: str, separator: str = "") ->
     if name.lower().endswith(".parquet"):
         return _parquet(columns)
     usual = SEPARATORS[_text_suffix(name)]
-    content = _delimited(columns, (usual == "," and separator) or usual)
+    content = _delimited(
+        columns, separator if separator and usual == "," and columns[1:] else usual
+    )
     return PACKERS.get(Path(name).suffix.lower(), bytes)(content)
 
 
@@ -106,12 +108,19 @@ def _delimited(columns: list[tuple[str, Cells]], separator: str) -> bytes:
     headers = _safe(texts(header for header, _ in columns), separator).to_pylist()
     cells = [_safe(_as_text(cells), separator) for _, cells in columns]
     lines = pc.binary_join_element_wise(*cells, pa.scalar(separator, TEXT))
-    return "\n".join([separator.join(headers), *lines.to_pylist(), ""]).encode()
+    rows = (line or '""' for line in lines.to_pylist())  # other programs skip an empty line
+    return "\n".join([separator.join(headers), *rows, ""]).encode()
 
 
 def _as_text(cells: Cells) -> Texts:
     if pa.types.is_float64(cells.array.type):  # with every digit, which `written` would round
         return numerals(np.asarray(cells.array)).fill_null("")
+    if cells.days is not None and getattr(cells.array.type, "tz", None) is None:
+        for coarser in (pa.date32(), pa.timestamp("s")):
+            if (shorter := cells.array.cast(coarser, safe=False)).cast(
+                cells.array.type
+            ) == cells.array:
+                return shorter.cast(TEXT).fill_null("")
     return whole(cells.written.take(cells.at))
 
 

@@ -18,7 +18,7 @@ def days(*moments):
         (["1,234.5", "7", "1e3", "−2", "+.5"], [1234.5, 7, 1000, -2, 0.5]),
         (["1.234,5", "0,25", "1 000 000"], [1234.5, 0.25, 10**6]),
         (["1,200", "950", "1'000"], [1200, 950, 1000]),
-        (["$1,200.50", "12%", "１２"], [1200.5, 12, 12]),
+        (["$1,200.50", "12%", "\uff11\uff12", "(3.5)", "4-"], [1200.5, 12, 12, -3.5, -4]),
         ([">1,700", " <200", "950.5", "1200", "300"], [1701, 199, 950.5, 1200, 300]),
         (["<0.5", "≥9", "<= 2", "1", "3", "4", "5"], [0.4, 9, 2, 1, 3, 4, 5]),
         (["1", "NA", "n/a", ".", "None", "2"], [1, NAN, NAN, NAN, NAN, 2]),
@@ -55,6 +55,7 @@ def test_dates(column, cell):
         (["Stage  II ", "stage ii", "É", "E\u0301"], ("stage ii", "é")),
         (["12345678901234567", "12345678901234568"], ("12345678901234567", "12345678901234568")),
         (["f", "f"], ("f",)),
+        (["Crohn’s", "crohn's"], ("crohn's",)),
     ],
 )
 def test_categories(column, cells, labels):
@@ -185,6 +186,8 @@ def test_headers_that_differ_only_in_case_stay_apart():
         "Report\nBy:,me,\n\na,b,c\n1,x,2\n3,y,4\n\n(2 rows affected)\n",
         "Body,Body,\na,b,c\n1,x,2\n3,y,4\nTotal,,6\n",
         'a, b, c\n1, "x", 2\n   \n3, "y", 4',
+        "a,b,c\nkg,,cm\n1,x,2\n\n3,y,4\n\n",
+        "a,b,c\n-,,%\n1,x,2\n\n3,y,4\n",
         "a,b,c,\n1,x,2\n3,y,4\n",
         "a,b,c\n1,x,2,\n3,y,4,\n",
     ],
@@ -192,3 +195,13 @@ def test_headers_that_differ_only_in_case_stay_apart():
 def test_the_table_is_found_among_titles_and_footers(saved, text):
     frame = read_real(saved(text)).root.frame
     assert frame.to_dict("list") == {"a": [1, 3], "b": ["x", "y"], "c": [2, 4]}
+
+
+def test_a_single_column_keeps_its_blanks_and_its_decimal_commas(saved):
+    values = read_real(saved("x\n1,5\n\n2,25\n\n\n")).root.values("x")
+    np.testing.assert_equal(values, [1.5, NAN, 2.25])
+
+
+def test_a_spreadsheets_serial_numbers_are_dates(released):
+    table = released(["2020-01-01", "2021-01-01"], ["44192", "44192.5"])
+    assert table.values("x").tolist() == days("2020-12-27", "2020-12-27 12:00")

@@ -102,7 +102,7 @@ def written(table, form):
 
 def assert_same(one, other):
     pd.testing.assert_frame_equal(one.root.frame, other.root.frame, check_exact=True)
-    assert not (one.root.misfits or one.root.extras or one.unexamined)
+    assert (one.root.misfits, one.root.extras, one.unexamined) == ({}, {}, ())
 
 
 @settings(max_examples=80)

@@ -215,7 +215,9 @@ def clinic(people=30):
 
 @pytest.fixture
 def folder(saved):
-    return [saved(t.to_csv(index=False), f"clinic/{n}.csv") for n, t in clinic().items()][0].parent
+    for name, table in clinic().items():
+        path = saved(table.to_csv(index=False), f"clinic/{name}.csv")
+    return path.parent
 
 
 def test_links_are_proposed_through_three_generations():

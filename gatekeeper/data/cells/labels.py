@@ -95,8 +95,6 @@ def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -
 
 def categorical(rows: Ints, names: Texts) -> pd.Categorical:
     labels = pd.Index(pd.array(names, dtype="str"))
-    # Knowing that sorted labels are distinct spares pandas from hashing them all.
-    _ = labels.is_monotonic_increasing
     return pd.Categorical.from_codes(rows, labels, validate=False)
 
 

@@ -19,9 +19,10 @@ MARKS = (".", ",")
 
 
 def _pattern(mark: str, thousands: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} '’]\d{{3}})+"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+"
     digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
-    return rf"^(?:[<>]=? ?|[≤≥] ?)?[$€£¥]? ?[-+−]?[$€£¥]?(?:{digits}|inf|infinity) ?[$€£¥%]?$"
+    signed = rf"(?:[<>]=? ?|[≤≥] ?)?[$€£¥]? ?[-+−]?[$€£¥]?(?:{digits}|inf|infinity) ?[$€£¥%]?"
+    return rf"^(?:{signed}|\([$€£¥]?{digits}\)|{digits}-)$"  # accountants write -5 as (5) or 5-
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -82,9 +83,9 @@ def _may_hold(cells: Texts, marks: bytes) -> bool:
 
 def _dressed(cells: Texts, mark: str) -> Floats:
     numbers = pc.if_else(matches(cells, _PATTERNS[mark]), cells, None)
-    bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]", "")
+    bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]|-$", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
-    return np.array(bare.cast(pa.float64()), dtype=np.float64)
+    return np.asarray(bare.cast(pa.float64())) * np.where(matches(cells, r"[-)]$"), -1, 1)
 
 
 def _step(text: str, mark: str) -> float:

@@ -18,10 +18,11 @@ NEVER_LABELS = frozenset({"", "nan", "null", "#n/a", "<na>", "\\n"})
 # Blank among numbers and dates. Among labels they may be real ones, such as "None" or "NA".
 BLANK_WORDS = NEVER_LABELS | {
     *("na", "n/a", "n.a.", "none", "nat", "nil", "missing", "unknown", "(null)", "(blank)"),
-    *("#na", "#null!", "-nan", ".", "..", "-", "--", "?", "–", "—"),
+    *("#na", "#null!", "-nan", ".", "..", "-", "--", "?"),
 }
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+_TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---")
 # The apostrophe with which a spreadsheet, or our own writer, keeps a formula as text.
 _ESCAPE = re.compile(r"^'+(?=[-=+@])")
 
@@ -40,7 +41,9 @@ def trim(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return trim(" ".join(unicodedata.normalize("NFKC", trim(text)).split())).casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE | _TYPESET)
+    return _ESCAPE.sub("", " ".join(text.split())).casefold()
 
 
 def trimmed(cells: Texts) -> Texts:

@@ -16,6 +16,7 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from gatekeeper.data import limits
+from gatekeeper.data.cells.numbers import is_number
 from gatekeeper.data.cells.raw import Cells
 from gatekeeper.data.cells.text import TEXT
 from gatekeeper.data.formats.layout import LONGEST_FOOTER, TOP, Row, filled, header_row, laid_out
@@ -91,6 +92,9 @@ def _fit(rows: Sequence[Row]) -> tuple[int, bool]:
     """How many rows a separator cuts into the same number of cells."""
     width = _usual_width(rows)
     is_cut = any(len(row) > 1 for row in rows)
+    numbers = (",".join(row) for row in rows[1:] if row)
+    if rows and len(rows[0]) == 1 and all(map(is_number, numbers)):
+        width = 1  # a single column, whose commas are part of its numbers
     return (sum(len(row) == width for row in rows) if width > 1 else 0), not is_cut
 
 

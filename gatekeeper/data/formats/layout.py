@@ -11,6 +11,7 @@ from gatekeeper.data.cells.numbers import is_number
 from gatekeeper.data.cells.raw import Cells, spelt
 from gatekeeper.data.cells.text import BLANK_WORDS, among, fold
 from gatekeeper.data.formats.sheet import Sheet, empty_rows
+from gatekeeper.data.table import Mask
 from gatekeeper.errors import InputError
 
 Row = Sequence[str]
@@ -73,13 +74,15 @@ def laid_out(
     place: str, above: Sequence[Row], header: Row, body: Sequence[Cells], below: Sequence[Row] = ()
 ) -> Sheet:
     """The table in `body`, with whatever stands round it as notes."""
-    start, end = int(_starts_with_units(body)), _end_of_data(body)
+    empty = empty_rows(body)
+    start, end = int(_starts_with_units(body)), _end_of_data(body, empty)
     outside = [*range(start), *range(end, len(body[0]))]
-    margins = [*above, *(_row(body, at) for at in outside if not _is_empty(body, at)), *below]
+    margins = [*above, *(_row(body, at) for at in outside if not empty[at]), *below]
     if outside:
         body = [cells.take(np.arange(start, end)) for cells in body]
     _require_header(place, header, body)
-    notes = [" ".join(cells) for row in margins if (cells := filled(row))]
+    margins = [*filter(_has_words, margins)]
+    notes = [" ".join(filled(row)) for row in margins]
     holds_data = (
         any(len(filled(row)) > MOST_CELLS for row in margins)
         or any(len(_FIGURE.findall(note)) > MOST_NUMBERS for note in notes)
@@ -94,20 +97,21 @@ def _row(body: Sequence[Cells], at: int) -> list[str]:
     return [spelt(cells.array[at].as_py()) for cells in body]
 
 
-def _is_empty(body: Sequence[Cells], at: int) -> bool:
-    return all(cells.empty[at] for cells in body)
-
-
 def _starts_with_units(body: Sequence[Cells]) -> bool:
     """A row such as `kg, cm` under the header: words, where the rows below have numbers."""
     if len(body[0]) < 4 or any(_is_quantity(fold(cell)) for cell in _row(body, 0)):
         return False
+    if not _has_words(_row(body, 0)):
+        return len(filled(_row(body, 0))) > 1
     return _heads_quantities(_row(body, 0), [_row(body, at) for at in (1, 2, 3)], least=2)
 
 
-def _end_of_data(body: Sequence[Cells]) -> int:
+def _has_words(row: Row) -> bool:
+    return any(map(str.isalnum, "".join(row)))
+
+
+def _end_of_data(body: Sequence[Cells], empty: Mask) -> int:
     """Before a row of totals, or before a few thin rows that an empty one sets apart."""
-    empty = empty_rows(body)
     used = np.flatnonzero(~empty)
     if len(used) < 2:
         return len(empty)

@@ -43,6 +43,8 @@ class Sheet:
         empty = empty_rows([cells for _, cells in kept])
         if empty.all():
             raise InputError(f"{place}: has no rows of data. Check that the export finished.")
+        if len(kept) == 1:  # where an empty row is the only way to write a blank
+            empty[: np.flatnonzero(~empty)[-1]] = False
         named: dict[str, Cells] = {}
         for position, (header, cells) in enumerate(kept):
             name = _name(header) or unnamed(position)

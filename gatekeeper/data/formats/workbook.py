@@ -62,10 +62,13 @@ def _chosen(
         return max(pages, key=lambda name: len(paired(wanted, _words_at_top(pages[name]))))
     if sheet is not None:
         raise InputError(f"{place}: has no sheet '{sheet}' with data. {near_miss(sheet, pages)}")
-    if len(pages) > 1:
-        listed = ", ".join(f"'{name}'" for name in pages)
+    tables = [name for name, page in pages.items() if page.width > 1 or page.height > TOP] or list(
+        pages
+    )
+    if len(tables) > 1:
+        listed = ", ".join(f"'{name}'" for name in tables)
         raise InputError(f"{place}: has several sheets. Pick one with --sheet: {listed}.")
-    return next(iter(pages))
+    return tables[0]
 
 
 def _words_at_top(page: CalamineSheet) -> set[str]:

@@ -108,7 +108,7 @@ def _density(series: Ints, numbers: Ints) -> Floats:
 
 
 def _foreign(release: Serials, real_frame: Ints) -> Mask:
-    """Numbers that are no part of the release's own series, such as MRN-17 among SYN-1 to SYN-900."""
+    """Numbers that are no part of the release's own series: MRN-17 among SYN-1 to SYN-900."""
     if len(real_frame) < 2 * NEIGHBOURS:
         return np.zeros(len(real_frame), dtype=bool)
     if (real_frame >= 0).mean() < 0.25:
