@@ -9,8 +9,12 @@ from gatekeeper.stats.search import NO_ROW, Neighbours
 
 _SHAPES, _SCALES = np.meshgrid(np.linspace(0.001, 0.4, 9), np.geomspace(0.5, 50, 64))
 _SHAPE, _SCALE = _SHAPES.reshape(-1, 1), _SCALES.reshape(-1, 1)
-# A similarity is a log-probability, so its tail is about exponential, on a scale of a few nats.
-_LOG_PRIOR = (-((_SHAPE / 0.05) ** 2) / 2 - np.log(_SCALE / 1.5) ** 2 / 2)[:, 0]
+# A similarity is a log-probability, so its tail is about exponential, on a scale of a nat or so.
+# Columns that depend on each other stretch the scale, and make a heavier shape likelier too.
+_SHAPE_SPREAD = 0.035 * _SCALE
+_LOG_PRIOR = -((_SHAPE / _SHAPE_SPREAD) ** 2 + np.log(_SCALE / 1.5) ** 2) / 2 - np.log(
+    _SHAPE_SPREAD
+)
 _SLACK = 0.05  # nats: counting the query's own cell must not break a tie with the null
 
 
@@ -39,7 +43,7 @@ def highest(scores: Floats, owners: Ints, count: int) -> Floats:
 @dataclass(frozen=True, repr=False)
 class Tail:
     """The gaps that chance gives: a generalised Pareto tail, averaged over every shape and scale
-    that the top quarter of the null allows, or the count seen in the null where that is larger.
+    that the top third of the null allows, or the count seen in the null where that is larger.
     """
 
     null: Floats  # sorted
@@ -51,12 +55,12 @@ class Tail:
     @classmethod
     def of(cls, null: Floats) -> "Tail":
         null = np.sort(np.maximum(null, 0))
-        size = min(max(len(null) // 4, 25), 1000, len(null) // 2)
+        size = min(max(len(null) // 3, 25), 1000, len(null) // 2)
         start = float(null[-size - 1])
         beyond = null[len(null) - size :] - start
         densities = -np.log(_SCALE) - (1 / _SHAPE + 1) * np.log1p(_SHAPE * beyond / _SCALE)
         # Two rows that are each other's nearest give much the same gap, and so count as one.
-        belief = densities.sum(axis=1) / 2 + _LOG_PRIOR
+        belief = densities.sum(axis=1) / 2 + _LOG_PRIOR[:, 0]
         weights = np.exp(belief - belief.max())
         fits = np.flatnonzero(weights > 1e-8)
         return cls(null, start, size, fits, weights[fits] / weights[fits].sum())

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from gatekeeper.plugin import (
+    Diagnosis,
     Estimate,
     Finding,
     Group,
@@ -60,7 +61,9 @@ class Holdout(TableMetric):
         pool, level = pool_of(study), study.levels.get(OVERLAP.name, DEFAULT_LEVEL)
         yield Measurement(OVERLAP, _overlap(pool, study.real, study.holdout, level))
         shifts = {n: _shift(pool.table, study.real, study.holdout, n) for n in study.real.features}
-        yield Measurement.of_parts(SHIFT, shifts)
+        worst = SHIFT.worst(shifts.values())
+        columns = tuple(name for name, shift in shifts.items() if shift.value > 0.8 * worst.value)
+        yield Measurement(SHIFT, worst, diagnosis=Diagnosis("", columns[:5], SHIFT.advice))
 
 
 def _overlap(pool: Pool, real: Table, holdout: Table, level: float) -> Estimate:
@@ -87,6 +90,6 @@ def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     source, held = (np.bincount(cell, minlength=size) / len(cell) for cell in cells)
     gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))
     error = math.sqrt(1 / real.people + 1 / holdout.people) / 2
-    p_value = min(1.0, 4 * math.exp(-((gap / error) ** 2) / 2))
+    p_value = min(1.0, 4 * len(real.features) * math.exp(-((gap / error) ** 2) / 2))
     low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
     return Estimate(gap, low, high, min(1.0, error), p_value)

@@ -9,9 +9,9 @@ from scipy.special import pdtr
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
 from gatekeeper.stats.excess import TOLERANCE, Scan
 from gatekeeper.stats.gaps import gaps
-from gatekeeper.stats.search import Neighbours, Points, by_surprise, nearest
+from gatekeeper.stats.search import Neighbours, Points, nearest
 from gatekeeper_plugins.privacy.copying.cells import fingerprints
-from gatekeeper_plugins.privacy.copying.pool import Pool
+from gatekeeper_plugins.privacy.copying.pool import Pool, points_of
 from gatekeeper_plugins.privacy.copying.repeats import ChanceRepeats, banded
 
 _NEARLY_WHOLE = 0.75
@@ -77,7 +77,7 @@ def matches(pool: Pool, release: Table) -> Matches:
     different = release.take(is_first)
     # Repeating its rows gives a release no more chances, but chance's own repeats do count.
     rows = min(len(release), len(different) * (1 + pool.crowding * len(release) / len(pool.table)))
-    points = by_surprise(pool.table, different)
+    points = points_of(pool.table, different)
     found = nearest(points, pool.points, 4)
     verbatim = prints[is_first].get_indexer(pd.Index(pool.fingerprint))
     twins = _shares_twins(pool, len(release), len(different), int((verbatim >= 0).sum()))

@@ -24,6 +24,7 @@ from gatekeeper_plugins.privacy.copying.rarity import rarities
 from gatekeeper_plugins.privacy.copying.repeats import Repeats
 
 _FEWEST_TO_SEARCH = 5
+TOO_FEW_PEOPLE = "There are too few real people to tell a copy from chance."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,22 +66,24 @@ class Pool:
         return highest(scores, owners, len(self.members))
 
 
-def is_part_of_histories(real: Table) -> bool:
-    """Such rows may say little one by one. The linked metrics search them person by person."""
-    return real.schema.parent is not None or real.people < len(real)
+def points_of(population: Table, table: Table) -> Points:
+    """Blanks come in blocks, so together a row's blanks surprise no more than being unique does."""
+    points = by_surprise(population, table)
+    blank = table.frame[list(points.names)].isna().to_numpy()
+    surprise = np.log(points.cap / np.where(blank, points.floor, points.cap))
+    excess = surprise.sum(axis=1, keepdims=True) / np.log(len(population))
+    discounted = points.cap * np.exp(-surprise / excess.clip(1))
+    floor = np.where(blank & (excess > 1), discounted, points.floor).astype(np.float32)
+    return replace(points, floor=floor)
 
 
 def pool_of(study: TableStudy) -> Pool:
     if not study.real.features:
         raise UnmeasurableError(Lack.SUBJECT, "The table has no numbers, dates or categories.")
     if study.real.people < _FEWEST_TO_SEARCH:
-        raise too_few_people(study.real)
+        lack = Lack.EVIDENCE if study.real.schema.parent is None else Lack.SUBJECT
+        raise UnmeasurableError(lack, TOO_FEW_PEOPLE)
     return _pool(study.real, study.holdout)
-
-
-def too_few_people(real: Table) -> UnmeasurableError:
-    lack = Lack.EVIDENCE if real.schema.parent is None else Lack.SUBJECT
-    return UnmeasurableError(lack, "There are too few real people to tell a copy from chance.")
 
 
 @shared
@@ -98,7 +101,7 @@ def _pool(real: Table, holdout: Table | None) -> Pool:
     is_member = np.arange(len(both)) < len(real)
     kept = np.random.default_rng(0).permutation(np.flatnonzero(~is_twin))
     table = replace(both.take(kept), person=np.unique(both.person[kept], return_inverse=True)[1])
-    points = by_surprise(table, table)
+    points = points_of(table, table)
     neighbours = nearest(points, points, 4, other_people=True)
     null = gaps(neighbours, neighbours)
     return Pool(

@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 
 from gatekeeper.plugin import (
+    DatasetMetric,
     Estimate,
     Finding,
     Group,
     Lack,
     Measure,
     Measurement,
-    TableMetric,
+    Study,
     TableStudy,
+    Unavailable,
     Unit,
     UnmeasurableError,
 )
@@ -18,7 +20,7 @@ from gatekeeper.stats.excess import smallest_found
 from gatekeeper_plugins.privacy.copying.copies import PEOPLE
 from gatekeeper_plugins.privacy.copying.leaks import DEFAULT_LEVEL, scans
 from gatekeeper_plugins.privacy.copying.matching import matches
-from gatekeeper_plugins.privacy.copying.pool import is_part_of_histories, pool_of, too_few_people
+from gatekeeper_plugins.privacy.copying.pool import TOO_FEW_PEOPLE, pool_of
 from gatekeeper_plugins.privacy.copying.versions import versions
 
 FEWEST_PEOPLE = 30
@@ -38,24 +40,37 @@ SMALLEST_LEAK = Measure(
 )
 
 
-class Power(TableMetric):
+class Power(DatasetMetric):
     """Plants verbatim copies of more and more people in a copy of the release, until the copy
     search finds them more often than not."""
 
     name = "power"
     measures = (SMALLEST_LEAK,)
 
-    def measure(self, study: TableStudy) -> Iterator[Finding]:
-        pool, people = pool_of(study), study.real.people
-        if people < FEWEST_PEOPLE:
-            raise too_few_people(study.real)
-        level = study.levels.get(PEOPLE.name, DEFAULT_LEVEL) / len(versions(study))
-        tests = [
-            (s, level * share) for _, s, share in scans(matches(pool, study.release), pool.members)
-        ]
-        found = smallest_found(tests, study.rng("planting"), len(study.real) / people)
-        share = (found or people) / people
-        if share > _TENTH and is_part_of_histories(study.real):
-            reason = "Single rows say little here, so people’s whole histories are searched."
-            raise UnmeasurableError(Lack.SUBJECT, reason)
-        yield Measurement(SMALLEST_LEAK, Estimate(share))
+    def measure(self, study: Study) -> Iterator[Finding]:
+        if len(study.real.persons) < FEWEST_PEOPLE:
+            raise UnmeasurableError(Lack.EVIDENCE, TOO_FEW_PEOPLE)
+        # The linked metrics search whole histories, and state their own power.
+        has_histories = any(
+            t.people < len(t) or t.schema.parent for t in study.real.tables.values()
+        )
+        for name in study.real.tables:
+            try:
+                share = _smallest_leak(study.table(name))
+            except UnmeasurableError as gap:
+                yield Unavailable(SMALLEST_LEAK, gap.lack, str(gap), name)
+                continue
+            if share > _TENTH and has_histories:
+                reason = "Single rows say little here, so people’s whole histories are searched."
+                yield Unavailable(SMALLEST_LEAK, Lack.SUBJECT, reason, name)
+            else:
+                yield Measurement(SMALLEST_LEAK, Estimate(share), table=name)
+
+
+def _smallest_leak(study: TableStudy) -> float:
+    pool, people = pool_of(study), study.real.people
+    level = study.levels.get(PEOPLE.name, DEFAULT_LEVEL) / len(versions(study))
+    view = matches(pool, study.release)
+    tests = [(scan, level * share) for _, scan, share in scans(view, pool.members)]
+    found = smallest_found(tests, study.rng("planting"), len(study.real) / people)
+    return (found or people) / people

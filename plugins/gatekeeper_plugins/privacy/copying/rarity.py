@@ -37,11 +37,17 @@ def rarities(table: Table, repeats: Ints) -> Floats:
             given = coarse[parent]
             share = (others(given * size + level) + size * share) / (others(given) + size)
         value = pd.factorize(keys(table, table, names[column]))[0]
-        share = share * (others(value) + 1) / in_level
+        share = share * np.where(others(value), others(value) + 1, _unseen(value)) / in_level
         if names[column] in carried:
             share = np.maximum(share, carried[names[column]] * carried[names[column]].mean())
         rarity -= np.log(share)
     return rarity
+
+
+def _unseen(value: Ints) -> float:
+    """How many rows should hold a value that no other row does (Good 1953), and at most one."""
+    once, twice = np.bincount(np.bincount(value), minlength=3)[1:3]
+    return min(1.0, float(2 * (twice + 2) / max(once, 1)))
 
 
 def _carried_over(table: Table) -> dict[str, Mask]:
