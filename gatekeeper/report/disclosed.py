@@ -68,6 +68,7 @@ class ShownRule(RuleRecord):
     )
     place: Omitted[str] = Field(default="", description="That part's name.")
     breach: Omitted[str] = Field(default="", description="What is wrong, with no number.")
+    upheld: Omitted[str] = Field(default="", description="What its passing means, with no number.")
     diagnosis: Omitted[str] = ""
     breached: Omitted[tuple[str, ...]] = Field(
         default=(), description="The parts at fault, worst first."

@@ -1,6 +1,6 @@
 """What page one says. The terminal and the Markdown summary say the same."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -22,13 +22,6 @@ _UNJUDGED = {
 def gravest(rules: Iterable[RuleRecord]) -> Outcome:
     outcomes = (rule.outcome for rule in rules)
     return min(outcomes, key=lambda outcome: outcome.rank, default=Outcome.NOT_APPLICABLE)
-
-
-def _first_of_each(rules: Iterable[ShownRule], kind: Callable[[ShownRule], str]) -> list[ShownRule]:
-    first: dict[str, ShownRule] = {}
-    for rule in rules:
-        first.setdefault(kind(rule), rule)
-    return list(first.values())
 
 
 def _in_turn(rules: list[ShownRule]) -> list[ShownRule]:
@@ -92,21 +85,29 @@ class Overview:
     @cached_property
     def highlights(self) -> list[ShownRule]:
         """The few that matter: breaches that say different things, and then some passes."""
-        told = _first_of_each(self.breaches, lambda rule: rule.breach)
+        first = {rule.breach: rule for rule in reversed(self.breaches)}
+        told = [rule for rule in self.breaches if first[rule.breach] is rule]
         stopping = _in_turn([rule for rule in told if rule.outcome is not Outcome.WARN])
         warning = _in_turn([rule for rule in told if rule.outcome is Outcome.WARN])
         chosen = [*stopping[:4], *warning[:2], *self._reassuring()][: 4 if stopping else 6]
         return [rule for rule in self.rules if rule in chosen]
 
     def _reassuring(self) -> Iterator[ShownRule]:
-        """The policy's first passes in each group that nothing stops, each by another method."""
-        methods = {name: m for m, method in self.record.methods.items() for name in method.measures}
+        """The first passes of each group that nothing stops: those with words for it, if any."""
         for group in Group:
             rules = self.rules_of(group)
             if gravest(rules) in (Outcome.PASS, Outcome.WARN):
-                passed = (rule for rule in rules if rule.outcome is Outcome.PASS)
-                varied = _first_of_each(passed, lambda rule: methods[rule.measure or ""])
-                yield from varied[: 3 if group is Group.PRIVACY else 1]
+                passed = [rule for rule in rules if rule.outcome is Outcome.PASS]
+                unworded = [] if group is Group.STRUCTURE else passed[:1]
+                worded = [rule for rule in passed if rule.upheld]
+                yield from worded[: 3 if group is Group.PRIVACY else 1] or unworded
+
+    def reassurance(self, rule: ShownRule) -> str:
+        """A pass under a loosened bound does not mean what a pass usually does."""
+        is_loosened = any(f"'{rule.id}'" in change for change in self.record.policy.loosened)
+        if rule.upheld and not is_loosened:
+            return rule.upheld
+        return f"“{rule.title}” is within the policy’s bounds."
 
     @cached_property
     def measured(self) -> list[str]:

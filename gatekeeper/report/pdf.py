@@ -12,10 +12,12 @@ from typing import Any
 from gatekeeper.document import Box, Document
 from gatekeeper.errors import InputError, MissingDependencyError
 from gatekeeper.record import Record, Stored
-from gatekeeper.report.templating import fill
+from gatekeeper.report.templating import compile_shipped, fill
 
 _POINTS = 0.75  # in a CSS pixel
 _SCALES = (1.0, 0.88, 0.76, 0.62, 0.5)  # of page one's type, tried until it fits
+_SAMPLE = """<html lang="en"><body style='font-family: "Liberation Sans", sans-serif'><h1>a</h1>
+<table><tr><td>a</table><svg width="9" height="9"><path d="M0 0H9"/><text>a</text></svg>"""
 _log = logging.getLogger(__name__)
 
 
@@ -76,6 +78,13 @@ def load_weasyprint() -> Any:
             " Homebrew, install pango. `check --no-report` judges without it."
         ) from None
     return weasyprint
+
+
+@_without_collecting()
+def warm_up() -> None:
+    """Pay what only a first document pays, such as finding fonts, while there is time."""
+    compile_shipped()
+    _write(_lay_out(_SAMPLE), b"{}")
 
 
 def _lay_out(html: str) -> Any:

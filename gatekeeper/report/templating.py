@@ -41,6 +41,12 @@ def fill(template: str, record: Stored, templates: Path | None, **context: objec
         raise InputError(f"{_place(cause, templates)}: cannot be used: {cause}") from None
 
 
+def compile_shipped() -> None:
+    for path in TEMPLATES.iterdir():
+        if path.suffix in (".html", ".css"):
+            _shipped().get_template(path.name)
+
+
 def _place(cause: Exception, templates: Path) -> str:
     if isinstance(cause, TemplateSyntaxError):
         return f"{cause.filename}, line {cause.lineno}"

@@ -64,6 +64,13 @@ def test_page_one_says_what_an_approver_needs():
     assert "anonymous" not in " ".join(pages).lower()
 
 
+@pytest.mark.parametrize("loosened", [[], ["Loosens the rule 'copied' of 'standard'."]])
+def test_a_pass_reassures_only_under_a_bound_that_was_not_loosened(loosened):
+    passing = Measurement(replace(COPIED, upheld="No copies were found."), Estimate(0))
+    page = render_html(disclosed(passing, loosened=loosened))
+    assert ("No copies were found." in page) == (not loosened)
+
+
 def test_page_one_is_one_page_however_much_is_wrong():
     long = "A long account of something that is wrong with this release. " * 3
     breaches = [replace(GAP, name=f"gap{n}", breach=f"{n}. {long}") for n in range(15)]

@@ -29,6 +29,7 @@ def shown_rule(
         finding=worst.reason,
         measure=measure.name,
         bounds=bounds,
+        upheld=measure.upheld if ruling.outcome is Outcome.PASS else "",
         judge=ruling.rule.judge.value,
         why=ruling.rule.why,
         untested=next(filter(None, (_gap(r, has_holdout) for r in ruling.readings)), ""),
