@@ -7,14 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from gatekeeper.plugin import (
-    Dataset,
     DatasetMetric,
     Diagnosis,
     Estimate,
     Finding,
-    Flagged,
     Group,
-    Ints,
     Lack,
     Mask,
     Measure,
@@ -23,15 +20,15 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
 )
-from gatekeeper.stats.excess import Scan, smallest_found
+from gatekeeper.stats.excess import Excess, Scan, smallest_found
 from gatekeeper.stats.intervals import wilson
-from gatekeeper_plugins.linked.privacy.pool import Matches, matches
-from gatekeeper_plugins.linked.privacy.search import compare
-from gatekeeper_plugins.linked.privacy.surprise import BOTH, TIMES, VALUES
+from gatekeeper_plugins.linked.privacy.pairs import flagged_pairs
+from gatekeeper_plugins.linked.privacy.pool import Matches, Pool, is_whole, matches
+from gatekeeper_plugins.linked.privacy.surprise import BOTH, TIMES, VALUES, VIEWS
 
 DEFAULT_LEVEL = 0.0025
-_SHARES = (0.8, 0.2)  # of the level: for a few people in any disguise, and for one undisguised
-_ENOUGH_TO_TELL = 30  # people, to conclude that histories single nobody out
+_TENTH = 0.1
+_ENOUGH_TO_TELL = 100  # people, to conclude that histories single nobody out
 
 COPIED = Measure(
     "histories.copied",
@@ -42,7 +39,7 @@ COPIED = Measure(
     "lower",
     (0, math.inf),
     Unit.PEOPLE,
-    breach="Real people’s histories are in the release, as they were or in disguise.",
+    breach="Real people’s histories are in the release.",
     advice="Draw every history from a model. A new id, another parent, shifted dates, dropped "
     "visits or a little noise do not hide a real one.",
 )
@@ -74,78 +71,59 @@ class HistoryCopies(DatasetMetric):
     measures = (COPIED, SMALLEST_LEAK)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        found, level = matches(study), study.levels.get(COPIED.name, DEFAULT_LEVEL)
-        tests = [(scan, level * share) for scan, share in zip(_scans(found), _SHARES, strict=True)]
-        excesses = [scan.excess(level) for scan, level in tests]
+        views, level = matches(study), study.levels.get(COPIED.name, DEFAULT_LEVEL)
+        tests = [*((view, _scan(view)) for view in views), (views[BOTH], _whole(views[BOTH]))]
+        scans, level = [scan for _, scan in tests], level / len(tests)
+        excesses = [scan.excess(level) for scan in scans]
         flagged = np.logical_or.reduce([excess.flagged for excess in excesses])
-        p_value = min(e.p_value / share for e, share in zip(excesses, _SHARES, strict=True))
-        count, people = int(flagged.sum()), len(flagged)
-        low, high = (end * people for end in wilson(count, people))
-        expected = max(excess.expected for excess in excesses)
-        estimate = Estimate(count, low, high, expected, min(p_value, 1.0), count, people)
-        copies = _closest(found, flagged)
-        yield Measurement(COPIED, estimate, diagnosis=_diagnosis(found, copies) if count else None)
-        yield from _flagged(study, found, copies)
-        yield _power(tests, len(found.pool.episodes.person) / people, study.rng("planting"))
+        diagnosis = _diagnosis(views[0].pool, scans, flagged) if flagged.any() else None
+        yield Measurement(COPIED, _counted(flagged, excesses), diagnosis=diagnosis)
+        for (view, _), excess in zip(tests, excesses, strict=True):
+            yield from flagged_pairs(study, COPIED, view, flagged & excess.flagged)
+            flagged = flagged & ~excess.flagged
+        yield _power(scans, level, views[0].pool, study.rng("planting"))
 
 
-def _scans(matches: Matches) -> tuple[Scan, Scan]:
-    pool, best = matches.pool, matches.found.rows[:, 0]
-    if_copied = pool.by_person(pool.itself - pool.crowd)
-    scan = Scan(pool.by_person(matches.gaps, best), if_copied, pool.tail, len(best))
-    whole = pool.is_whole(matches.found)
-    return scan, replace(scan, scores=pool.by_person(matches.gaps[whole], best[whole]), fewest=1)
+def _scan(view: Matches) -> Scan:
+    """For a few people, in any disguise."""
+    pool, baseline = view.pool, view.baseline
+    if_copied = pool.by_person(baseline.itself - baseline.crowd, np.arange(len(pool.owner)))
+    return Scan(pool.by_person(view.gaps, view.best), if_copied, baseline.tail, len(view.best))
+
+
+def _whole(view: Matches) -> Scan:
+    """For even one person, undisguised."""
+    whole = is_whole(view.found, view.baseline.itself)
+    scores = view.pool.by_person(view.gaps[whole], view.best[whole])
+    return replace(_scan(view), scores=scores, fewest=1)
+
+
+def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
+    count, people = int(flagged.sum()), len(flagged)
+    low, high = (end * people for end in wilson(count, people))
+    p_value = min(1.0, len(excesses) * min(excess.p_value for excess in excesses))
+    return Estimate(count, low, high, max(e.expected for e in excesses), p_value, count, people)
 
 
 def _power(
-    tests: list[tuple[Scan, float]], episodes_each: float, rng: np.random.Generator
+    scans: list[Scan], level: float, pool: Pool, rng: np.random.Generator
 ) -> Measurement | Unavailable:
-    if_copied = tests[0][0].if_copied
-    people = len(if_copied)
-    share = (smallest_found(tests, rng, episodes_each) or people) / people
+    people = len(pool.person)
+    found = smallest_found([(scan, level) for scan in scans], rng, len(pool.owner) / people)
+    share = (found or people) / people
     # It takes ln N nats to point at one person among N.
-    if share > 0.1 and people >= _ENOUGH_TO_TELL and np.median(if_copied) < np.log(people):
+    is_bland = np.median(np.max([scan.if_copied for scan in scans], axis=0)) < np.log(people)
+    if share > _TENTH and people >= _ENOUGH_TO_TELL and is_bland:
         reason = "Most histories are so alike that a copy of one would point at nobody."
         return Unavailable(SMALLEST_LEAK, Lack.SUBJECT, reason)
     return Measurement(SMALLEST_LEAK, Estimate(share))
 
 
-def _closest(matches: Matches, people: Mask) -> Ints:
-    """For each of those people, the release's episode that is most like them."""
-    order = np.argsort(-matches.gaps, kind="stable")[: np.isfinite(matches.gaps).sum()]
-    person, first = np.unique(
-        matches.pool.episodes.person[matches.found.rows[order, 0]], return_index=True
-    )
-    return np.asarray(order[first[people[person]]])
-
-
-def _diagnosis(matches: Matches, copies: Ints) -> Diagnosis:
-    pool = matches.pool
-    nats = compare(matches.episodes, pool.episodes, copies, matches.found.rows[copies, 0]).sum(0)
+def _diagnosis(pool: Pool, scans: list[Scan], flagged: Mask) -> Diagnosis:
+    """Times alone, or values alone, where they say much more than the two together."""
+    nats = np.array([scans[view].scores[flagged].clip(0).sum() for view in VIEWS])
     view = int(nats.argmax()) if nats.max() > 1.5 * nats[BOTH] else BOTH
     times = [h.rows.schema.order for h in pool.histories if view != VALUES]
     values = [name for h in pool.histories for name in h.shape.columns if view != TIMES]
     columns = tuple(dict.fromkeys(name for name in (*times, *values) if name))
     return Diagnosis(_KEPT[view], columns, COPIED.advice)
-
-
-def _flagged(study: Study, matches: Matches, copies: Ints) -> Iterator[Flagged]:
-    """Each pair of people, by their first rows in the first table that holds both."""
-    pool = matches.pool
-    original = pool.episodes.person[matches.found.rows[copies, 0]]
-    for side, is_source in ((study.real, True), (study.holdout, False)):
-        pending = pool.is_member[original] == is_source
-        for name in side.tables if side else ():
-            assert side is not None
-            real = _first_rows(side, name, pool.person[original])
-            release = _first_rows(study.release, name, matches.episodes.person[copies])
-            if (both := pending & (real >= 0) & (release >= 0)).any():
-                pairs = real[both].tolist(), release[both].tolist()
-                yield Flagged(COPIED, *pairs, "real" if is_source else "holdout", name)
-            pending &= ~both
-
-
-def _first_rows(dataset: Dataset, name: str, people: Ints) -> Ints:
-    table = dataset.tables[name]
-    first = table.frame.index.to_series().groupby(table.person).min()
-    return first.reindex(people, fill_value=-1).to_numpy(np.int64)

@@ -45,24 +45,18 @@ class HistoryMembership(DatasetMetric):
         required_shapes(study)
         if study.holdout is None:
             raise UnmeasurableError(Lack.HOLDOUT, "A membership attack needs a holdout.")
-        found = matches(study)
-        member = found.pool.is_member
+        views = matches(study)
+        member = views[0].pool.is_member
         if min(member.sum(), (~member).sum()) < FEWEST_OUTSIDERS:
             need = f"{FEWEST_OUTSIDERS} histories in the holdout, and as many in the source"
             raise UnmeasurableError(Lack.HOLDOUT, f"A membership attack needs {need}.")
-        score, _ = strongest(member, _attacks(found), study.rng("halves"))
+        attacks = np.column_stack([score for view in views for score in _attacks(view)])
+        score, _ = strongest(member, attacks, study.rng("halves"))
         yield Measurement(FOUND, members_found(member, score))
 
 
-def _attacks(matches: Matches) -> Floats:
-    """The best evidence against each person: as it is, beyond their crowd's, and as a gap."""
-    pool, found = matches.pool, matches.found
-    beyond = found.scores - pool.crowd[found.rows]
-    scores = np.column_stack(
-        [
-            pool.by_person(found.scores.ravel(), found.rows.ravel()),
-            pool.by_person(beyond.ravel(), found.rows.ravel()),
-            pool.by_person(matches.gaps, found.rows[:, 0]),
-        ]
-    )
-    return np.asarray(np.log1p(scores.clip(0)))
+def _attacks(view: Matches) -> Iterator[Floats]:
+    """The best evidence against each person: beyond their own crowd's, and as a gap."""
+    rows, beyond = view.found.rows, view.found.scores - view.baseline.crowd[view.found.rows]
+    for scores, episodes in ((beyond.ravel(), rows.ravel()), (view.gaps, view.best)):
+        yield np.log1p(view.pool.by_person(scores, episodes).clip(0))

@@ -22,11 +22,28 @@ from gatekeeper.stats.search import NO_ROW, Neighbours
 from gatekeeper.study import seeded
 from gatekeeper_plugins.linked.histories import History, history, required_shapes
 from gatekeeper_plugins.linked.privacy.search import Index, compare
+from gatekeeper_plugins.linked.privacy.surprise import BOTH, VIEWS
 from gatekeeper_plugins.linked.privacy.tracks import Episodes
 from gatekeeper_plugins.linked.shapes import Shape, shapes
 
 FEWEST_PEOPLE = 10
 WHOLE = 0.9  # of the evidence that a history gives against itself
+
+
+@dataclass(frozen=True, repr=False)
+class Baseline:
+    """What real histories score against each other in one view.
+
+    Each view has its own: couples who visit together must not hide a copy of their values.
+    """
+
+    neighbours: Neighbours
+    itself: Floats  # for each episode, the evidence that a verbatim copy of it would give
+    tail: Tail
+
+    @property
+    def crowd(self) -> Floats:
+        return np.asarray(self.neighbours.scores[:, :3].mean(axis=1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,47 +54,44 @@ class Pool:
     person: Ints  # each one's number in their own dataset
     is_member: Mask  # of the source
     index: Index
-    neighbours: Neighbours
-    itself: Floats  # for each episode, the evidence that a verbatim copy of it would give
+    baselines: Sequence[Baseline]
 
     @property
-    def episodes(self) -> Episodes:
-        return self.index.real
+    def owner(self) -> Ints:
+        """Whose each episode is."""
+        return self.index.real.person
 
-    @cached_property
-    def crowd(self) -> Floats:
-        return np.asarray(self.neighbours.scores[:, :3].mean(axis=1))
-
-    @cached_property
-    def tail(self) -> Tail:
-        """One history that was entered twice says nothing about chance, and is left out."""
-        null = gaps(self.neighbours, self.neighbours)
-        # The evidence is a log likelihood ratio, so among N² pairs chance gives about 2 ln N.
-        twice = self.is_whole(self.neighbours) & (null > 3 * np.log(len(null)))
-        return Tail.of(np.where(twice, 0, null))
-
-    def is_whole(self, found: Neighbours) -> Mask:
-        """Whether each query is its best match over again, but perhaps for a shift in time."""
-        return found.scores[:, 0] > WHOLE * self.itself[found.rows[:, 0]]
-
-    def by_person(self, scores: Floats, episodes: Ints | None = None) -> Floats:
+    def by_person(self, scores: Floats, episodes: Ints) -> Floats:
         """Each person's highest score. `episodes` says whose each score is."""
-        episodes = np.arange(len(scores)) if episodes is None else episodes
         found = episodes != NO_ROW
-        return highest(scores[found], self.episodes.person[episodes[found]], len(self.person))
+        return highest(scores[found], self.owner[episodes[found]], len(self.person))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Matches:
-    """The release's episodes, each with the real ones most like it."""
+    """The release's episodes, each with the real ones most like it in one view."""
 
     pool: Pool
-    episodes: Episodes
+    baseline: Baseline
+    person: Ints  # whose each episode is
     found: Neighbours
-    gaps: Floats
+
+    @property
+    def best(self) -> Ints:
+        return self.found.rows[:, 0]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return gaps(self.found, self.baseline.neighbours)
 
 
-def matches(study: Study) -> Matches:
+def is_whole(found: Neighbours, itself: Floats) -> Mask:
+    """Whether each query is its best match over again, but perhaps for a shift in time."""
+    return found.scores[:, 0] > WHOLE * itself[found.rows[:, 0]]
+
+
+def matches(study: Study) -> list[Matches]:
+    """For each view."""
     people = [study.real.tables[shape.table].person for shape in required_shapes(study)]
     if len(np.unique(np.concatenate(people))) < FEWEST_PEOPLE:
         reason = "There are too few real histories to tell a copy from chance."
@@ -86,11 +100,11 @@ def matches(study: Study) -> Matches:
 
 
 @shared
-def _matches(real: Dataset, holdout: Dataset | None, release: Dataset) -> Matches:
+def _matches(real: Dataset, holdout: Dataset | None, release: Dataset) -> list[Matches]:
     pool = _pool(real, holdout)
     episodes = Episodes.of(pool.histories, [history(release, shape) for shape in shapes(real)])
-    found = pool.index.search(episodes)
-    return Matches(pool, episodes, found, gaps(found, pool.neighbours))
+    views = zip(pool.baselines, pool.index.search(episodes), strict=True)
+    return [Matches(pool, baseline, episodes.person, found) for baseline, found in views]
 
 
 @shared
@@ -104,12 +118,18 @@ def _pool(real: Dataset, holdout: Dataset | None) -> Pool:
     order = seeded(0, "ties").permutation(len(person))
     numbers = np.split(np.argsort(order), [len(people[0])])
     histories = [_pooled(shape, sides, people, numbers) for shape in shapes(real)]
-    episodes = Episodes.of(histories, histories)
-    index, each = Index(episodes), np.arange(len(episodes.person))
-    itself = compare(episodes, episodes, each, each).max(axis=1)
-    return Pool(
-        histories, person[order], order < len(people[0]), index, index.search(episodes), itself
-    )
+    index = Index(Episodes.of(histories, histories))
+    return Pool(histories, person[order], order < len(people[0]), index, _baselines(index))
+
+
+def _baselines(index: Index) -> list[Baseline]:
+    """One history that was entered twice says nothing about chance, and is left out."""
+    each = np.arange(len(index.real.person))
+    found, itself = index.search(index.real), compare(index.real, index.real, each, each).T
+    nulls = [gaps(neighbours, neighbours) for neighbours in found]
+    # The evidence is a log likelihood ratio, so among N² pairs chance gives about 2 ln N.
+    twice = is_whole(found[BOTH], itself[BOTH]) & (nulls[BOTH] > 3 * np.log(len(each)))
+    return [Baseline(found[v], itself[v], Tail.of(np.where(twice, 0, nulls[v]))) for v in VIEWS]
 
 
 def _pooled(shape: Shape, sides: list[Dataset], people: list[Ints], numbers: list[Ints]) -> History:

@@ -9,6 +9,7 @@ from gatekeeper.stats.search import NO_ROW, Neighbours
 from gatekeeper.study import seeded
 from gatekeeper.workers import in_threads
 from gatekeeper_plugins.linked.privacy.shingles import Codes, Recipe, Shingler, recipes
+from gatekeeper_plugins.linked.privacy.surprise import VIEWS
 from gatekeeper_plugins.linked.privacy.tracks import Episodes, Numbers, Tracks
 
 CANDIDATES = 6
@@ -29,15 +30,18 @@ class Index:
         self.real = real
         self.shelves = [_shelves(tracks) for tracks in real.tables]
 
-    def search(self, ours: Episodes) -> Neighbours:
-        """For each episode, the most alike of four real people.
+    def search(self, ours: Episodes) -> list[Neighbours]:
+        """In each view, and for each episode, the most alike of four real people.
 
         Given the real episodes themselves, it leaves each one's own person out.
         """
         rows = self._candidates(ours)
         episode, seat = np.nonzero(rows != NO_ROW)
-        nats = np.full(rows.shape, -1.0)
-        nats[episode, seat] = compare(ours, self.real, episode, rows[episode, seat]).max(axis=1)
+        nats = np.full((len(VIEWS), *rows.shape), -1.0)
+        nats[:, episode, seat] = compare(ours, self.real, episode, rows[episode, seat]).T
+        return [self._nearest(rows, view) for view in nats]
+
+    def _nearest(self, rows: Ints, nats: Floats) -> Neighbours:
         rows, nats = _best_first(rows, nats)
         person = self.real.person[rows]
         again = np.tril(person[:, :, None] == person[:, None, :], -1).any(axis=2)
@@ -76,7 +80,7 @@ class Index:
 
 
 def compare(ours: Episodes, real: Episodes, episodes: Ints, real_episodes: Ints) -> Floats:
-    """For each pair, the evidence of a copy over all tables: in all, in times, and in values."""
+    """For each pair, the evidence of a copy over all tables, in each view."""
     from gatekeeper_plugins.linked.privacy.kernels import evidence
 
     def block(start: int) -> Floats:
