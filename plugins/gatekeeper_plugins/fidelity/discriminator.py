@@ -31,6 +31,7 @@ AUC = Measure(
     0.5,
     breach="A model can tell that the release is not a fresh sample of real records.",
     advice=ADVICE,
+    upheld="A model could hardly tell the release from real records.",
 )
 PMSE = Measure(
     "discriminator.pmse",

@@ -70,6 +70,7 @@ GAP = Measure(
     range=(-1.0, 1.0),
     breach=BREACH,
     advice=ADVICE,
+    upheld="A model trained on the release predicts about as well as one trained on real data.",
 )
 
 
