@@ -10,6 +10,7 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.document import Box, Document
 from gatekeeper.errors import InputError
 from gatekeeper.files import staged
+from gatekeeper.press import start_rendering
 from gatekeeper.record import ATTESTATION, REPORT, RESULT, Custody, Record, as_json
 from gatekeeper.trust.attestation import attest
 from gatekeeper.trust.certificates import fingerprint, holder, to_pem
@@ -50,15 +51,15 @@ def write_dossier(
     templates: Path | None = None,
 ) -> AnyRecord:
     """Returns the record as it was signed. No dossier appears without its entry in the ledger."""
-    from gatekeeper.report.pdf import render_pdf
-    from gatekeeper.trust.signing import certify_pdf
-
     home = Home.current()
     key = signing_key(home)
     event = _event(home, record, real, holdout, compared)
     record = record.model_copy(update={"custody": _custody(home, key, record, event)})
     result = as_json(record)
-    document = render_pdf(record, template, templates, attachment=result)
+    collect = start_rendering(record, template, templates, result)
+    from gatekeeper.trust.signing import certify_pdf  # loads while the pages are laid out
+
+    document = collect()
     signed = certify_pdf(document.pdf, key, _fields(record, document))
     files = {REPORT: signed.pdf, RESULT: result, ATTESTATION: attest(record, result, key)}
     with staged(folder) as draft:

@@ -1,8 +1,10 @@
 """The `gatekeeper` command, and the one place where an error becomes a message and an exit code."""
 
+import gc
 import os
 import signal
 import sys
+from contextlib import ExitStack
 from importlib import import_module
 
 import click
@@ -103,4 +105,13 @@ def gatekeeper() -> None:
 def main() -> None:
     # So that a run that is told to stop removes its private folders first.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    gatekeeper.main(sys.argv[1:], prog_name="gatekeeper")
+    # Libraries make millions of objects as they load, and searching those for cycles finds none.
+    gc.set_threshold(200_000)
+    arguments = sys.argv[1:]
+    with ExitStack() as stack:
+        stack.callback(gc.freeze)
+        if arguments[:1] == ["check"] and not {"--no-report", "--help", "-h"} & set(arguments):
+            from gatekeeper.press import warming_up
+
+            stack.enter_context(warming_up())
+        gatekeeper.main(arguments, prog_name="gatekeeper")

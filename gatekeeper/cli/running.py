@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gatekeeper.cli.progress import showing_progress
 from gatekeeper.dossier import prepare_to_sign
+from gatekeeper.press import require_pdfs
 
 
 @contextmanager
@@ -14,9 +15,7 @@ def running(
 ) -> Iterator[None]:
     """Refuse early where the dossier could not be made; then show progress."""
     if folder:
-        from gatekeeper.report.pdf import load_weasyprint
-
-        load_weasyprint()
+        require_pdfs()
     prepare_to_sign(roles)
     with ExitStack() as stack:
         if scheduler:

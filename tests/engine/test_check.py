@@ -156,3 +156,13 @@ def test_the_published_news_table_is_a_copy(cli, shared):
     run = cli("check", news / "observed.csv", news / "published-as-synthetic.csv", "--no-report")
     assert run.exit_code == 1
     assert "copies of real people" in run.stdout
+
+
+def test_a_template_error_in_the_second_process_is_still_named(files):
+    (files / "own").mkdir()
+    (files / "own" / "letterhead.html").write_text("{{ no_such_name }}")
+    check = [sys.executable, "-m", "gatekeeper", "check", "real.csv", "honest.csv", "--out", "d"]
+    broken = subprocess.run([*check, "--templates", "own"], cwd=files, capture_output=True)
+    assert (broken.returncode, b"letterhead.html, line 1" in broken.stderr) == (2, True)
+    assert subprocess.run(check, cwd=files, capture_output=True).returncode == 0
+    assert (files / "d" / "report.pdf").read_bytes().startswith(b"%PDF")
