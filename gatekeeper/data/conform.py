@@ -121,7 +121,7 @@ def _labels(cells: Cells, real: Table, column: Column, usual: frozenset[str]) ->
     blank = _blank_label(real, column, kept & _SIGNS_OF_A_BLANK, found)
     rows = np.append(found, blank)[labels.rows]
     if not novel.any():
-        return pd.Categorical.from_codes(rows, dtype=real.frame[column.name].dtype, validate=False)
+        return pd.Categorical.from_codes(rows, real.frame[column.name].array.categories)
     return categorical(rows, pa.concat_arrays([known, labels.names.filter(novel)]))
 
 

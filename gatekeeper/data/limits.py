@@ -5,7 +5,7 @@ from gatekeeper.errors import InputError
 ROWS = 20_000_000
 COLUMNS = 10_000
 CELLS = 500_000_000
-WORKBOOK_CELLS = 50_000_000
+SPARSE_CELLS = 50_000_000  # in a workbook, or in empty lines, where a cell may take no byte
 CELL_LENGTH = 100_000
 BYTES = 2 * 1024**3
 # Tables pack to a tenth or so. A large file that packs far tighter is a decompression bomb.
@@ -31,5 +31,6 @@ def require_shape(place: str, rows: int, columns: int, cells: int = CELLS) -> No
     require_within(place, rows * columns, cells, "cells")
 
 
-def unpacked_bytes(packed: int) -> int:
-    return min(BYTES, max(ANY_EXPANSION_UP_TO, packed * EXPANSION))
+def require_unpackable(place: str, size: int, packed: int) -> None:
+    limit = min(BYTES, max(ANY_EXPANSION_UP_TO, packed * EXPANSION))
+    require_within(place, size, limit, "bytes when unpacked")

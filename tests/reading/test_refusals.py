@@ -164,3 +164,8 @@ def test_labels_that_no_row_uses_are_kept_for_the_search(saved):
 def test_row_numbers_titles_and_empty_sheets_change_nothing(saved, content):
     release = read_like(saved(content), read_real(TABLE))
     assert (release.unexamined, release.root.extras, len(release.root)) == ((), {}, 30)
+
+
+def test_long_rows_and_long_cells_within_the_limits_are_read(saved):
+    row = ",".join(["x" * 90_000] * 3)
+    assert len(read_real(saved(f"a,b,c\n{row}\n{row}\n")).root) == 2

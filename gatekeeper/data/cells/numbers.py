@@ -85,7 +85,8 @@ def _dressed(cells: Texts, mark: str) -> Floats:
     numbers = pc.if_else(matches(cells, _PATTERNS[mark]), cells, None)
     bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]|-$", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
-    return np.asarray(bare.cast(pa.float64())) * np.where(matches(cells, r"[-)]$"), -1, 1)
+    values = np.asarray(bare.cast(pa.float64()))
+    return np.where(matches(cells, r"[-)]$"), -values, values)
 
 
 def _step(text: str, mark: str) -> float:

@@ -25,28 +25,21 @@ _CHUNK = 4 * 1024**2
 
 def unpacked(place: str, content: bytes) -> bytes:
     """The content itself, if it is not compressed."""
-    for magic, unpacker in UNPACKERS.items():
-        if content.startswith(magic):
-            return _drained(place, len(content), lambda: unpacker(io.BytesIO(content)))  # noqa: B023
-    return content
+    unpacker = next((u for magic, u in UNPACKERS.items() if content.startswith(magic)), None)
+    if unpacker is None:
+        return content
+    # A large file is measured first and kept only then, so that a bomb takes little memory.
+    packed, size = io.BytesIO(content), 0
+    chunks: list[bytes] = []
+    for chunk in iter(partial(unpacker(packed).read, _CHUNK), b""):
+        size += len(chunk)
+        limits.require_unpackable(place, size, packed.tell())
+        chunks = [*chunks, chunk] if size <= limits.ANY_EXPANSION_UP_TO else []
+    return b"".join(chunks) if chunks else bytes(unpacker(io.BytesIO(content)).read(size))
 
 
 def opened(place: str, content: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(content))
     size = sum(member.file_size for member in archive.infolist())
-    limits.require_within(place, size, limits.unpacked_bytes(len(content)), "bytes when unpacked")
+    limits.require_unpackable(place, size, len(content))
     return archive
-
-
-def _drained(place: str, packed: int, start: Callable[[], Any]) -> bytes:
-    """A large file is measured first and kept only then, so that a bomb takes little memory."""
-    chunks: list[bytes] = []
-    size = 0
-    for chunk in iter(partial(start().read, _CHUNK), b""):
-        size += len(chunk)
-        limits.require_within(place, size, limits.unpacked_bytes(packed), "bytes when unpacked")
-        if size <= limits.ANY_EXPANSION_UP_TO:
-            chunks.append(chunk)
-        else:
-            chunks.clear()
-    return b"".join(chunks) if chunks else bytes(start().read(size))

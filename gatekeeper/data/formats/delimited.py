@@ -1,13 +1,9 @@
 """CSV and its kin: commas, semicolons, tabs or bars."""
 
-import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,42 +12,32 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from gatekeeper.data import limits
-from gatekeeper.data.cells.numbers import is_number
 from gatekeeper.data.cells.raw import Cells
 from gatekeeper.data.cells.text import TEXT
-from gatekeeper.data.formats.layout import LONGEST_FOOTER, TOP, Row, filled, header_row, laid_out
+from gatekeeper.data.formats.dialect import find_top, too_long
+from gatekeeper.data.formats.layout import LONGEST_FOOTER, Row, filled, laid_out
 from gatekeeper.data.formats.sheet import Sheet, empty_rows
 from gatekeeper.errors import InputError
 
-SEPARATORS = "\t;|,"  # a comma is the likeliest to stand inside cells, so it loses a tie
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 BLOCK = 4 * 1024**2  # also the longest row
 
 
 def read_delimited(place: str, content: bytes) -> Sheet:
     content = _as_utf8(place, content)
-    text = io.TextIOWrapper(io.BytesIO(content[:BLOCK]), "utf-8", "ignore", newline="")
-    lines = list(islice(text, 10 * TOP))
-    try:
-        separator = max(SEPARATORS, key=lambda separator: _fit(_top(lines, separator)[0]))
-        rows, ends = _top(lines, separator)
-    except csv.Error:
-        place += " (or a quotation mark in it is never closed)"
-        raise limits.beyond(place, limits.CELL_LENGTH, "characters in one cell") from None
-    if not any(map(filled, rows)):
-        raise InputError(f"{place}: is empty. Check that the export finished.")
-    at = header_row(rows)
-    width = _usual_width(rows[at + 1 :]) or len(rows[at])
-    limits.require_shape(place, _line_ends(content) - ends[at], max(width, len(rows[at])))
-    start = len("".join(lines[: ends[at]]).encode())
-    body = memoryview(content)[start:]
-    if f"{separator} " in lines[ends[at] - 1]:  # Arrow sees a quotation mark only at a cell's start
-        body = memoryview(bytes(body).replace(f'{separator} "'.encode(), f'{separator}"'.encode()))
-    odd = _OddLines(place, separator, ends[at])
-    columns = _columns(body, width, odd, has_quotes=content.find(b'"', start) >= 0)
-    header = _fitted(rows[at], columns, odd)
-    sheet = laid_out(place, rows[:at], header, columns, odd.footer(columns))
-    return replace(sheet, separator=separator)
+    top = find_top(place, content[:BLOCK])
+    cells = min(limits.CELLS, limits.SPARSE_CELLS + len(content))
+    width = max(top.width, len(top.header))
+    limits.require_shape(place, _line_ends(content) - top.lines, width, cells)
+    body = memoryview(content)[top.size :]
+    if top.is_spaced:  # Arrow sees a quotation mark only at the very start of a cell
+        mark = top.separator.encode()
+        body = memoryview(bytes(body).replace(mark + b' "', mark + b'"'))
+    odd = _OddLines(place, top.separator, top.lines)
+    columns = _columns(body, top.width, odd, has_quotes=content.find(b'"', top.size) >= 0)
+    header = _fitted(top.header, columns, odd)
+    sheet = laid_out(place, top.above, header, columns, odd.footer(columns))
+    return replace(sheet, separator=top.separator)
 
 
 def _as_utf8(place: str, content: bytes) -> bytes:
@@ -74,28 +60,6 @@ def _line_ends(content: bytes) -> int:
     ends = [end for end in b"\n\r" if end in content]
     counts = np.sum([[np.count_nonzero(block == end) for end in ends] for block in blocks], axis=0)
     return int(counts.max(initial=0))
-
-
-def _top(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and how many lines have gone by at the end of each."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    found = [(row, reader.line_num) for row in islice(reader, TOP)]
-    return [row for row, _ in found], [end for _, end in found]
-
-
-def _usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row) for row in rows if filled(row))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def _fit(rows: Sequence[Row]) -> tuple[int, bool]:
-    """How many rows a separator cuts into the same number of cells."""
-    width = _usual_width(rows)
-    is_cut = any(len(row) > 1 for row in rows)
-    numbers = (",".join(row) for row in rows[1:] if row)
-    if rows and len(rows[0]) == 1 and all(map(is_number, numbers)):
-        width = 1  # a single column, whose commas are part of its numbers
-    return (sum(len(row) == width for row in rows) if width > 1 else 0), not is_cut
 
 
 @dataclass
@@ -156,7 +120,7 @@ def _columns(body: memoryview, width: int, odd: _OddLines, *, has_quotes: bool) 
             table = parsed(handler)
             break
     else:
-        raise odd.ragged(odd.fault) if odd.fault else limits.beyond(odd.place, BLOCK, "bytes a row")
+        raise odd.ragged(odd.fault) if odd.fault else too_long(odd.place)
     columns = [Cells.of_arrow(column) for column in table.columns]
     if len(table) and _is_left_open(body, columns[-1].array[-1].as_py(), odd.separator):
         raise InputError(

@@ -1,6 +1,7 @@
 """Parquet files."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from gatekeeper.data import limits
@@ -16,10 +17,11 @@ def read_parquet(place: str, content: bytes) -> Sheet:
     about = pq.read_metadata(pa.BufferReader(content))
     limits.require_shape(place, about.num_rows, about.num_columns)
     size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    limits.require_within(place, size, limits.unpacked_bytes(len(content)), "bytes when unpacked")
+    limits.require_unpackable(place, size, len(content))
     # As dictionaries, so that one long text in many rows is measured before it is repeated.
     leaves = [about.schema.column(at).path for at in range(about.num_columns)]
     table = pq.ParquetFile(pa.BufferReader(content), read_dictionary=leaves).read()
+    table.validate(full=True)
     arrays = [column.combine_chunks() for column in table.columns]
     limits.require_within(place, sum(map(_size, arrays)), limits.BYTES, "bytes when unpacked")
     sheet = Sheet.of(place, table.column_names, [Cells.of_arrow(array) for array in arrays])
@@ -32,8 +34,8 @@ def read_parquet(place: str, content: bytes) -> Sheet:
 def _size(array: pa.Array) -> int:
     if not (pa.types.is_dictionary(array.type) and Cells.of_arrow(array.dictionary).is_text):
         return int(array.nbytes)
-    lengths = pa.compute.binary_length(Cells.of_arrow(array.dictionary).array)
-    return int(pa.compute.sum(lengths.take(array.indices)).as_py() or 0)
+    lengths = pc.binary_length(Cells.of_arrow(array.dictionary).array)
+    return int(pc.sum(lengths.take(array.indices)).as_py() or 0)
 
 
 def _unused(array: pa.Array) -> list[str]:
@@ -41,5 +43,5 @@ def _unused(array: pa.Array) -> list[str]:
     if not pa.types.is_dictionary(array.type):
         return []
     places = pa.array(range(len(array.dictionary)), array.indices.type)
-    unused = pa.compute.invert(pa.compute.is_in(places, array.indices))
+    unused = pc.invert(pc.is_in(places, array.indices))
     return [str(label) for label in array.dictionary.filter(unused).to_pylist()]

@@ -76,7 +76,7 @@ def _words_at_top(page: CalamineSheet) -> set[str]:
 
 
 def _read(place: str, page: CalamineSheet) -> Sheet:
-    limits.require_shape(place, page.height, page.width, limits.WORKBOOK_CELLS)
+    limits.require_shape(place, page.height, page.width, limits.SPARSE_CELLS)
     rows = page.to_python(empty_as_none=True)
     top = [[*map(spelt, row)] for row in rows[:TOP]]
     at = header_row(top)
@@ -92,7 +92,7 @@ def _require_small(place: str, archive: ZipFile) -> None:
             last = re.search(rb' r="(\d+)"', page[page.rfind(b"<row ") :])
             wide: Sequence[bytes] = re.findall(rb' r="([A-Z]{2,3})\d', page) or [b"Z"]
             columns = max(reduce(lambda n, c: n * 26 + c - 64, column, 0) for column in set(wide))
-            limits.require_shape(place, int(last[1]) if last else 0, columns, limits.WORKBOOK_CELLS)
+            limits.require_shape(place, int(last[1]) if last else 0, columns, limits.SPARSE_CELLS)
 
 
 def _hidden(archive: ZipFile) -> list[str]:

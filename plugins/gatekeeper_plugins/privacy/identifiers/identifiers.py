@@ -156,9 +156,10 @@ class _Search:
 
     @cached_property
     def _is_reused(self) -> Mask:
-        own = filter(self._is_own, release_places(self.study.release))
-        found = [places(self.real.texts, place.texts) >= 0 for place in own]
-        return np.logical_or.reduce([np.zeros(len(self.real.texts), dtype=bool), *found])
+        is_reused = np.zeros(len(self.real.texts), dtype=bool)
+        for place in filter(self._is_own, release_places(self.study.release)):
+            is_reused |= places(self.real.texts, place.texts) >= 0
+        return is_reused
 
 
 def _numbers_in(place: Place) -> Place:

@@ -74,7 +74,9 @@ def _sightings(real: Place, release: list[Place]) -> Iterator[Sighting]:
         shared = common.value_counts(["text_x", "text_y"], sort=False).reset_index()
         quoted = shared[shared["count"] >= enough].drop_duplicates("text_x")
         p_value = beyond_repeats(len(quoted), int((usual >= enough).sum()), real, place)
-        yield Sighting(real, place, *quoted[["text_x", "text_y"]].to_numpy().T, p_value)
+        yield Sighting(
+            real, place, quoted["text_x"].to_numpy(), quoted["text_y"].to_numpy(), p_value
+        )
 
 
 def _phrases(words: Words) -> pd.DataFrame:
@@ -87,4 +89,4 @@ def _usual_overlaps(of_two: pd.DataFrame, texts: int) -> Ints:
     pairs = of_two.merge(of_two, on="phrase")
     shared = pairs[pairs["text_x"] != pairs["text_y"]].value_counts(["text_x", "text_y"])
     most = shared.groupby("text_x").max()
-    return most.reindex(range(texts), fill_value=0).to_numpy(dtype=np.int64)
+    return np.asarray(most.reindex(range(texts), fill_value=0), dtype=np.int64)
