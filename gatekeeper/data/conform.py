@@ -25,6 +25,7 @@ from gatekeeper.errors import InputError
 # The copy search sees a cell that does not fit as a blank, so too many of them could hide a copy.
 MOST_MISFITS_IN_COLUMN = 0.1
 MOST_MISFITS_IN_ROW = 0.5
+FEW_MISFITS = 2
 SPREADSHEET_1970 = 25_569
 
 _SIGNS_OF_A_BLANK = BLANK_WORDS - {"none", "nil", "unknown", "missing"}
@@ -54,7 +55,7 @@ def conformed(sheet: Sheet, real: Table) -> tuple[Table, list[str]]:
     person = np.arange(len(sheet))
     table = Table(real.name, columns, rows, person, real.schema, misfits, extras, sheet.notes)
     strangers = [f"the column '{name[:80]}'" for name in extras]
-    return table, [*strangers, *_unreadable(amounts), *sheet.unexamined]
+    return table, [*strangers, *_unreadable(table, real), *sheet.unexamined]
 
 
 def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantities:
@@ -152,14 +153,19 @@ def _extras(sheet: Sheet, matched: set[str]) -> "dict[str, pd.Series[str]]":
     }
 
 
-def _unreadable(amounts: dict[str, Quantities]) -> list[str]:
-    strays = {name: read.strays for name, read in amounts.items() if read.strays.any()}
+def _unreadable(table: Table, real: Table) -> list[str]:
+    def share(of: Table, name: str) -> float:
+        return len(of.misfits.get(name, ())) / len(of)
+
     found = [
         f"the many cells of '{name}' that do not fit its type"
-        for name, rows in strays.items()
-        if rows.sum() > max(2, MOST_MISFITS_IN_COLUMN * len(rows))
+        for name, cells in table.misfits.items()
+        if (~cells.isin(("inf", "-inf"))).sum() > FEW_MISFITS
+        and share(table, name) > MOST_MISFITS_IN_COLUMN + 2 * share(real, name)
     ]
-    in_row = np.sum(list(strays.values()), axis=0)
-    if not found and np.any(in_row > max(2, MOST_MISFITS_IN_ROW * len(amounts))):
+    in_row = np.zeros(len(table))
+    for cells in table.misfits.values():
+        in_row[cells.index[cells.str.contains(r"\d")]] += 1
+    if not found and in_row.max() > max(FEW_MISFITS, MOST_MISFITS_IN_ROW * len(table.numeric)):
         found.append("the rows in which most cells do not fit their type")
     return found

@@ -4,10 +4,20 @@ from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
+from gatekeeper.data.cells.text import fold
 from gatekeeper.data.expressions import parse
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.names import paired
-from gatekeeper.data.schema import Constraint, Prediction, Schema, TableSchema
+from gatekeeper.data.schema import (
+    ColumnSchema,
+    ColumnType,
+    Constraint,
+    Prediction,
+    Schema,
+    TableSchema,
+    toml_key,
+)
+from gatekeeper.data.table import Mask
 from gatekeeper.errors import InputError, near_miss
 from gatekeeper.validation import read_toml, validated
 
@@ -20,6 +30,19 @@ def load_schema(source: SchemaSource | None) -> Schema:
     if isinstance(source, Mapping):
         return validated(Schema, source, "The schema")
     return validated(Schema, read_toml(Path(source)), str(source))
+
+
+def declared_blanks(declared: ColumnSchema) -> frozenset[str]:
+    return frozenset({"", *map(fold, declared.blanks or ())})
+
+
+def require_fit(sheet: Sheet, name: str, kind: ColumnType, misfits: Mask) -> None:
+    if misfits.any():
+        raise InputError(
+            f"{sheet.place}: the schema says that column '{name}' is of type {kind}, but its cell "
+            f"in data row {misfits.argmax() + 1} is not. Mend the cell or, under "
+            f"[{sheet.heading}columns.{toml_key(name)}], change `type` or list it in `blanks`."
+        )
 
 
 def named_tables(schema: Schema) -> list[str]:

@@ -66,6 +66,8 @@ def _column(table: Table, column: Column) -> Iterator[str]:
         keys["date_order"] = column.form.style
     elif column.form.style == ",":
         keys["decimal"] = ","
+    if column.is_numeric and (blanks := sorted(column.form.blanks - {""})):
+        keys["blanks"] = blanks
     # A declared type would refuse the cells that an inferred one takes as blank.
     off = "# " if column.name in table.misfits and not declared.type else ""
     yield f'{off}type = "{column.type}"' + (f"  # {column.reading}" if column.reading else "")

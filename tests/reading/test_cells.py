@@ -83,6 +83,12 @@ def test_a_slip_or_an_infinity_in_real_numbers_is_a_misfit(column):
     assert np.isnan(table.values("x")[30:]).all()
 
 
+def test_a_word_that_often_stands_in_for_a_measurement_is_a_blank(column, released):
+    cells = [*np.arange(20) / 4, *["Not done"] * 30]
+    assert np.isnan(column(cells).values("x")).sum() == 30
+    assert released(cells, ["not done", "1"]).misfits == {}
+
+
 @pytest.mark.parametrize(
     ("cells", "line", "declared", "values"),
     [

@@ -270,11 +270,14 @@ def test_tables_that_nothing_links_are_refused():
 
 @pytest.mark.parametrize("case", ["declared", "linked", "awkward"])
 def test_a_drafted_schema_reads_back_to_the_same_result(cli, saved, folder, case):
-    rows = (f"{n},5;{n % 28 + 1}/02/2020;{n or 'lost'}7;0{n % 3}" for n in range(40))
+    rows = (
+        f"{n},5;{n % 28 + 1}/02/2020;{n or 'lost'}7;0{n % 3};{n * (n % 2) or 'no show'}"
+        for n in range(40)
+    )
     real, *declared = {
         "declared": [saved(TABLE.to_csv(index=False)), saved(SCHEMA, "given.toml")],
         "linked": [folder],
-        "awkward": [saved("\n".join(['BP [mmHg];"a ""b"" \\";年齢;z', *rows]), "odd.csv")],
+        "awkward": [saved("\n".join(['BP [mmHg];"a ""b"" \\";年齢;z;w', *rows]), "odd.csv")],
     }[case]
     given = ["--schema", *declared] if declared else []
     assert cli("schema", real, *given, "--output", "draft.toml").exit_code == 0

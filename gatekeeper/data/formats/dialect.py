@@ -45,8 +45,8 @@ def find_top(place: str, start: bytes) -> Top:
 
 def too_long(place: str) -> InputError:
     return InputError(
-        f"{place}: has more than {limits.CELL_LENGTH:,} characters in one cell, which is the limit, "
-        "or a quotation mark that is never closed. Mend it, or export the file again."
+        f"{place}: has more than {limits.CELL_LENGTH:,} characters in one cell, which is the "
+        "limit, or a quotation mark that is never closed. Mend it, or export the file again."
     )
 
 
