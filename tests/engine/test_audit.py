@@ -9,6 +9,7 @@ import pytest
 from scipy.special import logit
 
 from gatekeeper.data.load import read_real
+from gatekeeper.demo.appointments import simulate_appointments
 from gatekeeper.experiments.audit.canaries import set_up_trial
 from gatekeeper.experiments.audit.epsilon import epsilon_bound
 from gatekeeper.experiments.audit.guessing import canary_scores
@@ -123,3 +124,13 @@ def test_a_program_that_gives_nothing_is_named(template, failure):
 @pytest.mark.parametrize("template", ["cat {input} > {output}", "cp {input}", "cp '{output}"])
 def test_a_template_that_cannot_work_is_refused(cli, files, template):
     assert cli("audit", "real.csv", "--command", template).exit_code == 2
+
+
+def test_linked_tables_are_audited_by_the_person(cli, tmp_path):
+    (tmp_path / "clinic").mkdir()
+    for name, frame in simulate_appointments(600, seed=0).items():
+        frame.to_csv(tmp_path / "clinic" / f"{name}.csv", index=False)
+    programs = ("--method", "linked", "--command", "cp -r {input} {output}")
+    _, rows = audited(cli, *programs, "--no-report", real="clinic")
+    assert (rows["linked"]["verdict"], rows["cp"]["verdict"]) == ("pass", "fail")
+    assert rows["cp"]["epsilon"] > 3 > rows["linked"]["epsilon"]

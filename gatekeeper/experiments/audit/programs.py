@@ -82,8 +82,6 @@ def run_program(task: Task, job: tuple[Program, int]) -> Output:
     with tempfile.TemporaryDirectory(prefix="gatekeeper-audit-") as name:
         folder = Path(name)
         unpack(task.files, folder)
-        if not Path(task.output).suffix:
-            (folder / task.output).mkdir()
         places = {"input": task.input, "output": task.output, "schema": SCHEMA_FILE}
         values = {key: str(folder / place) for key, place in places.items()}
         values |= {"rows": str(task.rows), "seed": str(seed)}
