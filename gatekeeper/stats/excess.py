@@ -94,4 +94,4 @@ def _at_least(counts: Ints, mean: Floats, variance: Floats) -> Floats:
     size = mean / np.abs(spread)
     wide = betainc(counts, size, np.abs(spread) / (1 + np.abs(spread)))
     narrow = betainc(counts, np.maximum(size - counts + 1, 1e-9), np.minimum(np.abs(spread), 1))
-    return np.where(spread > 0, wide, narrow)
+    return np.asarray(np.where(spread > 0, wide, narrow))

@@ -82,7 +82,7 @@ def _terms(real: Floats | Ints, release: Floats | Ints, share: float) -> tuple[F
     """Each cell's part in chi-squared, and in its degrees of freedom."""
     total = real + release
     spread = (release - share * total) ** 2 / (share * (1 - share) * np.maximum(total, 1))
-    return spread * (total > 1), (total > 1) * 1.0
+    return spread * (total > 1), (total > 1).astype(float)
 
 
 def _agreement(spread: Floats, cells: Floats) -> Floats:

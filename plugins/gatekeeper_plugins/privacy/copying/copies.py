@@ -43,7 +43,7 @@ PEOPLE = Measure(
     (0, math.inf),
     Unit.PEOPLE,
     breach="Rows of the release are copies of real people.",
-    # upheld="No copies of real people were found, beyond the look-alikes that chance gives.",
+    upheld="No copies of real people were found, beyond the look-alikes that chance gives.",
     advice="Make the release again with a synthesizer that does not hand out or edit real rows.",
 )
 EXACT = Measure(

@@ -8,10 +8,10 @@ import pandas as pd
 from gatekeeper.plugin import Diagnosis, Floats, Mask, TableStudy
 from gatekeeper.stats.search import contributions
 from gatekeeper_plugins.privacy.copying.cells import keys
+from gatekeeper_plugins.privacy.copying.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copying.leaks import Kind, Leak
 from gatekeeper_plugins.privacy.copying.matching import matches
 from gatekeeper_plugins.privacy.copying.risk import unusual
-from gatekeeper_plugins.privacy.copying.undisguise import undisguised
 
 _MOST_NAMED = 6
 

@@ -72,7 +72,8 @@ def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> It
 def plainest(leaks: Sequence[Leak]) -> Leak:
     """The first account that covers a good part of the people whom any test flags."""
     most = max(len(leak.people) for leak in leaks)
-    return next(leak for leak in leaks if len(leak.people) >= most / 2)
+    whole_rows_first = sorted(leaks, key=lambda leak: leak.kind is Kind.COLUMNS)
+    return next(leak for leak in whole_rows_first if len(leak.people) >= most / 2)
 
 
 def _columns(

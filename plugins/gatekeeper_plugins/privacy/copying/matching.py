@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import pdtr
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
-from gatekeeper.stats.excess import TOLERANCE, Scan
+from gatekeeper.stats.excess import Scan
 from gatekeeper.stats.gaps import gaps
 from gatekeeper.stats.search import Neighbours, Points, nearest
 from gatekeeper_plugins.privacy.copying.cells import fingerprints
@@ -15,7 +14,6 @@ from gatekeeper_plugins.privacy.copying.pool import Pool, points_of
 from gatekeeper_plugins.privacy.copying.repeats import ChanceRepeats, banded
 
 _NEARLY_WHOLE = 0.75
-_TRACE = 0.005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,7 +25,7 @@ class Matches:
     neighbours: Neighbours
     gaps: Floats
     verbatim: Ints  # for each real row, the release's row that equals it, or -1
-    shares_twins: bool
+    shares_twins: bool  # records entered twice may explain its verbatim rows
 
     def near(self, side: Mask) -> Scan:
         """Are the people of `side` matched more closely than real people match each other?"""
@@ -51,9 +49,8 @@ class Matches:
         own = pool.is_own & side[pool.table.person]
         rarity = np.where(own, banded(pool.rarity), -np.inf)
         scores = pool.by_person(np.where(self.verbatim >= 0, rarity, -np.inf))
-        twins = self.shares_twins * round(
-            pool.twins_within * (own.sum() / pool.is_member.sum()) ** 2
-        )
+        pairs = (own.sum() / pool.is_member.sum()) ** 2  # twins grow with the square of the rows
+        twins = round(pool.twins_within * pairs) if self.shares_twins else 0
         chance = ChanceRepeats.of(pool.repeats, rarity[own], len(pool.table), twins)
         return Scan(scores[side], pool.by_person(rarity)[side], chance, self.rows, fewest=1)
 
@@ -80,23 +77,6 @@ def matches(pool: Pool, release: Table) -> Matches:
     points = points_of(pool.table, different)
     found = nearest(points, pool.points, 4)
     verbatim = prints[is_first].get_indexer(pd.Index(pool.fingerprint))
-    twins = _shares_twins(pool, len(release), len(different), int((verbatim >= 0).sum()))
+    twins = pool.twins_explain(int((verbatim >= 0).sum()), len(release), len(different))
     found_gaps = gaps(found, pool.neighbours)
     return Matches(pool, different, rows, points, found, found_gaps, verbatim, twins)
-
-
-def _shares_twins(pool: Pool, rows: int, different: int, repeated: int) -> bool:
-    """Whether records entered twice may explain verbatim rows. Usually they may not.
-
-    Unseen rows of the same register do repeat some of the source's. But then they repeat as many
-    as the source does, and repeat each other as often, and so does the holdout. Where no holdout
-    bears that out, it is granted only for a trace of twins.
-    """
-    members = int(pool.is_member.sum())
-    rate = 2 * pool.twins_within / (members + pool.twins_within)
-    held = len(pool.table) - members + len(pool.twins_across)
-    if not rate or (rate > _TRACE and not len(pool.twins_across)):
-        return False
-    seen = [repeated, rows - different, len(pool.twins_across)]
-    expected = rate * np.array([different, min(different**2 / members / 2, different), held])
-    return bool(pdtr(seen, expected / TOLERANCE).min() > 0.01)

@@ -31,7 +31,7 @@ FOUND = Measure(
     "lower",
     unit=Unit.SHARE,
     breach="The release gives away who was in the real data.",
-    # upheld="The attacks that were tried could not tell who was in the real data.",
+    upheld="The attacks that were tried could not tell who was in the real data.",
     advice="Make the synthesizer fit less closely: larger leaves, fewer epochs, or more noise.",
 )
 AUC = Measure(

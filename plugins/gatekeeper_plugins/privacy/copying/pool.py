@@ -4,9 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from gatekeeper.data.table import stack
 from gatekeeper.plugin import (
     Floats,
     Ints,
@@ -19,31 +17,16 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.gaps import Tail, gaps, highest
 from gatekeeper.stats.search import Neighbours, Points, by_surprise, contributions, nearest
-from gatekeeper_plugins.privacy.copying.cells import fingerprints
-from gatekeeper_plugins.privacy.copying.rarity import rarities
-from gatekeeper_plugins.privacy.copying.repeats import Repeats
+from gatekeeper_plugins.privacy.copying.census import Census, census
 
 _FEWEST_TO_SEARCH = 5
 TOO_FEW_PEOPLE = "There are too few real people to tell a copy from chance."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pool:
-    """Arrays have an entry for each row of `table`, which holds a record entered twice only once.
+class Pool(Census):
+    """The census, with each row matched to the rows of other people."""
 
-    Rows are shuffled, so that ties in a search favour neither the source nor the holdout.
-    """
-
-    table: Table  # people are numbered from 0
-    position: Ints  # in the source's rows followed by the holdout's
-    is_member: Mask  # of the source
-    fingerprint: Ints
-    is_own: Mask  # no one else has this row
-    rarity: Floats
-    repeats: Repeats
-    crowding: float  # how many other rows equal the average row
-    twins_within: int  # the source's rows that were dropped as entered twice
-    twins_across: Ints  # the positions of the holdout's rows dropped as entered in the source too
     points: Points
     neighbours: Neighbours
     gaps: Floats
@@ -88,35 +71,8 @@ def pool_of(study: TableStudy) -> Pool:
 
 @shared
 def _pool(real: Table, holdout: Table | None) -> Pool:
-    both = stack([t.select(real.features) for t in (real, holdout) if t is not None])
-    prints = fingerprints(both, both)
-    cell = pd.factorize(prints)[0]
-    first = np.unique(cell, return_index=True)[1]
-    is_new_to_person = ~pd.DataFrame({"cell": cell, "person": both.person}).duplicated().to_numpy()
-    people, rows = np.bincount(cell[is_new_to_person]), np.bincount(cell)
-    rarity = rarities(both, rows[cell])
-    repeats = Repeats.of(rarity[first], people)
-    twice = repeats.is_entered_twice(rarity[first], people)
-    is_twin = twice[cell] & (both.person != both.person[first[cell]])
-    is_member = np.arange(len(both)) < len(real)
-    kept = np.random.default_rng(0).permutation(np.flatnonzero(~is_twin))
-    table = replace(both.take(kept), person=np.unique(both.person[kept], return_inverse=True)[1])
-    points = points_of(table, table)
-    neighbours = nearest(points, points, 4, other_people=True)
-    null = gaps(neighbours, neighbours)
-    return Pool(
-        table=table,
-        position=kept,
-        is_member=is_member[kept],
-        fingerprint=prints[kept],
-        is_own=((twice | (people == 1))[cell] & is_new_to_person)[kept],
-        rarity=rarity[kept],
-        repeats=repeats,
-        crowding=float(np.bincount(cell[kept])[cell[kept]].mean() - 1),
-        twins_within=int((is_twin & is_member).sum()),
-        twins_across=np.flatnonzero(is_twin & ~is_member & is_member[first[cell]]),
-        points=points,
-        neighbours=neighbours,
-        gaps=null,
-        tail=Tail.of(null),
-    )
+    people = census(real, holdout)
+    points = points_of(people.table, people.table)
+    found = nearest(points, points, 4, other_people=True)
+    null = gaps(found, found)
+    return Pool(**vars(people), points=points, neighbours=found, gaps=null, tail=Tail.of(null))

@@ -21,6 +21,7 @@ from gatekeeper_plugins.privacy.copying.copies import PEOPLE
 from gatekeeper_plugins.privacy.copying.leaks import DEFAULT_LEVEL, scans
 from gatekeeper_plugins.privacy.copying.matching import matches
 from gatekeeper_plugins.privacy.copying.pool import TOO_FEW_PEOPLE, pool_of
+from gatekeeper_plugins.privacy.copying.repeats import CROWD
 from gatekeeper_plugins.privacy.copying.versions import versions
 
 FEWEST_PEOPLE = 30
@@ -35,7 +36,7 @@ SMALLEST_LEAK = Measure(
     unit=Unit.SHARE,
     breach="The table is too small, or its rows too alike, for the search to be sure of finding "
     "copies. Finding none here shows little.",
-    # upheld="The search was sharp enough to find copies that were planted to test it.",
+    upheld="The search was sharp enough to find copies that were planted to test it.",
     advice="Check a release with more of the source’s columns or people, or with fewer rows.",
 )
 
@@ -56,21 +57,28 @@ class Power(DatasetMetric):
         )
         for name in study.real.tables:
             try:
-                share = _smallest_leak(study.table(name))
+                found, people = _smallest_leak(study.table(name)), study.real.tables[name].people
             except UnmeasurableError as gap:
                 yield Unavailable(SMALLEST_LEAK, gap.lack, str(gap), name)
                 continue
-            if share > _TENTH and has_histories:
+            if (found or people) > _TENTH * people and has_histories:
                 reason = "Single rows say little here, so people’s whole histories are searched."
                 yield Unavailable(SMALLEST_LEAK, Lack.SUBJECT, reason, name)
             else:
-                yield Measurement(SMALLEST_LEAK, Estimate(share), table=name)
+                share = Estimate((found or people) / people)
+                yield Measurement(SMALLEST_LEAK, share, note=_in_words(found), table=name)
 
 
-def _smallest_leak(study: TableStudy) -> float:
+def _smallest_leak(study: TableStudy) -> int | None:
     pool, people = pool_of(study), study.real.people
     level = study.levels.get(PEOPLE.name, DEFAULT_LEVEL) / len(versions(study))
     view = matches(pool, study.release)
     tests = [(scan, level * share) for _, scan, share in scans(view, pool.members)]
-    found = smallest_found(tests, study.rng("planting"), len(study.real) / people)
-    return (found or people) / people
+    return smallest_found(tests, study.rng("planting"), len(study.real) / people)
+
+
+def _in_words(found: int | None) -> str:
+    if found is None:
+        return "No planted leak was found, however large."
+    people = "fewer than ten" if found < CROWD else f"{found:,}"
+    return f"Planted copies of {people} people were found."

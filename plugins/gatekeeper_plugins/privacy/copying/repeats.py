@@ -29,7 +29,7 @@ _TWICE_PRIOR = np.where(_TWICE > 0, -4 - 5 * _TWICE, 0)
 
 
 def _band(rarity: Floats) -> Ints:
-    return ((rarity.clip(_RARITY[0], _RARITY[-1]) - _RARITY[0]) // _STEP).astype(np.int64)
+    return np.asarray((rarity.clip(_RARITY[0], _RARITY[-1]) - _RARITY[0]) // _STEP, np.int64)
 
 
 def banded(rarity: Floats) -> Floats:
@@ -63,9 +63,8 @@ class Repeats:
 
     def is_entered_twice(self, rarity: Floats, people: Ints) -> Mask:
         by_chance = (self.weights @ self.rates)[_band(rarity)] / 2
-        return np.asarray(
-            (people > 1) & (people < CROWD) & (self.twice > by_chance) & (rarity > _RARE)
-        )
+        may_be = (people > 1) & (people < CROWD) & (rarity > _RARE)
+        return np.asarray(may_be & (self.twice > by_chance))
 
 
 @dataclass(frozen=True, repr=False)

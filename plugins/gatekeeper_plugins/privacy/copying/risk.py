@@ -36,9 +36,12 @@ CLOSELY_MATCHED = Measure(
 
 
 def unusual(pool: Pool) -> Mask:
-    """The tenth of people whose rows are the least likely."""
-    rarity = pool.by_person(pool.rarity)
-    return np.asarray(rarity > np.quantile(rarity, 0.9))
+    """The tenth of people with the rarest labels and the most extreme amounts."""
+    cells = pool.points
+    tail = 2 * np.minimum(cells.high, cells.cap - cells.low)
+    as_unusual = np.where(cells.low < 0, cells.floor, tail)  # a negative cell is a label
+    oddness = pool.by_person(-np.log(np.minimum(as_unusual, cells.cap)).sum(axis=1, dtype=float))
+    return np.asarray(oddness > np.quantile(oddness, 0.9))
 
 
 def in_small_group(pool: Pool) -> Mask:

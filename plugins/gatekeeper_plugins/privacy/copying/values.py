@@ -25,8 +25,8 @@ from gatekeeper.plugin import (
 from gatekeeper.stats.excess import TOLERANCE
 from gatekeeper.stats.intervals import wilson
 from gatekeeper_plugins.privacy.copying.cells import keys
+from gatekeeper_plugins.privacy.copying.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copying.repeats import CROWD
-from gatekeeper_plugins.privacy.copying.undisguise import undisguised
 
 _MANY_GUESSES = 0.2  # of all cells
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from gatekeeper.plugin import Floats, Table, TableStudy, shared
+from gatekeeper_plugins.privacy.copying.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copying.matching import matches
 from gatekeeper_plugins.privacy.copying.pool import Pool, pool_of
-from gatekeeper_plugins.privacy.copying.undisguise import undisguised
 
 _SMALL = 2000  # rows. In larger tables, the distributions alone fix a shift closely enough.
 _PAIRS = 20

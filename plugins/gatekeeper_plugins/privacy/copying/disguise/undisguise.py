@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
-from gatekeeper_plugins.privacy.copying.assignment import Labels, Scale, settle
 from gatekeeper_plugins.privacy.copying.cells import (
     commonest,
     keys,
@@ -19,8 +18,13 @@ from gatekeeper_plugins.privacy.copying.cells import (
     ruler,
     spread_out,
 )
-from gatekeeper_plugins.privacy.copying.scales import distance, looks_mirrored, on_real_scale
-from gatekeeper_plugins.privacy.copying.swaps import unswapped
+from gatekeeper_plugins.privacy.copying.disguise.assignment import Labels, Scale, settle
+from gatekeeper_plugins.privacy.copying.disguise.scales import (
+    distance,
+    looks_mirrored,
+    on_real_scale,
+)
+from gatekeeper_plugins.privacy.copying.disguise.swaps import unswapped
 
 _MOST_CODES = 12  # numbers with no more values than this may be labels
 # The plain search sees through a smaller change than these: in one column, and over all of them.
@@ -49,9 +53,8 @@ class _Coded:
 
     def read(self) -> tuple[Floats, float]:
         """The cells as they are now understood, and the share that changed."""
-        meant = np.where(
-            self.reading.meaning < 0, self.values, self.real_values[self.reading.meaning]
-        )
+        meaning = self.reading.meaning
+        meant = np.where(meaning < 0, self.values, self.real_values[meaning])
         place = places(self.values, self.cells)
         cells = np.where(place < 0, self.cells, meant[place])
         return cells, float((cells != self.cells).mean())
@@ -81,9 +84,7 @@ def undisguised(real: Table, release: Table) -> Undisguised:
     known = [column.real_levels[spread_out(len(real))] for column in suspects]
     settle([column.reading for column in suspects], known)
     cells = {name: column.read() for name, column in columns.items()}
-    frame = pd.DataFrame(
-        {n: _stored(real, n, c) for n, (c, _) in cells.items()}, release.frame.index
-    )
+    stored = {name: _stored(real, name, read) for name, (read, _) in cells.items()}
     change = {name: share for name, (_, share) in cells.items()} | dict.fromkeys(moved, 1.0)
     altered = {name: share for name, share in change.items() if share > _ALTERED}
     if sum(altered.values()) < _WORTH_A_SEARCH * len(columns):
@@ -91,7 +92,7 @@ def undisguised(real: Table, release: Table) -> Undisguised:
     coded = {name: column for name, column in columns.items() if isinstance(column, _Coded)}
     unpaired = {name: c.rows(c.reading.meaning < 0) for name, c in coded.items()}
     unsure = {name: c.rows(~c.reading.sure) for name, c in coded.items()}
-    table = replace(release.select(real.features), frame=frame)
+    table = replace(release.select(real.features), frame=pd.DataFrame(stored, release.frame.index))
     return Undisguised(table, tuple(altered), unpaired, unsure)
 
 

@@ -28,7 +28,7 @@ def on_real_scale(real: Floats, amounts: Floats) -> Floats:
     present = ~np.isnan(amounts)
     values, place, counts = np.unique(amounts[present], return_inverse=True, return_counts=True)
     ours, theirs = _sketch(real), _sketch(np.repeat(values, counts))
-    for factor in (1, ours.std() / (theirs.std() or 1)):
+    for factor in (1, _spread(ours) / _spread(theirs)):
         meant = _nearest(real, (values - theirs.mean()) * factor + ours.mean())
         if not distance(real, np.repeat(meant, counts)):
             break
@@ -45,9 +45,12 @@ def _nearest(real: Floats, amounts: Floats) -> Floats:
 
 def looks_mirrored(real: Floats, release: Floats) -> bool:
     """Whether the release has the real shape far more nearly when it is read backwards."""
-    shapes = [_sketch(side) - _sketch(side).mean() for side in (real, release)]
-    ours, theirs = (shape / (np.linalg.norm(shape) or 1) for shape in shapes)
+    ours, theirs = ((s - s.mean()) / _spread(s) for s in (_sketch(real), _sketch(release)))
     return bool(3 * np.linalg.norm(ours + theirs[::-1]) < np.linalg.norm(ours - theirs))
+
+
+def _spread(sketch: Floats) -> float:
+    return float(np.abs(sketch - sketch.mean()).mean()) or 1.0
 
 
 def _sketch(ordered: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gatekeeper.plugin import Table
 from gatekeeper_plugins.privacy.copying.cells import ordered_amounts
-from gatekeeper_plugins.privacy.copying.scales import distance
+from gatekeeper_plugins.privacy.copying.disguise.scales import distance
 
 _MISFIT = 0.2
 _MOST_MISFITS = 50  # trying every pair is quadratic
@@ -30,8 +30,8 @@ def unswapped(real: Table, release: Table) -> tuple[Table, list[str]]:
     )
     if not moves:
         return release, []
-    frame = release.frame[[moves.get(name, name) for name in release.frame]]
-    return replace(release, frame=frame.set_axis(release.frame.columns, axis=1)), list(moves)
+    frame = release.frame[[moves.get(name, name) for name in release.columns]]
+    return replace(release, frame=frame.set_axis(list(release.columns), axis=1)), list(moves)
 
 
 def _moves(names: Sequence[str], misfit: Callable[[str, str], float]) -> Iterator[tuple[str, str]]:
