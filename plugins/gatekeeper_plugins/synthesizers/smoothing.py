@@ -19,10 +19,11 @@ _DIGITS = 15  # that a float holds exactly
 
 @dataclass(frozen=True)
 class Grid:
-    """The values that a column can hold: multiples of `step / scale`."""
+    """The values that a column can hold: `origin` and any number of steps, over `scale`."""
 
     scale: float
-    step: float
+    step: int
+    origin: int
     calendar: str | None  # for dates, the unit that all of them are the start of
 
     @classmethod
@@ -33,12 +34,13 @@ class Grid:
         if column.type is ColumnType.DATE:
             scale = MILLISECONDS_A_DAY
             calendar = next((u for u in "YM" if (_start(amounts, u) == amounts).all()), "ms")
-        step = np.gcd.reduce(np.rint(amounts * scale).astype(np.int64))
-        return cls(scale, float(step) or 1, calendar)
+        whole = np.rint(amounts * scale).astype(np.int64)
+        step = int(np.gcd.reduce(np.diff(whole))) or 1
+        return cls(scale, step, int(whole[:1].sum()) % step, calendar)
 
     def roundness(self, amounts: Floats) -> Floats:
         """The zeros that end each one's count of steps."""
-        steps = np.rint(amounts * self.scale / self.step).astype(np.int64)
+        steps = np.rint((amounts * self.scale - self.origin) / self.step).astype(np.int64)
         zeros, pending = np.zeros(len(steps)), np.flatnonzero(steps)
         while len(pending := pending[steps[pending] % 10 == 0]):
             zeros[pending] += 1
@@ -49,7 +51,8 @@ class Grid:
         if self.calendar in ("Y", "M"):
             return _start(amounts, self.calendar)
         grain = self.step * 10**roundness
-        snapped: Floats = np.rint(amounts * self.scale / grain) * grain / self.scale
+        grains = np.rint((amounts * self.scale - self.origin) / grain)
+        snapped: Floats = (grains * grain + self.origin) / self.scale
         return snapped if self.calendar else canonical(snapped)
 
 

@@ -66,7 +66,7 @@ def _times(matrices: Array, vectors: Array) -> Array:
 
 
 def loss(model: Model, x: Array, noise: Array) -> Array:
-    """H(z_K, ρ_K) + log q(z₀|x) for each row. `noise` is standard normal, for z₀ and for ρ₀."""
+    """H(z_K, ρ_K) + log q(z₀, ρ₀|x) for each row. `noise` is standard normal, for z₀ and for ρ₀."""
     mean, log_deviation = model.encode(x)
     z = mean + jnp.exp(log_deviation) * noise[0]
     log_q = -(noise[0] ** 2 / 2 + log_deviation).sum(axis=1)
@@ -83,6 +83,8 @@ def loss(model: Model, x: Array, noise: Array) -> Array:
     tempering = 1 / ((1 - 1 / FIRST_TEMPERING) * progress**2 + 1 / FIRST_TEMPERING)
     start = flow.at(z), _times(factors, noise[1]) / FIRST_TEMPERING
     (point, rho), _ = lax.scan(step, start, jnp.asarray(tempering[:-1] / tempering[1:]))
+    # Without the density of ρ₀ the loss would reward crowding everyone onto one point.
+    log_q -= jnp.log(jnp.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
     return point.hamiltonian(rho) + log_q
 
 

@@ -12,6 +12,7 @@ from gatekeeper_plugins.synthesizers.vae.encoding import Encoding, Singles
 _HIDDEN = 500
 _METRIC_HIDDEN = 400
 _LARGEST_LOGIT = 30
+_FIRST_LOG_NOISE = -1
 _FEWEST_TO_LEARN = 20
 
 
@@ -38,7 +39,7 @@ class Weights(NamedTuple):
 
     encoder: Network
     decoder: Network
-    log_noise: Array  # of each normal score about its decoded mean
+    noise: Array
     metric: Network | None
 
     @classmethod
@@ -78,6 +79,12 @@ class Model(NamedTuple):
     def latent(self) -> int:
         return len(self.weights.decoder.inner)
 
+    @property
+    def log_noise(self) -> Array:
+        """Of each normal score about its decoded mean. It starts small, so that z has to carry the
+        scores before the noise has a chance to explain them away."""
+        return self.weights.noise + _FIRST_LOG_NOISE
+
     def _inputs(self, x: Array) -> Array:
         return jnp.where(jnp.isnan(x), 0, x - self.layout.means) * self.layout.learned
 
@@ -100,7 +107,7 @@ class Model(NamedTuple):
 
     def energy(self, x: Array, z: Array) -> Array:
         """−log p(x, z) for each row, up to a constant."""
-        softmaxes, log_noise = self.layout.softmaxes, self.weights.log_noise
+        softmaxes, log_noise = self.layout.softmaxes, self.log_noise
         known, decoded, x = ~jnp.isnan(x), self.decode(z), jnp.nan_to_num(x)
         normal = ((x - decoded) * jnp.exp(-log_noise)) ** 2 / 2 + log_noise
         cells = jnp.where(self.layout.is_score, normal, -x * decoded) * known

@@ -27,7 +27,7 @@ def decoded_sample(model: Model, cells: Singles, count: int, rng: np.random.Gene
         chosen = rng.choice(cells, min(len(cells), _CENTROIDS), replace=False)
         z = sample(_metric(model, chosen), count, rng)
     decoded = np.asarray(jax.jit(Model.decode)(model, z))
-    noise = np.exp(np.asarray(model.weights.log_noise)) * np.asarray(model.layout.is_score)
+    noise = np.exp(np.asarray(model.log_noise)) * np.asarray(model.layout.is_score)
     noisy: Singles = decoded + noise * rng.standard_normal(decoded.shape, np.float32)
     return noisy
 

@@ -50,11 +50,11 @@ def _epochs(
     size = min(plan.batch, len(cells))
     batches = -(-len(cells) // size)
     state = start.weights, jax.jit(optax.adamw(plan.learning_rate).init)(start.weights)
+    decay = plan.decay * np.count_nonzero(np.asarray(start.layout.learned)) / len(cells)
     while True:
         # The last batch is filled up from the first.
         rows = np.resize(rng.permutation(len(cells)), (batches, size))
         noise = rng.standard_normal((batches, 2, size, plan.latent), np.float32)
-        decay = plan.decay / len(cells)
         state = _epoch(state, start.layout, cells[rows], noise, plan.learning_rate, decay)
         yield Model(state[0], start.layout)
 
