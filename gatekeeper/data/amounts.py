@@ -86,7 +86,10 @@ def _fitting(reader: Reader, cells: Cells, blanks: frozenset[str]) -> list[Quant
         return []
     words = cells.text_of(read.strays).value_counts()
     excuses = [word for word in words.index[words >= FEWEST_EXCUSED] if not re.search(r"\d", word)]
-    if 0 < len(excuses) <= MOST_EXCUSES:
+    if excuses:
+        is_measured = plain >= 3 * MANY_VALUES or (known % 1 > 0).any()
+        if len(excuses) > MOST_EXCUSES or not is_measured:
+            return []
         read, *_ = readings = reader(blanks | set(excuses))
     return readings if read.strays.sum() <= MOST_STRAYS * (len(known) + read.strays.sum()) else []
 

@@ -87,6 +87,7 @@ def test_a_word_that_often_stands_in_for_a_measurement_is_a_blank(column, releas
     cells = [*np.arange(20) / 4, *["Not done"] * 30]
     assert np.isnan(column(cells).values("x")).sum() == 30
     assert released(cells, ["not done", "1"]).misfits == {}
+    assert column([*range(1, 16)] * 20 + ["ICU"] * 12).columns["x"].type == "category"
 
 
 @pytest.mark.parametrize(
