@@ -70,6 +70,14 @@ def test_histories_entered_twice_do_not_hide_copies():
     assert "history-copies" not in stopped(checked(real, OTHER))
 
 
+def test_couples_who_visit_together_do_not_hide_copies():
+    spouses = {n: t[t["id"] < 10_080].assign(id=lambda t: t["id"] + 500) for n, t in REAL.items()}
+    spouses["visits"]["weight"] = rng().permutation(spouses["visits"]["weight"])
+    real = {name: pd.concat([REAL[name], spouses[name]]) for name in REAL}
+    assert checked(real, OTHER).verdict == "pass"
+    assert "history-copies" in stopped(checked(real, leaked(REAL, OTHER, 0.05, rng())))
+
+
 def test_a_stretch_from_the_middle_of_a_long_history_is_found():
     def monitored(seed):
         draw = np.random.default_rng(seed)

@@ -87,6 +87,11 @@ def test_a_repeated_key_fails():
     assert stopped(checked(REAL, OTHER | {"patients": patients})) == {"keys"}
 
 
+def test_children_that_hold_nothing_but_a_key_are_counted():
+    real, release = (tables | {"visits": tables["visits"][["id"]]} for tables in (REAL, OTHER))
+    assert checked(real, release).outcomes["children"] == "pass"
+
+
 def test_a_release_without_children_fails():
     assert "children" in stopped(checked(REAL, with_visits(OTHER["visits"][:1])))
 

@@ -67,6 +67,15 @@ def test_grandchildren_in_long_form_keep_each_kinds_own_values():
     assert not stopped(checked(real, release))
 
 
+def test_a_grandchilds_own_dates_follow_its_parents():
+    real = with_labs(REAL, 1)
+    labs = real["labs"].merge(real["visits"][["visit_id", "day"]])
+    labs["day"] += np.random.default_rng(0).integers(1, 4, len(labs))
+    release = synthesized(real | {"labs": labs})
+    both = release["labs"].merge(release["visits"], on="visit_id")
+    assert (both["day_x"] - both["day_y"]).between(1, 5).all()
+
+
 def test_further_dates_and_blank_ones_keep_their_place():
     admitted = pd.Timestamp("2020-01-01") + pd.to_timedelta(REAL["visits"]["day"], "D")
     stay = pd.to_timedelta(np.random.default_rng(0).integers(0, 9, len(admitted)), "D")

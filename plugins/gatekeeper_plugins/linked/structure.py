@@ -41,6 +41,7 @@ ORPHANS = Measure(
     Group.STRUCTURE,
     "lower",
     unit=Unit.SHARE,
+    upheld="The tables link up as the source’s do.",
     breach="More rows belong to nobody than in the source.",
     advice="Make the parents first, and give every child the key of one of them.",
 )

@@ -23,13 +23,14 @@ class _Ratio:
 
     above: Floats
     below: Floats
+    rows: Floats  # behind each person's part
     of_everyone: bool = False  # whether the divisor takes in the people outside a group
 
     def within(self, group: Mask) -> Estimate:
         above, below = self.above * group, self.below * (group | self.of_everyone)
         value = above.sum() / (below.sum() or 1)
-        margin = Z95 * np.linalg.norm(above - value * below) / (below.sum() or 1)
-        people = int(np.count_nonzero(above) or group.sum())
+        margin = Z95 * np.hypot.reduce(above - value * below, initial=0) / (below.sum() or 1)
+        people = int(np.count_nonzero(self.rows[group]) or group.sum())
         return Estimate(value, value - margin, value + margin, out_of=people)
 
 
@@ -97,8 +98,8 @@ def _ratios(family: Family, real_people: int) -> dict[str, _Ratio]:
     rows, shape, people = family.children.rows, family.children.shape, len(family.parents)
     ones, sizes = np.ones(people), family.sizes.astype(float)
     ratios = {
-        "Number of rows": _Ratio(sizes, ones / real_people, of_everyone=True),
-        "Mean rows for each person": _Ratio(sizes, ones),
+        "Number of rows": _Ratio(sizes, ones / real_people, sizes, of_everyone=True),
+        "Mean rows for each person": _Ratio(sizes, ones, sizes),
     }
     # In long form a column mixes units, so its mean and total say nothing.
     amounts = [n for n in shape.columns if rows.columns[n].is_numeric and not shape.kind]
@@ -109,6 +110,6 @@ def _ratios(family: Family, real_people: int) -> dict[str, _Ratio]:
             np.bincount(family.parent + 1, weights, people + 1)[1:].astype(float)
             for weights in (np.nan_to_num(values), ~np.isnan(values))
         )
-        ratios[f"Mean {name}"] = _Ratio(total, count)
-        ratios[f"Total {name}"] = _Ratio(total, ones / real_people, of_everyone=True)
+        ratios[f"Mean {name}"] = _Ratio(total, count, count)
+        ratios[f"Total {name}"] = _Ratio(total, ones / real_people, count, of_everyone=True)
     return ratios

@@ -39,6 +39,7 @@ COPIED = Measure(
     "lower",
     (0, math.inf),
     Unit.PEOPLE,
+    upheld="No real person’s history was found in the release.",
     breach="Real people’s histories are in the release.",
     advice="Draw every history from a model. A new id, another parent, shifted dates, dropped "
     "visits or a little noise do not hide a real one.",

@@ -52,7 +52,7 @@ class HistoryMembership(DatasetMetric):
             raise UnmeasurableError(Lack.HOLDOUT, f"A membership attack needs {need}.")
         attacks = np.column_stack([score for view in views for score in _attacks(view)])
         score, _ = strongest(member, attacks, study.rng("halves"))
-        yield Measurement(FOUND, members_found(member, score))
+        yield Measurement(FOUND, members_found(member, score), table=study.real.root.name)
 
 
 def _attacks(view: Matches) -> Iterator[Floats]:

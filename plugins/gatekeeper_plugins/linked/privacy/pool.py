@@ -137,7 +137,7 @@ def _pooled(shape: Shape, sides: list[Dataset], people: list[Ints], numbers: lis
     person = np.concatenate(
         [numbers[n][np.searchsorted(people[n], part.person)] for n, part in enumerate(parts)]
     )
-    rows = replace(stack([part.rows.select(part.rows.features) for part in parts]), person=person)
+    rows = replace(stack([part.rows for part in parts]), person=person)
     order = np.argsort(person, kind="stable")
     time = np.concatenate([part.time for part in parts])
     return History(shape, rows.take(order), time[order], order)

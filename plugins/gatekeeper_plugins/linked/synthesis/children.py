@@ -36,9 +36,8 @@ def draw_children(
     sheet = sheet.as_ancestry()
     if order:
         owners = real_parent[opening], parent
-        _date(
-            sheet, order, real.time[opening], owners, _origins(parents, order, owners), dates, rng
-        )
+        origins = _origins(parents, order, owners)
+        _date(sheet, order, real.time[opening], owners, origins, dates, rng)
         sheet, event = _spread(sheet, np.cumsum(opening) - 1, f"{real.shape.table} rows", rng)
         parent = parent[event]
     values = _values(sheet, real, (real_parent, parent), order, rng)

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logit
 
 from gatekeeper.plugin import Floats, Ints
 
 _EXTREME = 14.0  # log odds
 _NUDGE = 1e-5
 _ROUNDS = 200
-_CONVERGED = 1e-3  # nats
+_CONVERGED = 1e-6  # nats for each gap
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,7 +86,7 @@ class Mixture:
                     odds, damping = tried, max(damping / 4, 1e-3)
                     break
                 damping *= 8
-            if gain < _CONVERGED:
+            if gain < _CONVERGED * len(sequences.gaps):
                 break
         return _mixture(odds)
 
@@ -114,7 +114,7 @@ def _mixture(odds: Floats) -> Mixture:
     """From the log odds of each group's four chances, and of its share."""
     lines = odds.reshape(-1, 5)
     chains = tuple(Chain(*expit(line[:4]).reshape(2, 2)) for line in lines)
-    return Mixture(chains, np.exp(lines[:, 4] - logsumexp(lines[:, 4])))
+    return Mixture(chains, np.exp(lines[:, 4]) / np.exp(lines[:, 4]).sum())
 
 
 def _first_guess(gaps: Ints, groups: int) -> Floats:

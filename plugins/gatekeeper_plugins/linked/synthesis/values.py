@@ -55,7 +55,8 @@ def draw_in_sequence(
         np.nan_to_num(side[kind], nan=BLANK) if kind else np.zeros(len(parent))
         for side, parent in zip((sheet.real, sheet.made), parents, strict=True)
     )
-    real_last, (made, made_last) = np.full(len(real), np.nan), np.full((2, len(made_kind)), np.nan)
+    made, made_last = np.full(len(made_kind), np.nan), np.full(len(made_kind), np.nan)
+    real_last = np.full(len(real), np.nan)
     for label in np.intersect1d(real_kind, made_kind):
         ours, theirs = np.flatnonzero(real_kind == label), np.flatnonzero(made_kind == label)
         part = sheet.take(ours, theirs)
@@ -90,12 +91,9 @@ def _draw_runs(
     ]
     lesson = sheet.real_table([*zip(lags, real_past, strict=True), (column, real)])
     real_first, first = map(opens, parents)
-    opening = DriftingTree(sheet.tree, lesson.take(real_first), column.name)
-    going_on = (
-        opening
-        if real_first.all()
-        else DriftingTree(sheet.tree, lesson.take(~real_first), column.name)
-    )
+    opening = going_on = DriftingTree(sheet.tree, lesson.take(real_first), column.name)
+    if not real_first.all():
+        going_on = DriftingTree(sheet.tree, lesson.take(~real_first), column.name)
 
     def drawn(rows: Ints, past: Floats) -> Floats:
         given = {name: values[rows] for name, values in sheet.made.items()}
