@@ -30,7 +30,7 @@ from gatekeeper_plugins.privacy.copying.leaks import (
 from gatekeeper_plugins.privacy.copying.pool import pool_of
 from gatekeeper_plugins.privacy.copying.risk import (
     CLOSELY_MATCHED,
-    how_matches_stand_out,
+    how_close,
     who_bears_it,
 )
 
@@ -84,7 +84,7 @@ class Copies(TableMetric):
         yield Measurement(EXACT, _verbatim(leaks[0].view.exact(pool.members), study.real.people))
         view = plainest(leaks).view
         yield from who_bears_it(view)
-        yield from how_matches_stand_out(view, PEOPLE)
+        yield how_close(view, PEOPLE)
         if study.holdout is None or pool.members.all():
             yield Unavailable(HELD_OUT, Lack.HOLDOUT, "There is no holdout to search for copies.")
             return

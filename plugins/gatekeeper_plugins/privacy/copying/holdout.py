@@ -92,4 +92,5 @@ def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     error = math.sqrt(1 / real.people + 1 / holdout.people) / 2
     p_value = min(1.0, 4 * len(real.features) * math.exp(-((gap / error) ** 2) / 2))
     low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
-    return Estimate(gap, low, high, min(1.0, error), p_value)
+    largest_by_chance = error * math.sqrt(2 * math.log(1 + len(real.features)))
+    return Estimate(gap, low, high, min(1.0, largest_by_chance), p_value)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gatekeeper.exhibits import Bars, Histogram, Sample, Side
+from gatekeeper.exhibits import Bars, Side
 from gatekeeper.plugin import (
     Estimate,
     Finding,
@@ -20,6 +20,8 @@ from gatekeeper_plugins.privacy.copying.pool import Pool
 from gatekeeper_plugins.privacy.copying.repeats import CROWD
 
 _CLOSE = 0.95  # a match is close if it stands out more than this share of real people's do
+_DEGREES = {"Close": _CLOSE, "Very close": 0.99, "Closer than any real pair": 1.0}
+_TIE = 0.5  # nats
 _SMALL_GROUP = 0.02
 
 CLOSELY_MATCHED = Measure(
@@ -56,53 +58,46 @@ def in_small_group(pool: Pool) -> Mask:
 
 def who_bears_it(view: Matches) -> Iterator[Finding]:
     pool = view.pool
-    close = max(float(np.quantile(pool.gaps, _CLOSE)), 0.5)
-    by_release = pool.by_person(view.gaps, view.neighbours.rows[:, 0]) > close
-    by_others = pool.by_person(pool.gaps, pool.neighbours.rows[:, 0]) > close
     groups = {
         "Everyone": pool.members,
         "Most unusual tenth": pool.members & unusual(pool),
         "In a small group": pool.members & in_small_group(pool),
     }
-    shares = {
-        name: _share(by_release[group], by_others[group], view.rows / len(pool.table))
-        for name, group in groups.items()
-        if name == "Everyone" or group.sum() >= CROWD
-    }
-    yield Measurement.of_parts(CLOSELY_MATCHED, {name: both[1] for name, both in shares.items()})
-    yield Bars(
-        title="Who has a close match",
-        how_to_read="A synthetic bar far beyond the real one means that those people are matched "
-        "more closely by the release than by other real people.",
+    shown = {name: who for name, who in groups.items() if name == "Everyone" or who.sum() >= CROWD}
+    bars = {name: _matched(view, who, _CLOSE) for name, who in shown.items()}
+    yield Measurement.of_parts(CLOSELY_MATCHED, {n: bar[Side.SYNTHETIC] for n, bar in bars.items()})
+    yield _chart("Who has a close match", CLOSELY_MATCHED, bars)
+
+
+def how_close(view: Matches, about: Measure) -> Bars:
+    bars = {name: _matched(view, view.pool.members, share) for name, share in _DEGREES.items()}
+    return _chart("How close the matches are", about, bars)
+
+
+def _chart(title: str, about: Measure, bars: dict[str, dict[Side, Estimate]]) -> Bars:
+    return Bars(
+        title=title,
+        how_to_read="A synthetic bar far beyond the real one means that the release matches "
+        "people more closely than other real people do.",
         group=Group.PRIVACY,
-        about=CLOSELY_MATCHED.name,
-        axis="People with a close match",
+        about=about.name,
+        axis="People with such a match",
         unit=Unit.SHARE,
-        bars={n: {Side.REAL: real, Side.SYNTHETIC: made} for n, (real, made) in shares.items()},
+        bars=bars,
     )
 
 
-def _share(by_release: Mask, by_others: Mask, ratio: float) -> tuple[Estimate, Estimate]:
-    """What chance would give for a release of this size, and what this one gives."""
-    found, people = int(by_release.sum()), len(by_release)
-    chance = float(1 - (1 - by_others.mean()) ** ratio)
-    return (
-        Estimate(chance, people=int(by_others.sum()), out_of=people),
-        Estimate(found / people, *wilson(found, people), chance, people=found, out_of=people),
+def _matched(view: Matches, who: Mask, closer_than: float) -> dict[Side, Estimate]:
+    """The share of them matched by the release, and by as many real rows."""
+    pool, people = view.pool, int(who.sum())
+    close = max(float(np.quantile(pool.gaps, closer_than)), _TIE)
+    by_release, by_others = (
+        int((pool.by_person(rows.gaps, rows.neighbours.rows[:, 0])[who] > close).sum())
+        for rows in (view, pool)
     )
-
-
-def how_matches_stand_out(view: Matches, about: Measure) -> Iterator[Histogram]:
-    pool = view.pool
-    matched = pool.table.person[view.neighbours.rows[:, 0]]
-    sides = {Side.REAL: (pool.gaps, pool.table.person), Side.SYNTHETIC: (view.gaps, matched)}
-    samples = {side: Sample(gap[gap > 1], who[gap > 1]) for side, (gap, who) in sides.items()}
-    if all(len(sample.values) >= CROWD for sample in samples.values()):
-        yield Histogram(
-            title="Rows that resemble one real person more than any other",
-            how_to_read="Copies show as synthetic rows to the right of where the real rows end.",
-            group=Group.PRIVACY,
-            about=about.name,
-            axis="Likeness to that person, beyond likeness to the next few",
-            samples=samples,
-        )
+    chance = 1 - (1 - by_others / people) ** (view.rows / len(pool.table))
+    interval = wilson(by_release, people)
+    return {
+        Side.REAL: Estimate(chance, people=by_others, out_of=people),
+        Side.SYNTHETIC: Estimate(by_release / people, *interval, chance, None, by_release, people),
+    }

@@ -28,6 +28,7 @@ from gatekeeper_plugins.privacy.copying.cells import keys
 from gatekeeper_plugins.privacy.copying.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copying.repeats import CROWD
 
+_TELLS_NOTHING = 0.75  # a value that is this likely to reappear anyway
 _MANY_GUESSES = 0.2  # of all cells
 
 REPLAYED = Measure(
@@ -64,7 +65,7 @@ class Replay(TableMetric):
         shares = {name: _replayed(study.real, study.release, name) for name in study.real.features}
         by = {name: share for name, share in shares.items() if share}
         if not by:
-            raise UnmeasurableError(Lack.SUBJECT, "No column has many values of one person alone.")
+            raise UnmeasurableError(Lack.SUBJECT, "No column has many values that are rare.")
         worst = max(by.values(), key=lambda share: share.value - (share.reference or 0))
         yield Measurement(REPLAYED, worst, by)
 
@@ -72,10 +73,11 @@ class Replay(TableMetric):
 def _replayed(real: Table, release: Table, name: str) -> Estimate | None:
     values, people = _holders(real, keys(real, real, name))
     own, pairs = values[people == 1], int((people == 2).sum())
-    if len(own) < CROWD:
+    odds = 2 * len(release) / len(real)
+    chance = float(-np.expm1(-odds * pairs / max(len(own), 1)))
+    if len(own) < CROWD or chance > _TELLS_NOTHING:
         return None
-    hits, odds = int(np.isin(own, keys(real, release, name)).sum()), 2 * len(release) / len(real)
-    chance = float(-np.expm1(-odds * pairs / len(own)))
+    hits = int(np.isin(own, keys(real, release, name)).sum())
     p_value = float(bdtrc(hits - 1, hits + pairs, 1 - 1 / (1 + TOLERANCE * odds)))
     return Estimate(hits / len(own), *wilson(hits, len(own)), chance, p_value, hits, len(own))
 
