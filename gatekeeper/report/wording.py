@@ -163,11 +163,14 @@ def parts(measurement: ShownMeasurement, unit: Unit) -> str:
     where = f" in {measurement.table}" if measurement.by and measurement.table else ""
     if len(figures) < 2:
         return "".join(f"For {shortened(name, 40)}{where}." for name in figures)
-    each = [f"{shortened(name, 40)} ({value(figure, unit)})" for name, figure in figures.items()]
+    each = {
+        name: f"{shortened(name, 40)} ({value(figure, unit)})" for name, figure in figures.items()
+    }
     if len(each) <= 3:
-        return f"For {listed(each)}{where}."
+        return f"For {listed([*each.values()])}{where}."
+    shown = [text for name, text in each.items() if not figures[name].suppressed][:3]
     worst = "Worst that can be shown," if measurement.suppressed else "Worst"
-    return f"{worst} of {len(each):,}{where}: {', '.join(each[:3])}."
+    return f"{worst} of {len(each):,}{where}: {', '.join(shown)}." if shown else ""
 
 
 def profile_lines(profile: Profile, rows: Mapping[Side, int]) -> list[tuple[str, ...]]:

@@ -15,20 +15,24 @@ _BAR = 4.5
 def comparison(chart: Comparison) -> Canvas:
     sides = [side for side in Side if any(side in bar for bar in chart.bars.values())]
     step = max(_BAR * len(sides) + 3.5, 10)
-    longest = max(map(text_width, chart.bars))
-    canvas = Canvas(HALF if longest < 125 else FULL, 38 + step * len(chart.bars))
+    notes = {name: _hidden(bar, chart.unit) for name, bar in chart.bars.items()}
+    left = min(max(map(text_width, chart.bars)), 200) + 5
+    right = max(18, *(text_width(note) + 3 for note in notes.values()))
+    canvas = Canvas(HALF if left + right < 160 else FULL, 38 + step * len(chart.bars))
     canvas.legend(sides)
-    left = min(longest, 200) + 5
-    ends = [end for bar in chart.bars.values() for f in bar.values() for end in f.ends] + [0]
-    marks = ticks(min(ends), max(ends), 3)
-    x = Scale(marks[0], marks[-1], left, canvas.width - 18)
+    reach = {
+        n: [0, *(end for f in bar.values() for end in f.ends)] for n, bar in chart.bars.items()
+    }
+    marks = ticks(min(map(min, reach.values())), max(map(max, reach.values())), 3)
+    x = Scale(marks[0], marks[-1], left, canvas.width - right)
     x_axis(canvas, x, Scale(0, 1, 13, canvas.height - 25), marks, chart.axis, chart.unit)
     for index, (name, bar) in enumerate(chart.bars.items()):
         middle = 13 + step * (index + 0.5)
-        canvas.label(left - 4, middle + 2.4, fitted(name, left - 5), "end", "name")
+        canvas.label(left - 4, middle + 2.4, fitted(name, left - 4), "end", "name")
         for side, figure in bar.items():
             _bar(canvas, side, figure, x, middle + _BAR * (sides.index(side) - len(sides) / 2))
-        _say_hidden(canvas, bar, chart.unit, x, middle)
+        if notes[name]:
+            canvas.label(x(max(reach[name])) + 3, middle + 2.4, notes[name], "start")
     return canvas
 
 
@@ -39,19 +43,10 @@ def _bar(canvas: Canvas, side: Side, figure: Figure, x: Scale, top: float) -> No
         canvas.line("whisker", [(x(end), top + _BAR / 2) for end in (figure.low, figure.high)])
 
 
-def _say_hidden(
-    canvas: Canvas, bar: dict[Side, Figure], unit: Unit, x: Scale, middle: float
-) -> None:
-    """Beside the bars that are drawn, so that a missing one is not read as none."""
-    hidden = [side for side, figure in bar.items() if figure.suppressed]
-    if not hidden:
-        return
-    text = "withheld" if hidden[1:] else f"{hidden[0]}: {wording.value(bar[hidden[0]], unit)}"
-    start = x(max([0, *(end for figure in bar.values() for end in figure.ends)])) + 3
-    fits = start + text_width(text) <= canvas.width
-    canvas.label(
-        start if fits else x(0) + 3, middle + 2.4, text, "start", "note" if fits else "name"
-    )
+def _hidden(bar: dict[Side, Figure], unit: Unit) -> str:
+    """So that a missing bar is not read as none."""
+    hidden = [f"{side}: {wording.value(f, unit)}" for side, f in bar.items() if f.suppressed]
+    return "withheld" if hidden[1:] else "".join(hidden).removesuffix(" people")
 
 
 def curves(chart: Curves) -> Canvas:
