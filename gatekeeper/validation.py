@@ -11,6 +11,15 @@ from gatekeeper.errors import GatekeeperError, InputError, near_miss
 
 Model = TypeVar("Model", bound=BaseModel)
 
+FORMAT_FAULT = "must be the number 1. A file of a later format needs a later Gatekeeper."
+# Where pydantic would speak of Python's types, and not of TOML's.
+_PROBLEMS = {
+    "missing": "is needed.",
+    "model_type": "must be a table, as in { key = value }.",
+    "dict_type": "must be a table, as in { key = value }.",
+    "tuple_type": "must be a list, in square brackets.",
+}
+
 
 def read_toml(path: Path, error: type[GatekeeperError] = InputError) -> dict[str, Any]:
     try:
@@ -37,8 +46,11 @@ def validated(
     path = [str(part) for part in fault["loc"]]
     if fault["type"] == "extra_forbidden":
         problem = f"unknown key. {near_miss(path[-1], _keys_at(model, path[:-1]))}"
+    elif path == ["format"]:
+        problem = FORMAT_FAULT
     else:
-        problem = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+        said = fault["msg"].removeprefix("Value error, ").rstrip(".") + "."
+        problem = _PROBLEMS.get(fault["type"], said)
     raise error(": ".join(filter(None, (where, ".".join(path), problem))))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gatekeeper.errors import PolicyError, near_miss
+from gatekeeper.measurement import Measure
 from gatekeeper.plugin.kinds import Metric
 from gatekeeper.plugin.registry import Registry
 from gatekeeper.policy.loosening import loosenings
@@ -61,7 +62,11 @@ def _load(path: Path, registry: Registry, children: tuple[Path, ...]) -> Policy:
         raise PolicyError(f"{path}: {fault}")
     if path in shipped().values():
         return policy
-    return policy.model_copy(update={"loosened": _given_up(policy, parent, registry)})
+    loosened = _given_up(policy, parent, registry)
+    if (namesake := shipped().get(policy.name)) and policy.name != policy.extends:
+        # A certificate gives the name, and its reader would expect the shipped rules.
+        loosened += _given_up(policy, _load(namesake, registry, ()), registry)
+    return policy.model_copy(update={"loosened": tuple(dict.fromkeys(loosened))})
 
 
 def _over(parent: Policy, document: dict[str, Any], path: Path) -> dict[str, Any]:
@@ -73,15 +78,21 @@ def _over(parent: Policy, document: dict[str, Any], path: Path) -> dict[str, Any
             hint = near_miss(str(name), parent.rules)
             raise PolicyError(f"{path}: drop: '{parent.name}' has no rule '{name}'. {hint}")
     merged = base | document
-    for key in ("rules", "settings", "scoreboard"):
-        if isinstance(own := document.get(key), dict):
-            merged[key] = base[key] | {
-                name: base[key].get(name, {}) | entry if isinstance(entry, dict) else entry
-                for name, entry in own.items()
-            }
+    for key, depth in {"rules": 2, "settings": 2, "scoreboard": 1}.items():
+        merged[key] = _merged(base[key], document.get(key, {}), depth)
     if isinstance(more := document.get("also_measure"), list):
         merged["also_measure"] = base["also_measure"] + more
+    for name, rule in merged["rules"].items() if isinstance(merged["rules"], dict) else ():
+        if isinstance(rule, dict) and "measure" not in rule:
+            fault = f"has no `measure`, and changes no rule of '{parent.name}'"
+            raise PolicyError(f"{path}: rules.{name}: {fault}. {near_miss(name, base['rules'])}")
     return merged
+
+
+def _merged(base: object, own: object, depth: int) -> object:
+    if not (depth and isinstance(base, dict) and isinstance(own, dict)):
+        return own
+    return base | {key: _merged(base.get(key), entry, depth - 1) for key, entry in own.items()}
 
 
 def _faults(policy: Policy, registry: Registry) -> Iterator[str]:
@@ -95,10 +106,10 @@ def _faults(policy: Policy, registry: Registry) -> Iterator[str]:
             yield f"{key}: there is no measure '{measure}'. {hint}"
     for name, rule in policy.rules.items():
         for outcome, bound in rule.bounds.items():
-            low, high = registry.measures[rule.measure].range
-            if _is_outside(bound, low, high):
-                span = f"'{rule.measure}' runs from {low:g} to {high:g}"
-                yield f"rules.{name}.{outcome}: is out of range: {span}."
+            key = f"rules.{name}.{outcome}"
+            yield from _out_of_range(key, bound, registry.measures[rule.measure])
+            if unless := bound.unless:
+                yield from _out_of_range(f"{key}.unless", unless, registry.measures[unless.measure])
     for metric in (*policy.also_measure, *policy.settings):
         try:
             registry.metrics.build(metric, policy.settings.get(metric), PolicyError)
@@ -106,12 +117,13 @@ def _faults(policy: Policy, registry: Registry) -> Iterator[str]:
             yield str(fault)
 
 
-def _is_outside(limits: Limits, low: float, high: float) -> bool:
-    """Catches a percentage written for a share, which no value could ever breach."""
+def _out_of_range(key: str, limits: Limits, measure: Measure) -> Iterator[str]:
+    """Catches a percentage written for a share, which would never breach, or always excuse."""
+    low, high = measure.range
+    floor, ceiling = (low - high, high - low) if limits.against == "reference" else (low, high)
     given = [limit for limit in (limits.below, limits.above) if limit is not None]
-    if limits.against == "reference":
-        low, high = low - high, high - low
-    return not all(low <= limit <= high for limit in given)
+    if not all(floor <= limit <= ceiling for limit in given):
+        yield f"{key}: is out of range: '{measure.name}' runs from {low:g} to {high:g}."
 
 
 def _given_up(policy: Policy, parent: Policy | None, registry: Registry) -> tuple[str, ...]:

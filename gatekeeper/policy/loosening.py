@@ -9,6 +9,8 @@ from gatekeeper.verdict import Outcome
 
 def loosenings(policy: Policy, parent: Policy) -> Iterator[str]:
     origin = f"of '{parent.name}'"
+    if policy.false_alarm_rate < parent.false_alarm_rate:
+        yield f"Lowers the false-alarm rate {origin}, so each test against chance finds less."
     for name, before in parent.rules.items():
         after = policy.rules.get(name)
         if after is None:
@@ -25,8 +27,9 @@ def loosenings(policy: Policy, parent: Policy) -> Iterator[str]:
 
 
 def _is_starved(policy: Policy, after: Rule, parent: Policy, before: Rule) -> bool:
-    # Each added test takes a little of the others' budget; only a large cut is news.
-    return after.spends_budget and policy.level(after) < parent.level(before) / 2
+    # Each added test takes a little of the others' budget; of that, only a large cut is news.
+    is_crowded = policy.share(after) < parent.share(before) / 2
+    return after.spends_budget and (is_crowded or after.weight < before.weight)
 
 
 def _is_looser(after: Rule, before: Rule) -> bool:

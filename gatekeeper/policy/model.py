@@ -115,10 +115,13 @@ class Policy(Section):
     scoreboard: dict[Group, tuple[str, ...]] = {}
     loosened: tuple[str, ...] = ()  # worked out on loading
 
-    def level(self, rule: Rule) -> float:
-        """The rule's share of the false-alarm rate: more tests make each stricter, not noisier."""
+    def share(self, rule: Rule) -> float:
+        """Of the false-alarm rate, so that more tests do not mean more false alarms."""
         spent = sum(other.weight for other in self.rules.values() if other.spends_budget)
-        return self.false_alarm_rate * (rule.weight / spent if rule.spends_budget else 1)
+        return rule.weight / spent if rule.spends_budget else 1
+
+    def level(self, rule: Rule) -> float:
+        return self.false_alarm_rate * self.share(rule)
 
     def levels(self, tables: int) -> dict[str, float]:
         tests = sorted((r for r in self.rules.values() if r.spends_budget), key=self.level)

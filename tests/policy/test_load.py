@@ -83,6 +83,16 @@ def test_what_is_given_up_is_listed(load, change, expected):
         ('extends = "base.toml"\n[settings.reveiw]', "Did you mean 'review'"),
         ('extends = "base.toml"\n[settings.review]\nreader = 2', "Did you mean 'readers'"),
         ("rules = [", "not valid TOML"),
+        ('extends = "base.toml"\n[rules.reader]\nwaivable = true', "Did you mean 'readers'"),
+        ('extends = "base.toml"\n[rules.readers]\nfail = 0.3', "must be a table"),
+        ('extends = "base.toml"\n[[rules]]', "must be a table"),
+        ('extends = "standard"\n[scoreboard.privacy]\na = 1', "must be a list"),
+        ('extends = "base.toml"\nformat = 2', "needs a later Gatekeeper"),
+        (
+            'extends = "base.toml"\n[rules.tries.fail]\nabove = 5\n'
+            'unless = { measure = "review.kappa", below = 10 }',
+            "unless: is out of range",
+        ),
     ],
 )
 def test_a_mistake_is_named(load, text, message):
@@ -101,6 +111,23 @@ def test_each_shipped_policy_holds_privacy_and_explains_itself(cli, name):
     explained = cli("policy", "explain", name).stdout
     assert all(f"{rule} (" in explained for rule in policy.rules)
     assert name in cli("policy").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('extends = "privacy"\nfalse_alarm_rate = 0.009', "Lowers the false-alarm rate"),
+        ('extends = "privacy"\n[rules.membership]\nweight = 1.5', "Loosens the rule 'membership'"),
+        ('extends = "standard"\nname = "public"', "Drops the need for a holdout of 'public'"),
+    ],
+)
+def test_what_a_shipped_policy_would_have_caught_is_listed(load, text, expected):
+    assert any(expected in line for line in load(text).loosened)
+
+
+def test_a_further_test_loosens_nothing(load):
+    added = '[rules.more]\nmeasure = "copies.holdout"\nfail = { significant = true }'
+    assert load(f'name = "standard"\nextends = "standard"\n{added}').loosened == ()
 
 
 def test_validate_refuses_with_exit_2(cli, tmp_path):
