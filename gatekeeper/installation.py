@@ -1,7 +1,6 @@
 """What this installation can do, and how to get what it lacks."""
 
 import io
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
@@ -10,6 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from gatekeeper.errors import GatekeeperError
+from gatekeeper.files import can_write_in
 from gatekeeper.trust.home import Home
 
 _EXTRAS = {
@@ -84,7 +84,5 @@ def _plugins() -> Need:
 
 def _home() -> Need:
     folder = Home.current().folder.absolute()
-    existing = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
-    usable = existing.is_dir() and os.access(existing, os.W_OK)
     remedy = "set GATEKEEPER_HOME to a folder that you can write to"
-    return Need(f"A home for your key and ledger ({folder})", usable, remedy)
+    return Need(f"A home for your key and ledger ({folder})", can_write_in(folder), remedy)

@@ -2,12 +2,15 @@
 
 import re
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import permutations
 from pathlib import Path
 
 from gatekeeper.errors import InputError
-from gatekeeper.files import require_new, write_new
+from gatekeeper.files import require_new, require_outside, write_new
+from gatekeeper.record import ATTESTATION, REPORT, RESULT
 from gatekeeper.report.disclosed import Disclosed
 from gatekeeper.report.feedback import feedback_note
 from gatekeeper.report.findings import findings_csv
@@ -20,11 +23,12 @@ from gatekeeper.result import Result
 _STAMP = b"\n<!-- written by gatekeeper check -->\n"
 
 
-def dossier_folder(chosen: Path | None, subject: str) -> Path:
+def dossier_folder(chosen: Path | None, subject: str, tables: Sequence[Path | None]) -> Path:
     """The chosen folder, or a new name that runs in the same second do not share."""
     name = re.sub(r"\W+", "-", subject.partition(".")[0])[:40]
     folder = chosen or Path(f"dossier-{name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
-    require_new(folder)
+    require_new(folder, folder=True)
+    require_outside(folder, tables)
     return folder
 
 
@@ -36,12 +40,15 @@ class Outputs:
     feedback: Path | None = None
     findings: Path | None = None
 
-    def require_free(self) -> None:
+    def require_free(self, dossier: Path | None, tables: Sequence[Path | None]) -> None:
         """Call before long work, to refuse early."""
         paths = [path for path in vars(self).values() if path]
-        if len({path.resolve() for path in paths}) < len(paths):
-            raise InputError("Two outputs have one name. Give each its own file.")
+        taken = [dossier / name for name in (REPORT, RESULT, ATTESTATION)] if dossier else []
+        for path, other in permutations([*paths, *taken], 2):
+            if other.resolve().is_relative_to(path.resolve()):
+                raise InputError(f"{path}: is needed for two outputs. Give each its own name.")
         for path in paths:
+            require_outside(path, tables)
             if path in (self.feedback, self.findings) or not _is_replaceable(path):
                 require_new(path)
 

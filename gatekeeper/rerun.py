@@ -21,6 +21,8 @@ from gatekeeper.trust.storage import parse
 from gatekeeper.trust.verifying import Verified
 from gatekeeper.verdict import Outcome
 
+Given = tuple[Path | None, Dataset | None]
+
 
 def measure_again(
     verified: Verified,
@@ -34,7 +36,7 @@ def measure_again(
     signed = _signed_result(verified, holdout)
     schema = Schema.model_validate(signed.resolved_schema)
     source, released, held = read_study(real, release, holdout, schema=schema, sheet=sheet)
-    _require_same_source(verified, real, source)
+    _require_same_data(verified, (real, source), (holdout, held))
     # What the ledger knew at the time cannot be measured, so the dossier's word is taken for it.
     past = signed.evidence
     answers = read_answers(reviews, source, released)
@@ -42,7 +44,9 @@ def measure_again(
     study = replace(Study.of(source, released, held, signed.seed), evidence=evidence)
     waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
     waivers = [Waiver(rule, "", date.max, "") for rule in waived]
-    _require_agreement(signed, judge(study, _policy(signed), waivers).disclosed())
+    again = judge(study, _policy(signed), waivers).disclosed()
+    _require_measured(signed, again)
+    _require_agreement(signed, again)
     return len(signed.measurements)
 
 
@@ -61,12 +65,26 @@ def _policy(signed: Disclosed) -> Policy:
     return policy
 
 
-def _require_same_source(verified: Verified, path: Path, source: Dataset) -> None:
+def _require_same_data(verified: Verified, real: Given, holdout: Given) -> None:
     """Only the home that ran the check holds the key to its digests."""
     signature, ledger = verified.document.custodian.digest, verified.ledger
     entry = next((entry for entry in ledger.entries if entry.signature == signature), None)
-    if entry and set(entry.source).isdisjoint(keyed_digests(ledger.home, source)):
-        raise UntrustedError(f"{path}: is not the real data that the dossier was made from.")
+    if entry is None:
+        return
+    parts = {"real data": (real, entry.source), "holdout": (holdout, entry.holdout)}
+    for what, ((path, dataset), known) in parts.items():
+        if known and set(known).isdisjoint(keyed_digests(ledger.home, dataset)):
+            raise UntrustedError(f"{path}: is not the {what} that the dossier was made from.")
+
+
+def _require_measured(signed: Disclosed, again: Disclosed) -> None:
+    """A forgotten --review or a missing library is no sign that the dossier is false."""
+    for name, now in again.measurements.items():
+        if now.unavailable and (then := signed.measurements.get(name)) and not then.unavailable:
+            raise InputError(
+                f"'{name}' cannot be measured again: {now.unavailable} "
+                "Give all that the check was given."
+            )
 
 
 def _require_agreement(signed: Disclosed, again: Disclosed) -> None:
@@ -86,7 +104,8 @@ def _require_agreement(signed: Disclosed, again: Disclosed) -> None:
 def _findings(result: Disclosed) -> dict[str, object]:
     measured = {name: dict(_numbers(m.model_dump())) for name, m in result.measurements.items()}
     outcomes = {f"the rule '{rule.id}'": rule.outcome for rule in result.rules}
-    return {"the verdict": result.verdict, **outcomes, **measured}
+    rows = {name: table.rows for name, table in result.tables.items()}
+    return {"the verdict": result.verdict, "the numbers of rows": rows, **outcomes, **measured}
 
 
 def _numbers(fields: Mapping[str, object], *path: str) -> Iterator[tuple[tuple[str, ...], float]]:

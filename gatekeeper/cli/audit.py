@@ -1,5 +1,6 @@
 """`gatekeeper audit`."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,17 @@ from gatekeeper.experiments.audit.canaries import set_up_trial
 from gatekeeper.experiments.audit.programs import Program
 from gatekeeper.experiments.audit.scoring import Audit
 from gatekeeper.experiments.scoreboard import distinct_names
+from gatekeeper.files import require_outside
 from gatekeeper.outputs import dossier_folder
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
+
+
+def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    """NaN lies within every range, and no bound would ever exceed it."""
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("give a number.")
+    return value
 
 
 @click.command()
@@ -32,13 +41,17 @@ from gatekeeper.policy.load import load_policy
 @click.option("--prepare", type=options.NEW, help="Only write the training file, for a vendor.")
 @click.option("--score", type=options.EXISTING, multiple=True, help="What the vendor made from it.")
 @click.option(
-    "--claimed-epsilon", type=click.FloatRange(0, 1e6), help="Fail if the canaries refute it."
+    "--claimed-epsilon",
+    type=click.FloatRange(0, 1e6),
+    callback=_a_number,
+    help="Fail if the canaries refute it.",
 )
 @click.option("--runs", type=click.IntRange(1, 100), default=3, show_default=True)
 @click.option(
     "--time-limit",
     "--timeout",
     type=click.FloatRange(0, 1e7, min_open=True),
+    callback=_a_number,
     default=3600,
     show_default=True,
     help="Seconds for each run.",
@@ -63,8 +76,11 @@ def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: 
     policy = load_policy(given["policy"], installed())
     programs = [Program.of_method(installed().synthesizers.build(m).name) for m in given["method"]]
     programs += map(Program.of_template, given["command"])
-    names = iter(distinct_names(each.name for each in (*score, *programs)))
-    folder = None if given["no_report"] or prepare else dossier_folder(given["out"], "audit")
+    names = iter(distinct_names([*(path.name for path in score), *(p.name for p in programs)]))
+    if prepare:
+        require_outside(prepare, [real])
+    wanted = not (given["no_report"] or prepare)
+    folder = dossier_folder(given["out"], "audit", (real, *score)) if wanted else None
 
     with running(folder, given["scheduler"]):
         source = read_real(real, given["schema"], given["sheet"], given["target"])

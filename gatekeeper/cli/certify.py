@@ -6,6 +6,7 @@ import click
 
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import NEW
+from gatekeeper.files import require_outside
 from gatekeeper.signoff import certify
 from gatekeeper.trust.verifying import verify
 
@@ -17,5 +18,6 @@ from gatekeeper.trust.verifying import verify
 @options.templates
 def command(dossier: Path, output: Path, release: Path | None, templates: Path | None) -> None:
     """Issue the recipient's one-page certificate for a cleared release."""
+    require_outside(output, [release])
     certify(verify(dossier, release), output, templates)
     signing.say([f"Wrote {output}. Send it with the release, and keep the dossier here."])

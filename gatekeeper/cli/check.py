@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gatekeeper.checking import judge
-from gatekeeper.cli import options, project
+from gatekeeper.cli import options, project, signing
 from gatekeeper.cli.running import running
 from gatekeeper.data.load import read_study
 from gatekeeper.dossier import enter_without_dossier, write_dossier
@@ -52,7 +52,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--recipient", help="For the dossier: who gets it.")
 @click.option("--synthesizer", help="For the dossier: what made it.")
 @click.option("--reference", help="For the dossier: your reference number.")
-@click.option("--expires", type=click.DateTime(["%Y-%m-%d"]), help="When the clearance ends.")
+@signing.expires(help="The last day of the clearance.")
 @options.scheduler
 @project.config
 @click.pass_context
@@ -61,11 +61,15 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
 
     Each is a file, or a folder of linked tables.
     """
+    if project.overrides(ctx, "real", "synthetic"):
+        # Taken for REAL, the one file would be the source that the project's release is held to.
+        raise click.UsageError("Give both REAL and SYNTHETIC, or neither.")
     policy = load_policy(given["policy"], installed())
-    particulars = Particulars(**{name: given[name] for name in Particulars.model_fields})
     outputs = Outputs(**{field.name: given[field.name] for field in fields(Outputs)})
-    outputs.require_free()
-    folder = None if given["no_report"] else dossier_folder(given["out"], synthetic.name)
+    tables = (real, synthetic, given["holdout"])
+    wanted = not given["no_report"] or project.overrides(ctx, "out", "no_report")
+    folder = dossier_folder(given["out"], synthetic.name, tables) if wanted else None
+    outputs.require_free(folder, tables)
 
     with running(folder, given["scheduler"], policy.approvals.roles):
         with step("Reading"):
@@ -75,7 +79,10 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
         reviews = read_answers(given["review"], source, release)
         evidence = replace(evidence_for(source, holdout, [release]), reviews=reviews)
         study = replace(Study.of(source, release, holdout, given["seed"]), evidence=evidence)
-        result = judge(study, policy, waivers, particulars)
+        result = judge(study, policy, waivers)
+        stated = {name: given[name] for name in Particulars.model_fields}
+        stated["expires"] = result.decision.last_day(given["expires"])
+        result = replace(result, particulars=Particulars(**stated))
         shown = result.disclosed()
         if folder:
             with step("Writing the dossier"):

@@ -38,14 +38,15 @@ def command(real: Path, releases: tuple[Path, ...], **given: Any) -> None:
     The exit code is that of the worst. To clear the one that you choose, run `check` on it.
     """
     policy = load_policy(given["policy"], installed())
-    folder = None if given["no_report"] else dossier_folder(given["out"], "comparison")
+    tables = (real, *releases, given["holdout"])
+    folder = None if given["no_report"] else dossier_folder(given["out"], "comparison", tables)
     with running(folder, given["scheduler"]):
         with step("Reading"):
             reading = {name: given[name] for name in ("schema", "sheet", "target")}
             source, first, holdout = read_study(real, releases[0], given["holdout"], **reading)
             read = [first, *(read_like(path, source, given["sheet"]) for path in releases[1:])]
         named = dict(zip(distinct_names(path.name for path in releases), read, strict=True))
-        evidence = evidence_for(source, holdout, read[:1])
+        evidence = evidence_for(source, holdout, read)
         board = compare(source, named, holdout, policy, given["seed"], evidence)
         board = signed(board, folder, given["templates"], source, holdout, read)
     finish(board, folder, given["as_json"])

@@ -48,6 +48,8 @@ def export(output: Path | None) -> None:
 @click.option("--role", help="Trust it to approve in this role, and not as a custodian.")
 def trust(certificate: Path, role: str | None) -> None:
     """Trust another's certificate. Compare its fingerprint with them first."""
+    if role is not None and not role.strip():
+        raise click.UsageError("--role is empty. Name a role, or leave it out for a custodian.")
     say(circle.trust(Home.current(), read_holders(certificate), role))
 
 

@@ -1,14 +1,23 @@
 """A project's `gatekeeper.toml`, which gives `check` its defaults."""
 
+import os
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from gatekeeper.errors import InputError, near_miss
-from gatekeeper.validation import read_toml
+from gatekeeper.policy.load import shipped
+from gatekeeper.validation import FORMAT_FAULT, read_toml
 
 NAME = "gatekeeper.toml"
 IGNORED = object()  # as a context's `obj`, where a project's settings must not apply
+
+
+def overrides(ctx: click.Context, typed: str, other: str) -> bool:
+    """Whether one parameter is on the command line, while the other comes from the file."""
+    sources = ctx.get_parameter_source(typed), ctx.get_parameter_source(other)
+    return sources == (ParameterSource.COMMANDLINE, ParameterSource.DEFAULT_MAP)
 
 
 def _apply(ctx: click.Context, _: click.Parameter, chosen: Path | None) -> None:
@@ -17,28 +26,30 @@ def _apply(ctx: click.Context, _: click.Parameter, chosen: Path | None) -> None:
         return
     settings = read_toml(path)
     if settings.pop("format", 1) != 1:
-        raise InputError(f"{path}: has a later format than this version reads. Upgrade Gatekeeper.")
+        raise InputError(f"{path}: format: {FORMAT_FAULT}")
+    if "scheduler" in settings and not chosen:
+        # The file may have come with a release, and real data goes to that address.
+        raise InputError(f"{path}: scheduler: counts only in a file that --config names.")
     known = {p.opts[0].lstrip("-"): p for p in ctx.command.params if p.expose_value}
     defaults = {}
     for written, value in settings.items():
         if (key := written.replace("_", "-")) not in known:
             raise InputError(f"{path}: {written}: unknown key. {near_miss(key, known)}")
-        defaults[known[key].name] = _default(known[key], value, path)
+        values = value if isinstance(value, list) and known[key].multiple else [value]
+        if any(each == "" or isinstance(each, list | dict) for each in values):
+            raise InputError(f"{path}: {written}: give it one value, or take the key out.")
+        texts = [_default(known[key], str(each), path.parent) for each in values]
+        defaults[known[key].name] = texts if known[key].multiple else texts[0]
     ctx.default_map = defaults
     click.echo(f"Using the settings in {path}.", err=True)
 
 
-def _default(parameter: click.Parameter, value: object, path: Path) -> object:
+def _default(parameter: click.Parameter, text: str, folder: Path) -> str:
     """Paths are relative to the file."""
-    if parameter.multiple:
-        values = value if isinstance(value, list) else [value]
-        return [path.parent / str(each) for each in values]
-    if isinstance(value, list | dict):
-        raise InputError(f"{path}: {parameter.name}: takes one value.")
-    is_policy_file = parameter.name == "policy" and str(value).endswith(".toml")
+    is_policy_file = parameter.name == "policy" and text not in shipped()
     if isinstance(parameter.type, click.Path) or is_policy_file:
-        return str(path.parent / str(value))
-    return str(value)
+        return str(folder / os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises on "~draft")
+    return text
 
 
 config = click.option(

@@ -6,7 +6,7 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.data.load import read_study
-from gatekeeper.files import require_new, write_new
+from gatekeeper.files import require_new, require_outside, write_new
 from gatekeeper.report.wording import printable
 from gatekeeper.review import FEWEST_RECORDS, MOST_RECORDS, read_answers, review_page
 from gatekeeper.stats.agreement import kappa
@@ -43,6 +43,7 @@ def command(
     """Draw real and synthetic records into an offline page, for readers to tell apart."""
     if not score:
         require_new(output)
+        require_outside(output, (real, synthetic))
     source, release, _ = read_study(real, synthetic, schema=schema, sheet=sheet)
     for answers in read_answers(score, source, release):
         value, low, high = kappa(answers.truths, answers.guesses)

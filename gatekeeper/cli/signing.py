@@ -1,6 +1,7 @@
 """What the commands that verify or sign a document share."""
 
 from collections.abc import Iterable
+from datetime import UTC, date, datetime
 from functools import partial
 
 import click
@@ -31,6 +32,21 @@ def _checked_reason(ctx: click.Context, option: click.Parameter, reason: str) ->
 
 reason = partial(
     click.option, "--reason", callback=_checked_reason, help="The grounds, for the record."
+)
+
+
+def _checked_day(ctx: click.Context, option: click.Parameter, day: datetime | None) -> date | None:
+    if day and day.date() < datetime.now(UTC).date():
+        raise click.BadParameter(f"{day.date()} is in the past.")
+    return day.date() if day else None
+
+
+expires = partial(
+    click.option,
+    "--expires",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    callback=_checked_day,
 )
 
 

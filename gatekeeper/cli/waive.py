@@ -1,7 +1,7 @@
 """`gatekeeper waive`."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 
 import click
@@ -16,18 +16,12 @@ from gatekeeper.trust.waivers import write_waiver
 @signing.dossier
 @click.option("--rule", required=True, help="The id of the rule to waive.")
 @signing.reason(required=True)
-@click.option(
-    "--expires",
-    required=True,
-    type=click.DateTime(["%Y-%m-%d"]),
-    metavar="YYYY-MM-DD",
-    help="The last day on which a check accepts it.",
-)
+@signing.expires(required=True, help="Its last day, and that of a clearance that rests on it.")
 @click.option("--output", required=True, type=NEW, help="The waiver's file.")
 @signing.trust
 def command(
-    dossier: Path, rule: str, reason: str, expires: datetime, output: Path, trusted: Sequence[Path]
+    dossier: Path, rule: str, reason: str, expires: date, output: Path, trusted: Sequence[Path]
 ) -> None:
     """Sign an exception to one rule, for the release and the policy of a dossier."""
-    write_waiver(verify(dossier, trusted=trusted).check, rule, reason, expires.date(), output)
+    write_waiver(verify(dossier, trusted=trusted).check, rule, reason, expires, output)
     signing.say([f"Wrote {output}. Run the check again with --waiver {output}."])

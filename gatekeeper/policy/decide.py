@@ -58,6 +58,11 @@ class Decision:
         unexamined = [Outcome.INCONCLUSIVE] if self.unexamined else []
         return Verdict.of([*(ruling.outcome for ruling in self.rulings), *unexamined])
 
+    def last_day(self, chosen: date | None) -> date | None:
+        """A clearance does not outlive a waiver that it rests on."""
+        waived = (ruling.waiver.expires for ruling in self.rulings if ruling.waiver)
+        return min(filter(None, (chosen, *waived)), default=None)
+
 
 def decide(
     policy: Policy,

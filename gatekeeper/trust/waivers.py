@@ -33,8 +33,6 @@ def write_waiver(record: Record, rule: str, reason: str, expires: date, path: Pa
     """For the release and the policy of a verified dossier."""
     require_new(path)
     _require_waivable(rule, record.policy)
-    if expires < now().date():
-        raise InputError(f"--expires: {expires} is in the past.")
     home = Home.current()
     key = signing_key(home)
     event = event_about(record, Kind.WAIVER, by=label(key.certificate), rule=rule, reason=reason)

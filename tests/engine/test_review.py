@@ -70,6 +70,10 @@ def test_a_reader_answers_in_a_browser_and_a_policy_requires_it(cli, cohort, fil
     check = ("check", "real.csv", "honest.csv", "--policy", "p.toml", "--no-report")
     assert cli(*check).exit_code == 3
     assert cli(*check, "--review", "answers.json").exit_code == 1
+    assert cli(*check[:-1], "--review", "answers.json", "--out", "d").exit_code == 1
+    rerun = ("verify", "d", "--release", "honest.csv", "--rerun", "real.csv")
+    assert "as the dossier says" in cli(*rerun, "--review", "answers.json").stdout
+    assert (cli(*rerun).exit_code, "--review" in cli(*rerun).stderr) == (2, True)
     assert cli(*check, *["--review", "answers.json"] * 2).exit_code == 2
     assert cli(*check, "--review", "p.toml").exit_code == 2
     assert (

@@ -34,6 +34,10 @@ def newcomer(tmp_path):
     return Party("Newcomer", tmp_path)
 
 
+def test_an_empty_role_is_refused(office):
+    says(office.custodian.run("keys", "trust", office.stranger.certificate, "--role", ""), 2)
+
+
 def test_a_key_is_made_once_with_a_notice_for_its_owner_alone(newcomer):
     first, second = newcomer.run("keys", "export"), newcomer.run("keys", "export")
     assert first.stdout == second.stdout == to_pem(newcomer.key.certificate)

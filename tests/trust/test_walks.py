@@ -1,7 +1,8 @@
 """From `check` to the recipient, by the command line alone."""
 
 import json
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -79,8 +80,14 @@ def test_a_waiver_turns_a_failure_into_a_pass_that_shows_it(office, check, tmp_p
     office.custodian.ok("waive", office.dossier, *terms, "--expires", date.today() + timedelta(2))
     says(check(STRICT, "waived", "--waiver", tmp_path / "waiver"), 0)
     assert "For teaching" in output_of("pdftotext", "-l", "1", office.dossier / "report.pdf", "-")
-    assert "lifelike" in output_of("pdftotext", hand_over(office, tmp_path), "-")
+    certificate = hand_over(office, tmp_path)
+    assert "lifelike" in output_of("pdftotext", certificate, "-")
     says(office.verify(None, "--rerun", tmp_path / "real.csv"), 0, "Measured again")
+    with mock.patch(
+        "gatekeeper.trust.verifying.now", return_value=datetime.now(UTC) + timedelta(4)
+    ):
+        says(office.verify(), 1, "EXPIRED")
+        says(office.verify(certificate), 1, "EXPIRED")
 
 
 def test_a_withdrawn_release_is_not_cleared_by_a_new_check(office, check):
@@ -99,3 +106,5 @@ def test_a_rerun_agrees_on_the_same_data_and_on_no_other(office, check, tmp_path
     other = ("--rerun", patients(3, tmp_path / "other.csv"), "--holdout", holdout)
     says(office.verify(None, *other), 4, "ks.statistic")
     says(office.verify(None, *other, by=office.custodian), 4, "not the real data")
+    swapped = ("--rerun", real, "--holdout", other[1])
+    says(office.verify(None, *swapped, by=office.custodian), 4, "not the holdout")
