@@ -37,7 +37,10 @@ def compare(
             scores = scores_of(shown, policy)
             entries.append(entry_of(name, shown.rules, scores=scores, files=shown.files))
             advance()
-    contenders = [entry for entry in entries if entry.is_private] or entries
+    # One that is too small to be scored would leave the others without a score at its size.
+    fidelity = set(policy.scoreboard.get(Group.FIDELITY, ()))
+    scored = [entry for entry in entries if fidelity & set(entry.scores)] or entries
+    contenders = [entry for entry in scored if entry.is_private] or scored
     people = min(len(releases[entry.name].persons) for entry in contenders)
     entries = [
         _at_size(e, Study.of(real, releases[e.name], holdout, seed), people, policy)

@@ -30,7 +30,9 @@ class Entry(Stored):
 
     @property
     def is_private(self) -> bool:
-        return self.groups.get(Group.PRIVACY) in (Outcome.PASS, Outcome.WARN)
+        """A part that nothing examined could hold anyone."""
+        is_examined = all(rule.id != "unexamined" for rule in self.rules)
+        return is_examined and self.groups.get(Group.PRIVACY) in (Outcome.PASS, Outcome.WARN)
 
     @property
     def breaches(self) -> list[RuleRecord]:

@@ -27,14 +27,14 @@ def record_split(train: Dataset, holdout: Dataset) -> None:
 def evidence_for(
     real: Dataset, holdout: Dataset | None, releases: Iterable[Dataset] = ()
 ) -> Evidence:
-    """The `releases` now being judged are no earlier attempts, so a second run counts the same."""
+    """For each of the `releases`, the others count as attempts. A second run counts the same."""
     home = Home.current()
     source, held = set(keyed_digests(home, real)), set(keyed_digests(home, holdout))
     entries = [entry for entry in Ledger.open(home).entries if source.intersection(entry.source)]
     tried = {release for entry in entries for release in entry.releases}
-    tried.difference_update([release_id(release.files) for release in releases])
+    judged = {release_id(release.files) for release in releases}
     set_aside = any(entry.kind is Kind.SPLIT and held & set(entry.holdout) for entry in entries)
-    return Evidence(len(tried), None if holdout is None else set_aside)
+    return Evidence(len(tried | judged) - bool(judged), None if holdout is None else set_aside)
 
 
 def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:

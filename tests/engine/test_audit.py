@@ -1,5 +1,7 @@
 import json
+import os
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -121,7 +123,31 @@ def test_a_program_that_gives_nothing_is_named(template, failure):
     assert failure in ran(template, time_limit=1.0).failure
 
 
-@pytest.mark.parametrize("template", ["cat {input} > {output}", "cp {input}", "cp '{output}"])
+def test_a_programs_name_holds_no_licence_key(files):
+    names = {
+        "env KEY=secret make": "env",
+        "make secret": "make",
+        f"R {files}/real.csv": "R real.csv",
+    }
+    assert {words: Program.of_template(words + " {output}").name for words in names} == names
+
+
+def test_a_run_that_is_told_to_stop_leaves_no_real_data(files):
+    (private := files / "private").mkdir()
+    stops_its_parent = "sh -c 'sleep 0.2; kill $PPID; sleep 60' {output}"
+    audit = [sys.executable, "-m", "gatekeeper", "audit", "real.csv", "--command", stops_its_parent]
+    run = subprocess.run([*audit, "--no-report"], cwd=files, env=os.environ | {"TMPDIR": private})
+    assert (run.returncode, [*private.iterdir()]) == (130, [])
+
+
+def test_a_claim_that_nothing_could_refute_is_refused(cli, files):
+    assert cli("audit", "real.csv", "--method", "cart", "--claimed-epsilon", "nan").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["cat {input} > {output}", "cat {input} >{output}", "A=b cp {output}", "cp x", "cp '{output}"],
+)
 def test_a_template_that_cannot_work_is_refused(cli, files, template):
     assert cli("audit", "real.csv", "--command", template).exit_code == 2
 

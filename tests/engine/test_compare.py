@@ -40,3 +40,27 @@ def test_size_favours_no_one(cli, cohort, files):
     assert run.exit_code == 1
     assert cli("verify", "d", "--no-release").exit_code == 1
     assert cli("verify", "d", "--release", "honest.csv").exit_code == 4
+
+
+def test_an_unexamined_release_is_not_ranked_and_a_tiny_one_sets_no_size(cli, cohort, files):
+    cohort["honest"].assign(remark="fine").to_csv(files / "wider.csv", index=False)
+    cohort["honest"][:300].to_csv(files / "half.csv", index=False)
+    cohort["honest"][:1].to_csv(files / "one.csv", index=False)
+
+    def entries(*releases):
+        run = cli("compare", "real.csv", *releases, "--policy", "privacy", "--json", "--no-report")
+        return {each["name"]: each for each in json.loads(run.stdout)["entries"]}
+
+    two, four = (
+        entries("honest.csv", "half.csv"),
+        entries("honest.csv", "half.csv", "one.csv", "wider.csv"),
+    )
+    assert four["wider.csv"]["rank"] is None
+    assert four["honest.csv"]["scores"] == two["honest.csv"]["scores"]
+
+
+def test_the_releases_of_one_comparison_count_as_attempts(cli, files):
+    (files / "cap.toml").write_text('[rules.a]\nmeasure = "attempts.count"\nfail = { above = 2 }')
+    compare = ("compare", "--policy", "cap.toml", "--no-report", "real.csv", "honest.csv")
+    assert [cli(*compare, "leaky.csv").exit_code for _ in range(2)] == [0, 0]
+    assert cli(*compare, "leaky.csv", "holdout.csv").exit_code == 1

@@ -19,7 +19,7 @@ Files = Mapping[str, bytes]  # by path within the private folder
 
 SCHEMA_FILE = "schema.toml"
 _PLACEHOLDER = re.compile(r"\{(input|output|rows|seed|schema)\}")
-_SHELL_WORDS = {"<", ">", ">>", "|", "&&", ";"}
+_SHELL_WORD = re.compile(r"\d?(<|>>?)(\{\w+\}|&\d)?|\|\|?|&&|;")
 
 
 @dataclass(frozen=True)
@@ -30,16 +30,7 @@ class Program:
     @classmethod
     def of_method(cls, method: str) -> "Program":
         """A plugin runs apart too, so that one that hangs can be stopped."""
-        options = [
-            "--output",
-            "{output}",
-            "--rows",
-            "{rows}",
-            "--seed",
-            "{seed}",
-            "--schema",
-            "{schema}",
-        ]
+        options = [f"--{name}={{{name}}}" for name in ("output", "rows", "seed", "schema")]
         # -P keeps a folder named "gatekeeper" in the working directory from being imported.
         start = (sys.executable, "-P", "-m", "gatekeeper", "synthesize", "{input}")
         return cls(method, (*start, "--method", method, *options))
@@ -52,10 +43,10 @@ class Program:
             raise InputError("--command: a quotation mark is not closed.") from None
         if "{output}" not in template:
             raise InputError("--command: put {output} where the program should write its table.")
-        if _SHELL_WORDS & set(words):
-            raise InputError("--command: runs without a shell. Put pipes and `>` in a script.")
+        if any(map(_SHELL_WORD.fullmatch, words)) or re.match(r"\w+=", words[0]):
+            raise InputError("--command: runs without a shell. Put `|`, `>` and `A=b` in a script.")
         # Options may hold a licence key, so the dossier gets only the program and its script.
-        named = [words[0], *(w for w in words[1:2] if re.fullmatch(r"[^-{][^\s{]*", w))]
+        named = [words[0], *filter(os.path.isfile, words[1:2])]
         return cls(" ".join(Path(word).name for word in named), tuple(words))
 
 
@@ -89,7 +80,10 @@ def run_program(task: Task, job: tuple[Program, int]) -> Output:
         start = time.perf_counter()
         failure = _failure_of(words, folder, task.time_limit)
         seconds = time.perf_counter() - start
-        files = {} if failure else pack(folder, task.output)
+        try:
+            files = {} if failure else pack(folder, task.output)
+        except OSError as cause:  # a container may leave files that only its own user can read
+            files, failure = {}, f"Its output cannot be read: {cause.strerror}."
     return Output(seconds, files, failure or ("" if files else "It wrote no table."))
 
 
