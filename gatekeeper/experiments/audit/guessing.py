@@ -24,7 +24,7 @@ def canary_scores(trial: Trial, release: Dataset) -> Floats:
         usual = nearest(queries, by_surprise(table, table), other_people=True).scores[:, 0]
         lead = pd.Series(synthetic - usual).groupby(canaries.person).mean()
         scores += lead.reindex(trial.canaries, fill_value=0)
-    return scores.to_numpy(dtype=np.float64)
+    return np.asarray(scores, dtype=np.float64)
 
 
 def replays(training: Dataset, release: Dataset) -> Iterator[str]:
