@@ -39,7 +39,7 @@ class Checked(Result):
         from gatekeeper.trust.sources import evidence_for
 
         real, release, holdout = self.study.source, self.study.release, self.study.whole_holdout
-        require_new(Path(folder))
+        require_new(Path(folder), folder=True)
         prepare_to_sign(self.policy.approvals.roles)
         study = replace(self.study, evidence=evidence_for(real, holdout, [release]))
         record = replace(self, study=study).disclosed()

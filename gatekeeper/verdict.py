@@ -49,7 +49,7 @@ class Verdict(StrEnum):
             return cls.FAIL
         return cls.INCONCLUSIVE if Outcome.INCONCLUSIVE in seen or not seen else cls.PASS
 
-    def exit_code(self, *, awaiting_approval: bool = False) -> ExitCode:
+    def exit_code(self) -> ExitCode:
         if self is Verdict.PASS:
-            return ExitCode.AWAITING_APPROVAL if awaiting_approval else ExitCode.CLEARED
+            return ExitCode.CLEARED
         return ExitCode.FAILED if self is Verdict.FAIL else ExitCode.INCONCLUSIVE

@@ -18,7 +18,7 @@ from gatekeeper.files import require_new
 def command(linked: bool, out: Path | None, seed: int) -> None:
     """Simulate patients, make releases of them, and judge each."""
     folder = out or free_folder()
-    require_new(folder)
+    require_new(folder, folder=True)
     subject = "patients and their appointments" if linked else "a dementia cohort"
     click.echo(f"Simulating {subject} in {folder}. No one in it is a real person.")
     real, holdout, examples = (write_appointments if linked else write_cohort)(folder, seed)

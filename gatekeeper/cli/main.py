@@ -55,6 +55,13 @@ class Commands(click.Group):
         command: click.Command = import_module(f"gatekeeper.cli.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Python keeps a byte that it cannot decode as a surrogate, which no document can hold.
+        for word in (w for w in args if any("\ud800" <= c <= "\udfff" for c in w)):
+            shown = click.format_filename(word)
+            raise click.UsageError(f"'{shown}' is not UTF-8 text. Rename or retype it.", ctx)
+        return super().parse_args(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
@@ -103,8 +110,10 @@ def gatekeeper() -> None:
 
 
 def main() -> None:
-    # So that a run that is told to stop removes its private folders first.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So that a run that is stopped, or loses its terminal, removes its private folders first.
+    for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     # Libraries make millions of objects as they load, and searching those for cycles finds none.
     gc.set_threshold(200_000)
     arguments = sys.argv[1:]

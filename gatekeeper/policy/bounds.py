@@ -4,7 +4,7 @@ import math
 from enum import Enum, auto
 
 from gatekeeper.measurement import Estimate
-from gatekeeper.policy.model import Bound, Judge, Limits
+from gatekeeper.policy.model import Judge, Limits
 
 
 class Standing(Enum):
@@ -14,7 +14,7 @@ class Standing(Enum):
     UNKNOWN = auto()  # the bound needs a reference or a p-value that the metric did not give
 
 
-def against_limits(estimate: Estimate, limits: Limits, judge: Judge = Judge.ESTIMATE) -> Standing:
+def _against_limits(estimate: Estimate, limits: Limits, judge: Judge) -> Standing:
     origin = estimate.reference if limits.against == "reference" else 0.0
     if origin is None:
         return Standing.UNKNOWN
@@ -30,9 +30,9 @@ def against_limits(estimate: Estimate, limits: Limits, judge: Judge = Judge.ESTI
     return Standing.WITHIN
 
 
-def against_bound(estimate: Estimate, bound: Bound, judge: Judge, level: float) -> Standing:
+def against_bound(estimate: Estimate, bound: Limits, judge: Judge, level: float) -> Standing:
     """`level` is the p-value below which a result is beyond chance."""
-    standing = against_limits(estimate, bound, judge) if bound.has_limit else Standing.BEYOND
+    standing = _against_limits(estimate, bound, judge) if bound.has_limit else Standing.BEYOND
     if standing is not Standing.BEYOND or not bound.significant:
         return standing
     if estimate.p_value is None:

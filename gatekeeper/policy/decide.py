@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from gatekeeper.measurement import Estimate, Lack, Measure, Measurement, Unavailable
-from gatekeeper.policy.bounds import Standing, against_bound, against_limits
-from gatekeeper.policy.model import Bound, Policy, Rule, Unless
+from gatekeeper.policy.bounds import Standing, against_bound
+from gatekeeper.policy.model import Bound, Judge, Policy, Rule, Unless
 from gatekeeper.verdict import Outcome, Verdict
 
 Measured = Mapping[str, Sequence[Measurement | Unavailable]]
@@ -133,7 +133,7 @@ def _breaches(
         # A warning refuses nothing, so it takes nothing from the budget.
         chance = policy.false_alarm_rate if outcome is Outcome.WARN else level
         standing = against_bound(estimate, bound, rule.judge, chance)
-        if standing is Standing.WITHIN or _is_excused(passed, bound.unless, measured):
+        if standing is Standing.WITHIN or _is_excused(passed, bound.unless, policy, measured):
             continue
         breach = replace(passed, outcome=outcome, bound=bound)
         if standing is Standing.UNKNOWN:
@@ -145,13 +145,24 @@ def _breaches(
         yield breach
 
 
-def _is_excused(reading: Reading, unless: Unless | None, measured: Measured) -> bool:
+def _is_excused(
+    reading: Reading, unless: Unless | None, policy: Policy, measured: Measured
+) -> bool:
     """The other measure is read on the same table and part. Without a value it excuses nothing."""
     if unless is None:
         return False
+    tables = measured[unless.measure]
+    # At the level of the other measure's own rule, so that what excuses here also breaches there.
+    level = policy.levels(len(tables)).get(unless.measure, policy.false_alarm_rate)
     return any(
-        against_limits(other.by.get(reading.part or "", other.estimate), unless) is Standing.BEYOND
-        for other in measured[unless.measure]
+        against_bound(
+            other.by.get(reading.part or "", other.estimate),
+            unless,
+            Judge.ESTIMATE,
+            level / max(1, len(other.by)),
+        )
+        is Standing.BEYOND
+        for other in tables
         if isinstance(other, Measurement) and other.table in (None, reading.measurement.table)
     )
 

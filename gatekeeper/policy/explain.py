@@ -16,8 +16,7 @@ _JUDGING = {
 
 def describe_bound(bound: Bound, measure: Measure, measures: Mapping[str, Measure]) -> str:
     """Such as "above 5% and beyond chance"."""
-    conditions = (_describe_limits(bound, measure), "beyond chance" if bound.significant else "")
-    text = " and ".join(filter(None, conditions))
+    text = _describe_limits(bound, measure)
     if bound.unless:
         other = measures[bound.unless.measure]
         text += f", unless “{other.title}” is {_describe_limits(bound.unless, other)}"
@@ -68,4 +67,5 @@ def _describe_limits(limits: Limits, measure: Measure) -> str:
         return f"real data’s score{offset}"
 
     sides = {"below": limits.below, "above": limits.above}
-    return " or ".join(f"{s} {place(limit)}" for s, limit in sides.items() if limit is not None)
+    beyond = " or ".join(f"{s} {place(limit)}" for s, limit in sides.items() if limit is not None)
+    return " and ".join(filter(None, (beyond, "beyond chance" if limits.significant else "")))

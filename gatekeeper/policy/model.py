@@ -27,9 +27,12 @@ class Limits(Section):
     below: float | None = None
     above: float | None = None
     against: Literal["zero", "reference"] = "zero"  # "reference": limits on the difference from it
+    significant: bool = False  # beyond chance too, within the false-alarm budget
 
     @model_validator(mode="after")
-    def _leaves_room(self) -> Self:
+    def _can_be_met(self) -> Self:
+        if not (self.has_limit or self.significant):
+            raise ValueError("give `below`, `above` or `significant = true`")
         if self.below is not None and self.above is not None and self.below > self.above:
             raise ValueError("`below` is greater than `above`, so every value would breach")
         return self
@@ -42,22 +45,9 @@ class Limits(Section):
 class Unless(Limits):
     measure: str
 
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        if not self.has_limit:
-            raise ValueError("give `below` or `above`")
-        return self
-
 
 class Bound(Limits):
-    significant: bool = False  # breached only beyond chance, within the false-alarm budget
     unless: Unless | None = None
-
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        if not (self.has_limit or self.significant):
-            raise ValueError("give `below`, `above` or `significant = true`")
-        return self
 
 
 # TOML has no null, so `false` takes an inherited bound away.

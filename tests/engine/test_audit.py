@@ -1,8 +1,10 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -160,3 +162,15 @@ def test_linked_tables_are_audited_by_the_person(cli, tmp_path):
     _, rows = audited(cli, *programs, "--no-report", real="clinic")
     assert (rows["linked"]["verdict"], rows["cp"]["verdict"]) == ("pass", "fail")
     assert rows["cp"]["epsilon"] > 3 > rows["linked"]["epsilon"]
+
+
+@pytest.mark.parametrize("name", ["TERM", "HUP"])
+def test_a_stopped_audit_leaves_no_real_data(files, monkeypatch, name):
+    (files / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(files / "tmp"))
+    program = f"sh -c 'kill -{name} $PPID; sleep 60' {{output}}"
+    audit = ["-m", "gatekeeper", "audit", "real.csv", "--command", program, "--no-report"]
+    heeding = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # even under nohup
+    stopped = subprocess.run([sys.executable, *audit], cwd=files, preexec_fn=heeding)
+    assert stopped.returncode == 130
+    assert not [*(files / "tmp").iterdir()]

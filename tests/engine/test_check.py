@@ -166,3 +166,8 @@ def test_a_template_error_in_the_second_process_is_still_named(files):
     assert (broken.returncode, b"letterhead.html, line 1" in broken.stderr) == (2, True)
     assert subprocess.run(check, cwd=files, capture_output=True).returncode == 0
     assert (files / "d" / "report.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_an_argument_that_is_not_text_is_refused_at_once(cli, files):
+    run = cli("check", "real.csv", "honest.csv", "--purpose", "caf\udce9")
+    assert (run.exit_code, "is not UTF-8" in run.stderr) == (2, True)

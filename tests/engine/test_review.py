@@ -12,9 +12,6 @@ REQUIRED = """
 [rules.review]
 measure = "review.kappa"
 fail = { above = 0.2 }
-
-[settings.review]
-required = true
 """
 
 

@@ -138,3 +138,18 @@ def test_a_waiver_holds_for_its_rule_until_it_expires(waivable, rule, expires, e
     waiver = Waiver(rule, "Accepted.", expires, "Privacy office")
     strict = policy(fail={"above": 0.5}, waivable=waivable)
     assert outcome(strict, Estimate(0.9), waivers=[waiver]) == expected
+
+
+@pytest.mark.parametrize(("p_value", "expected"), [(0.001, "inconclusive"), (0.009, "fail")])
+def test_an_excuse_beyond_chance_is_one_that_its_own_rule_stops(p_value, expected):
+    odd = {"above": 0.2, "significant": True}
+    leak = {"significant": True, "unless": {"measure": "a.size", **odd}}
+    rules = {
+        "r": {"measure": "a.gap", "fail": leak},
+        "s": {"measure": "a.size", "inconclusive": odd},
+    }
+    measured = [
+        Measurement(GAP, Estimate(0.9, p_value=0)),
+        Measurement(SIZE, Estimate(0.3, p_value=p_value)),
+    ]
+    assert decide(Policy(name="p", rules=rules), measured, (), NOW).verdict == expected

@@ -34,7 +34,7 @@ class Review(DatasetMetric):
     name = "review"
     measures = (KAPPA,)
 
-    required: bool = False
+    required: bool = True
     readers: int = 1  # the fewest that count as a review
 
     def measure(self, study: Study) -> Iterator[Finding]:

@@ -98,5 +98,7 @@ def _ratio(real: Distances, release: Distances) -> Estimate:
 
 
 def _variance_of_mean(values: Floats, like: Floats) -> float:
-    """A few rows may agree by chance, so one more at the real rows' distance counts too."""
-    return float((values.var() * len(values) + (like**2).mean()) / len(values) ** 2)
+    """A few rows may agree by chance, so one more counts too, as far off as a real row that
+    matches no one. Where nearly all rows match, that one row is most of the mean."""
+    unmatched = (like**2).sum() / like.sum()
+    return float((values.var() * len(values) + unmatched**2) / len(values) ** 2)
