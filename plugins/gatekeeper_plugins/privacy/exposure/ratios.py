@@ -22,6 +22,7 @@ from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.privacy.exposure.closest import Distances, closest
 
 _TOO_CLOSE = "Synthetic rows sit much closer to real people than real people do to each other."
+_FEWEST_APART = 30  # people; a mean that rests on fewer is mostly chance
 LOOSEN = "Make the synthesizer fit less closely, and let it hand out no real row."
 
 DCR_RATIO = Measure(
@@ -87,8 +88,8 @@ class AnonymizationDegree(TableMetric):
 def _ratio(real: Distances, release: Distances) -> Estimate:
     """The interval is by the delta method. Real people, each left out in turn, score 1."""
     within, across = real.by_person(real.rows), release.by_person(release.rows)
-    if not within.any():
-        reason = "Every real row has its like in another person’s, so distances say nothing."
+    if (within > 0).sum() < min(_FEWEST_APART, len(within) / 2):
+        reason = "Nearly every real row has its like in another person’s, so distances say nothing."
         raise UnmeasurableError(Lack.SUBJECT, reason)
     ratio = float(across.mean() / within.mean())
     # Two people who are each other's closest give one distance twice.
