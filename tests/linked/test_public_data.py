@@ -5,6 +5,7 @@ import pytest
 
 import gatekeeper
 from benchmarks.histories import CASES, LEAKED, cut, read
+from tests.linked.clinics import checked, stopped
 
 
 def groups_failed(case):
@@ -32,3 +33,10 @@ def test_the_synthesizer_is_private(shared):
 )
 def test_a_spoilt_half_fails(shared, case, group):
     assert group in groups_failed(case)
+
+
+def test_a_large_unfaithful_release_is_not_accused_of_copying(shared):
+    real, other = cut(read("nafld"), 0)
+    failed = stopped(checked(real, CASES["dealt"](real, other, 0, np.random.default_rng(0))))
+    assert "lag-correlation" in failed
+    assert "history-copies" not in failed

@@ -86,17 +86,23 @@ class HistoryCopies(DatasetMetric):
 
 
 def _scan(view: Matches) -> Scan:
-    """For a few people, in any disguise."""
-    pool, baseline = view.pool, view.baseline
-    if_copied = pool.by_person(baseline.itself - baseline.crowd, np.arange(len(pool.owner)))
-    return Scan(pool.by_person(view.gaps, view.best), if_copied, baseline.tail, len(view.best))
+    """For a few people, in any disguise.
+
+    It takes ln N nats to point at one person among N. Weaker matches are left out: how common they
+    are depends on how faithful the release is, not on whom it copies.
+    """
+    pool, baseline, least = view.pool, view.baseline, np.log(len(view.pool.person))
+    pointed, telling = view.found.scores[:, 0] >= least, np.flatnonzero(baseline.itself >= least)
+    scores = pool.by_person(view.gaps[pointed], view.best[pointed])
+    if_copied = pool.by_person((baseline.itself - baseline.crowd)[telling], telling)
+    return Scan(scores, if_copied, baseline.tail, len(view.best))
 
 
 def _whole(view: Matches) -> Scan:
     """For even one person, undisguised."""
-    whole = is_whole(view.found, view.baseline.itself)
+    scan, whole = _scan(view), is_whole(view.found, view.baseline.itself)
     scores = view.pool.by_person(view.gaps[whole], view.best[whole])
-    return replace(_scan(view), scores=scores, fewest=1)
+    return replace(scan, scores=np.minimum(scores, scan.scores), fewest=1)
 
 
 def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
@@ -112,8 +118,8 @@ def _power(
     people = len(pool.person)
     found = smallest_found([(scan, level) for scan in scans], rng, len(pool.owner) / people)
     share = (found or people) / people
-    # It takes ln N nats to point at one person among N.
-    is_bland = np.median(np.max([scan.if_copied for scan in scans], axis=0)) < np.log(people)
+    leads = np.max([scan.if_copied for scan in scans], axis=0)
+    is_bland = np.mean(leads < np.log(people)) > 0.5
     if share > _TENTH and people >= _ENOUGH_TO_TELL and is_bland:
         reason = "Most histories are so alike that a copy of one would point at nobody."
         return Unavailable(SMALLEST_LEAK, Lack.SUBJECT, reason)
