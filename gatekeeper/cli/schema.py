@@ -7,7 +7,7 @@ import click
 from gatekeeper.cli import options
 from gatekeeper.data.draft import drafted
 from gatekeeper.data.load import read_real
-from gatekeeper.files import require_new, write_new
+from gatekeeper.files import require_new, require_outside, write_new
 
 
 @click.command()
@@ -19,6 +19,7 @@ def command(real: Path, output: Path | None, schema: Path | None, sheet: str | N
     """Draft a schema to edit: how each column of REAL is read, and how its tables are linked."""
     if output:
         require_new(output)
+        require_outside(output, [real])
     text = drafted(read_real(real, schema, sheet))
     if output:
         write_new(output, text)

@@ -10,6 +10,7 @@ from gatekeeper.data.load import real_sheets, typed_real
 from gatekeeper.data.split import USUAL_SHARE, draw, write_parts
 from gatekeeper.data.write import require_writable
 from gatekeeper.dossier import prepare_to_sign
+from gatekeeper.files import require_outside
 from gatekeeper.study import seeded
 from gatekeeper.trust.sources import record_split
 
@@ -45,6 +46,7 @@ def command(
     if places[0].is_relative_to(places[1]) or places[1].is_relative_to(places[0]):
         raise click.UsageError("Give --train and --holdout separate places.")
     for path in (train, holdout):
+        require_outside(path, [real])
         require_writable(path, folder=real.is_dir())
     declared = load_schema(schema)
     read = real_sheets(real, declared, sheet)

@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from gatekeeper.data import styles
 from gatekeeper.data.cells import dates, numbers
 from gatekeeper.data.cells.quantities import Quantities
-from gatekeeper.data.cells.raw import SAMPLE, Cells
-from gatekeeper.data.cells.text import BLANK_WORDS, matches
+from gatekeeper.data.cells.raw import SAMPLE, Cells, spelt
+from gatekeeper.data.cells.text import BLANK_WORDS, fold, matches
 from gatekeeper.data.declared import declared_blanks, require_fit
 from gatekeeper.data.formats.sheet import Sheet
-from gatekeeper.data.names import names_a_code
+from gatekeeper.data.names import names_a_code, names_an_identifier
 from gatekeeper.data.schema import ColumnSchema, ColumnType
 
 # Words among so many different values are slips or excuses. Among fewer, all are categories.
@@ -26,6 +26,7 @@ MOST_EXCUSES, FEWEST_EXCUSED = 5, 10
 FEW_CODES = 20
 
 _IS_PADDED_OR_LONG = re.compile(r"0\d+|\d{16,}").fullmatch
+_IS_PACKED_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d").fullmatch
 
 Reader = Callable[[frozenset[str]], list[Quantities]]
 
@@ -56,6 +57,10 @@ def _inferred(
         return dates.readings(cells, blanks)
     if cells.is_labelled:
         return []
+    if _holds_packed_dates(cells, name):
+        readings = dates.readings(cells, blanks)
+        if not readings[0].strays.any():
+            return readings
     if cells.numbers is not None:
         return numbers.readings(cells, blanks)
     if (not cells.sample or any(map(numbers.is_number, cells.sample))) and not _holds_codes(
@@ -67,6 +72,12 @@ def _inferred(
     if any(map(dates.is_date, cells.sample)):
         return _fitting(partial(dates.readings, cells), cells, blanks)
     return []
+
+
+def _holds_packed_dates(cells: Cells, name: str) -> bool:
+    """Such as 20201227."""
+    first = {fold(spelt(cell)) for cell in cells.array[:SAMPLE].to_pylist()} - BLANK_WORDS
+    return len(first) > 2 and all(map(_IS_PACKED_DATE, first)) and not names_an_identifier(name)
 
 
 def _has_words(read: Quantities) -> bool:

@@ -26,7 +26,13 @@ from gatekeeper.errors import InputError
 MOST_MISFITS_IN_COLUMN = 0.1
 MOST_MISFITS_IN_ROW = 0.5
 FEW_MISFITS = 2
-SPREADSHEET_1970 = 25_569
+# How programs count time: the count at the start of 1970, and the count in a day.
+CLOCKS = (
+    (25_569, 1),  # spreadsheets
+    *((0, a_day) for a_day in (1, 86_400, 86_400e3, 86_400e6, 86_400e9)),  # R and Unix
+    *((3653 * a_day, a_day) for a_day in (1, 86_400, 86_400e3)),  # SAS and Stata
+    (141_428 * 86_400, 86_400),  # SPSS
+)
 
 _SIGNS_OF_A_BLANK = BLANK_WORDS - {"none", "nil", "unknown", "missing"}
 
@@ -63,7 +69,7 @@ def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantiti
     blanks = BLANK_WORDS | cells.missing | column.form.blanks
     if column.type is ColumnType.DATE:
         readings = dates.readings(cells, blanks, near=_middle_year(known))
-        readings = _as_serials(cells, blanks, readings[0], known) or readings
+        readings = [_with_serials(read, cells, blanks, known) for read in readings]
     else:
         readings = numbers.readings(cells, blanks)
     read = styles.by_habit(readings, sheet, own) or styles.by_likeness(readings, known)
@@ -76,21 +82,30 @@ def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantiti
     return _with_words(read, cells, column, known) if read.strays.any() else read
 
 
-def _as_serials(
-    cells: Cells, blanks: frozenset[str], as_dates: Quantities, known: Floats
-) -> list[Quantities]:
-    """Dates that have lost their format in a spreadsheet, if so they fall among the real ones."""
-    if not np.isnan(as_dates.values).all() or np.isnan(known).all():
-        return []
-    read = numbers.readings(cells, blanks)[0]
-    days = np.rint((read.values - SPREADSHEET_1970) * 86_400) / 86_400
-    is_near = (days >= np.nanmin(known)) & (days <= np.nanmax(known))
-    return [replace(read, values=days)] if is_near.sum() > (~np.isnan(days)).sum() / 2 else []
+def _with_serials(
+    read: Quantities, cells: Cells, blanks: frozenset[str], known: Floats
+) -> Quantities:
+    """Dates that have lost their format, by the clock that spreads them most like the real ones."""
+    if not read.strays.any() or np.isnan(known).all():
+        return read
+    counts = numbers.readings(cells, blanks)[0].finite
+    is_count = read.strays & ~np.isnan(counts)
+    if not is_count.any():
+        return read
+    clocked = [np.rint((counts - zero) / a_day * 86_400) / 86_400 for zero, a_day in CLOCKS]
+    usual = np.nanquantile(known, (0.1, 0.9))
+    gaps = [np.abs(np.quantile(days[is_count], (0.1, 0.9)) - usual).sum() for days in clocked]
+    # A spreadsheet's are so usual that they need only fall among the real ones.
+    is_alike = min(gaps) <= 0.75 * np.ptp(usual)
+    if not (is_alike or np.nanmin(known) <= np.median(clocked[0][is_count]) <= np.nanmax(known)):
+        return read
+    values = np.where(is_count, clocked[np.argmin(gaps) if is_alike else 0], read.values)
+    return replace(read, values=values, strays=read.strays & ~is_count)
 
 
-def _middle_year(days: Floats) -> int:
+def _middle_year(days: Floats) -> int | None:
     known = days[~np.isnan(days)]
-    return 1970 + int(np.median(known) // 365.25) if len(known) else dates.USUAL_YEAR
+    return 1970 + int(np.median(known) // 365.25) if len(known) else None
 
 
 def _with_words(read: Quantities, cells: Cells, column: Column, known: Floats) -> Quantities:

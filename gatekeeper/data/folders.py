@@ -1,6 +1,7 @@
 """The files of a folder, and their digests. Light enough for `verify`: it imports no pandas."""
 
 import hashlib
+import re
 from pathlib import Path
 
 from gatekeeper.errors import InputError
@@ -11,6 +12,8 @@ def files_in(folder: Path) -> dict[str, Path]:
     """Every file in it and below it, hidden ones too, by relative path."""
     found = {}
     for path in folder.rglob("*"):
+        if re.search("[\ud800-\udfff]", str(path.relative_to(folder))):
+            raise InputError(f"{folder}: holds a file whose name is not in UTF-8. Rename it.")
         if path.is_file():
             found[path.relative_to(folder).as_posix()] = path
         elif path.is_symlink() or not path.is_dir():

@@ -17,9 +17,11 @@ from gatekeeper.data.table import Floats
 
 FEWEST = 20  # distinct values, without which it is a category
 NEARLY_ALL = 0.9
+LEAST_RECORD_NUMBER = 100_000  # under a name that a count could have too
 
 _EMAIL = r"^\S+@\S+\.\w+$"
 _PROSE = r"^(?:\S+ ){3}|^[^ -~]{12}"  # four words, or as much in a script without spaces
+_SENTENCE = r"^(?:\S+ ){6}"
 _READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days"  # 12.3 kg, 120/80 or 14:05:59
 
 
@@ -28,7 +30,7 @@ def counts_rows(name: str, values: Floats) -> bool:
     is_named = names.names_a_counter(name) or names.names_an_identifier(name)
     if not (names.names_a_counter(name) or (np.diff(values[:FEWEST]) == 1).all()):
         return False
-    if not len(values) or (start := values.min()) not in (0, 1):
+    if not len(values) or not ((start := values.min()) in (0, 1) or is_named):
         return False
     order = np.sort(values) if names.names_a_counter(name) else values
     is_long = len(values) >= FEWEST
@@ -38,7 +40,9 @@ def counts_rows(name: str, values: Floats) -> bool:
 def numbers_identify(name: str, values: Floats) -> bool:
     if counts_rows(name, values):
         return True
-    is_named = names.names_an_identifier(name)
+    is_named = names.names_an_identifier(name) or (
+        names.names_a_number(name) and not (values < LEAST_RECORD_NUMBER).any()
+    )
     if not (is_named or names.names_a_counter(name)):
         return False
     known = values[~np.isnan(values)]
@@ -56,9 +60,12 @@ def is_prose(labels: Labels) -> bool:
     if not matches(labels.names[:: 1 + len(labels.names) // 1000], _PROSE).any():
         return False
     once = labels.counts == 1
-    if once.sum() < max(3, 0.75 * len(once)):
+    is_mostly_typed = once.sum() >= 0.75 * len(once)
+    # A list with several labels that occur once would have some that occur twice.
+    if once.sum() < 3 or not (is_mostly_typed or 2 not in labels.counts):
         return False
-    return bool(matches(labels.names.filter(once)[:1000], _PROSE).mean() > 0.5)
+    typed = labels.names.filter(once)[:1000]
+    return bool(matches(typed, _PROSE if is_mostly_typed else _SENTENCE).mean() > 0.5)
 
 
 def labels_identify(name: str, labels: Labels) -> bool:

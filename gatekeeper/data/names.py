@@ -67,6 +67,16 @@ def names_an_identifier(name: str) -> bool:
     )
 
 
+def names_a_number(name: str) -> bool:
+    """Such as `admission_no` or `Fallnummer`, but also `cell number`."""
+    ending = rf"(?:^| )(?:{_NUMBER}|{_RECORDS}|chart|code)$|(?:number|nummer|nr)$|^num[eé]ro "
+    return re.search(ending, " ".join(words(name))) is not None or name.endswith("#")
+
+
+def names_part_of_a_name(name: str) -> bool:
+    return re.search(r"(?:first|last|sur|fore|given|family)name$", compact(name)) is not None
+
+
 def names_a_counter(name: str) -> bool:
     """As R, pandas and people head a column of row numbers."""
     counters = r"unnamed:?\d+|index|idx|indexlevel0|level0|rows?|rownames|obs|n[or]|#|seqn?"

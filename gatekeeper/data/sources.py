@@ -12,6 +12,7 @@ from gatekeeper.data import limits
 from gatekeeper.data.folders import digest_of, digest_of_file, files_in
 from gatekeeper.data.formats.detect import is_table, read_bytes, table_name
 from gatekeeper.data.formats.frames import FrameDigests, flattened, read_frame
+from gatekeeper.data.formats.riders import litter_text
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.names import paired
 from gatekeeper.errors import InputError
@@ -100,7 +101,9 @@ def _read_folder(folder: Path, sheet: str | None, wanted: Wanted) -> Sheets:
         file = offered[own]
         sheets[name], read[file] = _sheet_and_digest(files[file], sheet, wanted.get(name, ()))
     digests = tuple(read.get(file) or digest_of_file(file, path) for file, path in files.items())
-    unread = tuple(f"the file '{file}'" for file in files if file not in read)
+    beside = {file: litter_text(file, files[file].open("rb")) for file in files if file not in read}
+    unread = tuple(f"the file '{file}'" for file, text in beside.items() if text is None)
+    sheets[name] = sheets[name].besides([*filter(None, beside.values())])
     return Sheets(folder.resolve().name, str(folder), sheets, digests, unread)
 
 

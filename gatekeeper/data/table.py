@@ -40,7 +40,7 @@ class Column:
     role: Role | None = None
     codes: tuple[float, ...] = ()  # numbers that are labels, such as -8
     # Real values, so they stay out of every repr.
-    labels: tuple[str, ...] = field(default=(), repr=False)  # trimmed, case-folded, sorted
+    labels: tuple[str, ...] = field(default=(), repr=False)  # trimmed and case-folded
     spellings: tuple[str, ...] = field(default=(), repr=False)  # each label as the source has it
     decimals: int | None = None  # the precision of the source's numbers; None for full precision
     reading: str = ""  # for the dossier, such as "day first"; holds no real value

@@ -17,7 +17,7 @@ from gatekeeper.data.cells.text import Texts, fold, patched
 from gatekeeper.data.table import Floats
 
 DAY_FIRST, MONTH_FIRST = ORDERS = ("day-first", "month-first")
-USUAL_YEAR = 1990  # a two-digit year is the one nearest to this, or to the real data's dates
+EARLIEST_YEAR = 1940  # that two digits stand for, as a rule
 
 _MONTHS = "january february march april may june july august september october november december"
 _ZONES = {"cet": 1, "cest": 2, "eet": 2, "eest": 3, "bst": 1, "est": -5, "edt": -4}
@@ -52,7 +52,7 @@ def evident_order(sample: Sequence[str]) -> str | None:
 
 
 def readings(
-    cells: Cells, blanks: frozenset[str], order: str | None = None, near: int = USUAL_YEAR
+    cells: Cells, blanks: frozenset[str], order: str | None = None, near: int | None = None
 ) -> list[Quantities]:
     """One reading, or two where nothing in the column tells the day from the month."""
     if cells.days is not None:
@@ -68,7 +68,9 @@ def _taken_apart(text: str) -> str:
     return re.sub(_RUN_TOGETHER, lambda date: "-".join(filter(None, date.groups())), text)
 
 
-def _read(cells: Cells, blanks: frozenset[str], parts: Any, near: int, order: str) -> Quantities:
+def _read(
+    cells: Cells, blanks: frozenset[str], parts: Any, near: int | None, order: str
+) -> Quantities:
     places = [pc.struct_field(parts, place) for place in ("first", "second", "third")]
     first, second, third = (_each(place, _number) for place in places)
     first_is_name, second_is_name = (_each(place, str.isalpha) == 1 for place in places[:2])
@@ -77,12 +79,22 @@ def _read(cells: Cells, blanks: frozenset[str], parts: Any, near: int, order: st
     month_first = first_is_name | (open_order & (order == MONTH_FIRST))
     year = np.where(year_first, first, third)
     short = ~year_first & (_each(places[2], len) == 2)
-    year = np.where(short, year + 100 * np.floor((near + 49 - year) / 100), year)
+    earliest = _earliest(year[short]) if near is None else near - 50
+    year = np.where(short, earliest + (year - earliest) % 100, year)
     day = np.where(year_first, third, np.where(month_first, second, first))
     days = _days(year, np.where(month_first, first, second), day)
     values = (days * MILLISECONDS_A_DAY + _milliseconds(parts)) / MILLISECONDS_A_DAY
     style = order if open_order.any() else None
     return Quantities.of_texts(cells, values, blanks, is_date=True, style=style)
+
+
+def _earliest(short_years: Floats) -> int:
+    """Years that run back through 1940 without a break, as births do, stay in that century."""
+    seen = set(np.unique(short_years).tolist())
+    breaks = (
+        y for y in range(EARLIEST_YEAR, 1902, -1) if not seen & {y - 1901, y - 1902, y - 1903}
+    )
+    return next(breaks, EARLIEST_YEAR) if seen & {40, 41, 42} else EARLIEST_YEAR
 
 
 def _each(cells: Texts, read: Callable[[str], float]) -> Floats:

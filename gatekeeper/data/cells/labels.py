@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.raw import MANY_ROWS, Cells
 from gatekeeper.data.cells.text import (
     NEVER_LABELS,
     Texts,
@@ -27,11 +27,12 @@ TRUTHS |= dict.fromkeys(("false", "no", "n", "f"), "false")
 
 _NUMERAL = r"^-?(?:0|[1-9]\d{0,14})(?:[.,]\d+)?$"
 _TRAILING_ZEROS = re.compile(r"(?:[.,]0*|([.,]\d*[1-9])0+)$")
+_WRAPPED = re.compile(r"""^[b=]?(["'])(.+?)\1?$""")  # ="007" or '007 for Excel, b'x' from Python
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Labels:
-    names: Texts  # folded, distinct and sorted
+    names: Texts  # folded and distinct; sorted, if they are fewer than MANY_ROWS
     spellings: Texts  # each as it was first written
     rows: Ints  # places in `names`, or BLANK
     numerals: bool = False
@@ -83,19 +84,26 @@ def _labels(cells: Cells, blanks: frozenset[str]) -> Labels:
 
 
 def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -> Labels:
-    order = np.asarray(pc.sort_indices(names))[: len(names) - names.null_count]
-    ranked = names.take(order)
-    starts = np.ones(len(order), dtype=bool)
-    starts[1:] = pc.not_equal(ranked[1:], ranked[:-1])
+    encoded = whole(names).dictionary_encode()
+    distinct, which = encoded.dictionary, np.asarray(encoded.indices.fill_null(BLANK))
+    order = np.arange(len(distinct))
+    first = np.empty(len(distinct) + 1, dtype=np.int64)
+    first[which[::-1]] = np.arange(len(names))[::-1]
+    if len(distinct) < MANY_ROWS:  # more are identifiers, which are slow to sort and need no order
+        order = np.asarray(pc.sort_indices(distinct))
+        distinct = distinct.take(order)
     # The last entry keeps a blank blank.
-    place = np.full(len(names) + 1, BLANK, dtype=np.min_scalar_type(-2 - len(names)))
-    place[order] = np.cumsum(starts) - 1
-    return Labels(ranked.filter(starts), spellings.take(order[starts]), place.take(at), numerals)
+    place = np.full(len(distinct) + 1, BLANK, dtype=np.min_scalar_type(-2 - len(names)))
+    place[order] = np.arange(len(distinct))
+    rows = place.take(np.append(which, BLANK)).take(at)
+    return Labels(distinct, spellings.take(first[order]), rows, numerals)
 
 
 def categorical(rows: Ints, names: Texts) -> pd.Categorical:
+    # The public constructor would turn each name into a Python string, to see that none repeats.
     labels = pd.Index(pd.array(names, dtype="str"))
-    return pd.Categorical.from_codes(rows, labels, validate=False)
+    kind = pd.CategoricalDtype._from_fastpath(labels, False)
+    return pd.Categorical.from_codes(rows, dtype=kind, validate=False)
 
 
 def counterparts(names: Texts, known: Texts) -> Ints:
@@ -114,10 +122,11 @@ def counterparts(names: Texts, known: Texts) -> Ints:
 
 
 def _loosened(names: Texts) -> Texts:
-    return patched(names, rf"^0\d|\d[.,:]\d|[ _]|^(?:{'|'.join(TRUTHS)})$", _loose)
+    return patched(names, rf"^0\d|[\x22']|\d[.,:]\d|[ _]|^(?:{'|'.join(TRUTHS)})$", _loose)
 
 
 def _loose(label: str) -> str:
+    label = _WRAPPED.sub(r"\2", label)
     if time := re.fullmatch(r"0?(\d\d?)(?::(\d\d)(?::00)?|\.(\d\d)\.00)", label):
         return f"{time[1]}:{time[2] or time[3]}"
     if re.fullmatch(r"-?\d+(?:[.,]\d+)?", label):

@@ -47,11 +47,20 @@ def fold(text: str) -> str:
 
 
 def trimmed(cells: Texts) -> Texts:
+    if _are_plain(cells):
+        return cells
     return patched(cells, r"^[^!-&(-~]|[^!-~]$", trim)
 
 
 def folded(cells: Texts) -> Texts:
-    return patched(pc.ascii_lower(cells), r"[^ -~]|^[ ']| $|  ", fold)
+    lower = whole(pc.ascii_lower(cells))
+    return lower if _are_plain(lower) else patched(lower, r"[^ -~]|^[ ']| $|  ", fold)
+
+
+def _are_plain(cells: Texts) -> bool:
+    """Whether all is ASCII without a space or an apostrophe: far quicker than to match each."""
+    every = np.frombuffer(whole(cells).buffers()[2] or b"", np.int8)
+    return bool(every.min(initial=127) > ord("'"))
 
 
 def patched(cells: Texts, pattern: str, mend: Callable[[str], str]) -> Texts:

@@ -12,14 +12,15 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from gatekeeper.data import limits
-from gatekeeper.data.cells.raw import Cells
+from gatekeeper.data.cells.raw import SAMPLE, Cells
 from gatekeeper.data.cells.text import TEXT
 from gatekeeper.data.formats.dialect import find_top, too_long
 from gatekeeper.data.formats.layout import LONGEST_FOOTER, Row, filled, laid_out
 from gatekeeper.data.formats.sheet import Sheet, empty_rows
+from gatekeeper.data.names import names_a_counter, names_an_identifier
 from gatekeeper.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 BLOCK = 4 * 1024**2  # also the longest row
 
 
@@ -41,17 +42,17 @@ def read_delimited(place: str, content: bytes) -> Sheet:
 
 
 def _as_utf8(place: str, content: bytes) -> bytes:
-    utf8: bytes | None = content
-    if not content.isascii():
-        # Tables look like noise to a detector made for prose, so the first encoding that fits wins.
-        fits = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-        utf8 = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding)).output() if fits else None
-    if utf8 is None or b"\0" in utf8:
+    if content.isascii() and b"\0" not in content:
+        return content
+    # Tables look like noise to a detector made for prose, so the first encoding that fits wins.
+    fits = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    lines = [fit for fit in fits if "\0" not in str(fit) and re.search("[\r\n]", str(fit))]
+    if not lines:
         raise InputError(
             f"{place}: is not a table in a known format, nor text in UTF-8, UTF-16 or "
             "Windows-1252. Export it again as CSV in UTF-8."
         )
-    return utf8
+    return min(lines, key=lambda fit: ENCODINGS.index(fit.encoding)).output()
 
 
 def _line_ends(content: bytes) -> int:
@@ -76,7 +77,7 @@ class _OddLines:
 
     def __call__(self, line: Any) -> str:
         if line.text.strip(f' \t",;{self.separator}'):
-            is_note = line.actual_columns == 1 and re.search(r"[^\W\d] |^\W", line.text)
+            is_note = line.actual_columns == 1 and re.search(r"[^\W\d]:? |^\W", line.text)
             if not is_note or len(self.notes) == LONGEST_FOOTER:
                 self.fault = [*self.notes, line][0]
                 return "error"
@@ -137,9 +138,18 @@ def _is_left_open(body: memoryview, last_cell: str, separator: str) -> bool:
     return bool(last_cell) and last == ending and before in f"{separator}\r\n".encode()
 
 
+def _numbers_rows(header: Row, columns: Sequence[Cells]) -> bool:
+    """R's `write.table` puts row numbers first, and no cell above them."""
+    is_claimed = names_a_counter(header[0]) or names_an_identifier(header[0])
+    first = columns[0].array[:SAMPLE].to_pylist()
+    return not is_claimed and len(first) > 2 and first == [*map(str, range(1, len(first) + 1))]
+
+
 def _fitted(header: Row, columns: Sequence[Cells], odd: _OddLines) -> Row:
     """A separator at the end of the header alone, or of every row but it, does no harm."""
     width = len(columns)
+    if width == len(header) + 1 and not columns[-1].empty.all() and _numbers_rows(header, columns):
+        return ["", *header]
     if filled(header[width:]) or not all(cells.empty.all() for cells in columns[len(header) :]):
         raise InputError(
             f"{odd.place}: the header in row {odd.header_line} has {len(header)} cells, where the "

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from gatekeeper.data.formats import archives
 from gatekeeper.data.formats.delimited import read_delimited
+from gatekeeper.data.formats.riders import litter_text
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.errors import InputError
 
@@ -37,6 +38,10 @@ def is_table(file: str) -> bool:
     """Whether a file in a folder is meant as one of its tables."""
     is_own = "/" not in file and not file.startswith((".", "~$"))
     return is_own and file.lower().endswith((*TABLES, *COMPRESSED))
+
+
+def _is_unpacked_table(member: str) -> bool:
+    return is_table(PurePath(member).name) and member.lower().endswith(TABLES)
 
 
 def read_bytes(
@@ -89,7 +94,7 @@ def _read_container(
         return read_workbook(place, content, archive, sheet, wanted)
     *others, main = sorted(
         (member for member in archive.infolist() if not member.is_dir()),
-        key=lambda member: (member.filename.lower().endswith(TABLES), member.file_size),
+        key=lambda member: (_is_unpacked_table(member.filename), member.file_size),
     )
     names = [member.filename for member in others]
     if not wanted and any(is_table(PurePath(name).name) for name in names):
@@ -98,5 +103,7 @@ def _read_container(
     if inner.startswith(archives.ZIP) and not is_workbook(archives.opened(place, inner)):
         raise InputError(f"{place}: holds another archive. Unpack it first.")
     table = _read(place, inner, sheet, wanted)
-    unexamined = [f"the file '{name}' in the archive" for name in names]
-    return table.besides([archive.comment.decode(errors="replace")], unexamined)
+    beside = {name: litter_text(name, archive.open(name)) for name in names}
+    unexamined = [f"the file '{name}' in the archive" for name in names if beside[name] is None]
+    notes = [archive.comment.decode(errors="replace"), *filter(None, beside.values())]
+    return table.besides(notes, unexamined)

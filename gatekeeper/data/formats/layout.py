@@ -19,10 +19,11 @@ Row = Sequence[str]
 TOP = 60  # the header is among this many rows
 LONGEST_FOOTER = 12
 # More than this beside the table could be records, so it stops a pass.
-MOST_CELLS, MOST_NUMBERS, MOST_CHARACTERS = 2, 3, 1000
+MOST_CELLS, MOST_CHARACTERS = 6, 1000
 
+_HASH = re.compile(r"[-0-9a-fA-F]{32,}")  # as programs stamp their files with
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|summe|gesamt):?")
-_FIGURE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d(?::\d\d)?|\d+(?:\.\d+)?")
+_FIGURE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d(?::[\d.]+)?|\d+(?:\.\d+)?")
 
 
 def filled(row: Row) -> list[str]:
@@ -83,14 +84,19 @@ def laid_out(
     _require_header(place, header, body)
     margins = [*filter(_has_words, margins)]
     notes = [" ".join(filled(row)) for row in margins]
+    most = min(len(header) // 2, MOST_CELLS)
     holds_data = (
-        any(len(filled(row)) > MOST_CELLS for row in margins)
-        or any(len(_FIGURE.findall(note)) > MOST_NUMBERS for note in notes)
+        any(len(filled(row)) > max(2, most) for row in margins)
+        or holds_records(notes, max(3, most))
         or len(notes) > LONGEST_FOOTER
         or sum(map(len, notes)) > MOST_CHARACTERS
     )
     unexamined = ["the rows above or below the table"] if holds_data else []
     return Sheet.of(place, header, body).besides(notes, unexamined)
+
+
+def holds_records(notes: Iterable[str], most_numbers: int = MOST_CELLS) -> bool:
+    return any(len(_FIGURE.findall(_HASH.sub("", note))) > most_numbers for note in notes)
 
 
 def _row(body: Sequence[Cells], at: int) -> list[str]:

@@ -11,24 +11,10 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
 from gatekeeper.data import limits
 from gatekeeper.data.cells.raw import Cells, spelt
 from gatekeeper.data.formats.layout import TOP, header_row, laid_out
+from gatekeeper.data.formats.riders import with_rest_of_workbook
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.names import paired
 from gatekeeper.errors import InputError, near_miss
-
-# Parts of a workbook that can hold data outside its cells, by what their names contain.
-_HIDING_PLACES = {
-    "comments": "the comments on cells",
-    "drawings/drawing": "the charts, pictures or text boxes",
-    "embeddings/": "the embedded files",
-    "externallinks/": "the values cached from linked workbooks",
-    "media/": "the charts, pictures or text boxes",
-    "model/": "the data model",
-    "pictures/": "the charts, pictures or text boxes",
-    "pivotcache": "the data behind pivot tables",
-    "revisions/": "the tracked changes",
-    "vbaproject": "the macros",
-}
-_USUAL_PARTS = (".xml", ".rels", ".rdf", ".bin", ".vml", "/", "mimetype")
 
 
 def is_workbook(archive: ZipFile) -> bool:
@@ -48,7 +34,8 @@ def read_workbook(
     chosen = _chosen(place, pages, sheet, wanted)
     others = [f"the sheet '{name}'" for name in pages if name != chosen]
     table = _read(f"{place}, sheet '{chosen}'", pages[chosen])
-    return table.besides(unexamined=[*others, *(_hidden(archive) if archive else [])])
+    table = table.besides(unexamined=others)
+    return with_rest_of_workbook(table, archive) if archive else table
 
 
 def _chosen(
@@ -93,11 +80,3 @@ def _require_small(place: str, archive: ZipFile) -> None:
             wide: Sequence[bytes] = re.findall(rb' r="([A-Z]{2,3})\d', page) or [b"Z"]
             columns = max(reduce(lambda n, c: n * 26 + c - 64, column, 0) for column in set(wide))
             limits.require_shape(place, int(last[1]) if last else 0, columns, limits.SPARSE_CELLS)
-
-
-def _hidden(archive: ZipFile) -> list[str]:
-    names = [name.lower() for name in archive.namelist() if "thumbnail" not in name]
-    found = [what for part, what in _HIDING_PLACES.items() if any(part in name for name in names)]
-    if not found and not all(name.endswith(_USUAL_PARTS) for name in names):
-        found = ["the embedded files"]
-    return list(dict.fromkeys(found))

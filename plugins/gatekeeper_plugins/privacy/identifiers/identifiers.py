@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ from gatekeeper_plugins.privacy.identifiers.evidence import (
 from gatekeeper_plugins.privacy.identifiers.places import (
     Kind,
     Place,
+    full_names,
     long_numbers,
     real_places,
     release_places,
@@ -66,14 +68,18 @@ class Identifiers(DatasetMetric):
     measures = (IDENTIFIERS,)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        sightings = [
-            sighting
-            for people in filter(None, (study.source, study.holdout))
-            for place in real_places(people, ColumnType.IDENTIFIER)
-            if len(place.texts)
-            for sighting in _Search(study, place).sightings()
+        datasets = [*filter(None, (study.source, study.holdout))]
+        real = (
+            place for people in datasets for place in real_places(people, ColumnType.IDENTIFIER)
+        )
+        searches = [_Search(study, place) for place in real if len(place.texts)]
+        sightings = [sighting for search in searches for sighting in search.sightings()]
+        sightings += [
+            _same_full_names(own, theirs)
+            for people in datasets
+            for own, theirs in product(full_names(people), full_names(study.release))
         ]
-        if not sightings:
+        if not (sightings or any(s.is_long or s.is_distinctive.any() for s in searches)):
             reason = "The real data has no identifiers that the release could hold."
             raise UnmeasurableError(Lack.SUBJECT, reason)
         yield from findings(IDENTIFIERS, study, sightings)
@@ -99,17 +105,27 @@ class _Search:
         is_long = matches(self.real.texts, r".{6}|[^ -~]{3}")
         return is_long & matches(self.real.texts, r"@|\pL.*\d|\d.*\pL|\S \S|\d\D+\d+\D+\d|\p{Han}")
 
+    @cached_property
+    def is_long(self) -> bool:
+        """Whether its numbers are rare enough to be known anywhere."""
+        return bool(self._numbers.number.max(initial=0) > 100 * len(self.real.texts))
+
+    @cached_property
+    def _numbers(self) -> Serials:
+        return Serials.of(self.real.digits.texts)
+
     def sightings(self) -> Iterator[Sighting]:
-        is_long = self.serials.number[self.is_serial].max(initial=0) > 100 * len(self.real.texts)
         for place in release_places(self.study.release):
             if place.kind is not Kind.WORDS:
                 yield from self._as_cells(place)
             if not self._is_own(place) and self.is_distinctive.any():
                 yield self._inside(place)
-            if is_long and place.kind is not Kind.IDENTIFIERS:
-                yield self._by_range(_numbers_in(place))
-        if is_long:
-            yield from map(self._by_range, long_numbers(self.study.release))
+            if self.is_long and place.kind is not Kind.WORDS:
+                yield self._by_digits(place.digits)
+            if self.is_long and place.kind is not Kind.IDENTIFIERS:
+                yield self._by_digits(_numbers_in(place))
+        if self.is_long:
+            yield from map(self._by_digits, long_numbers(self.study.release))
 
     def _is_own(self, place: Place) -> bool:
         return place.kind is Kind.IDENTIFIERS and place.column == self.real.column
@@ -117,7 +133,9 @@ class _Search:
     def _as_cells(self, place: Place) -> Iterator[Sighting]:
         real = self.real
         if not self.is_serial.all() and (self._is_own(place) or place.kind is Kind.EXTRA):
-            yield equal_texts(real, place, ~self.is_serial, may_repeat=self.has_namesakes)
+            yield equal_texts(
+                _bare(real), _bare(place), ~self.is_serial, may_repeat=self.has_namesakes
+            )
         if not self.is_serial.any():
             return
         same = self._by_range(place)
@@ -132,6 +150,11 @@ class _Search:
     def _by_range(self, place: Place) -> Sighting:
         found = overlap(self.serials, self.is_serial, Serials.of(place.texts), place.kind)
         return found.sighting(self.real, place)
+
+    def _by_digits(self, place: Place) -> Sighting:
+        every = np.ones(len(self.real.digits.texts), dtype=bool)
+        found = overlap(self._numbers, every, Serials.of(place.texts), place.kind)
+        return found.sighting(self.real.digits, place)
 
     def _inside(self, place: Place) -> Sighting:
         """Word for word within a longer text. The release's own serial numbers are no find."""
@@ -160,6 +183,19 @@ class _Search:
         for place in filter(self._is_own, release_places(self.study.release)):
             is_reused |= places(self.real.texts, place.texts) >= 0
         return is_reused
+
+
+def _bare(place: Place) -> Place:
+    """`Smith, Mary-Ann` as `maryannsmith`."""
+    turned = pc.replace_substring_regex(place.texts, r"^([^,\d]+),([^,\d]+)$", r"\2\1")
+    return replace(place, texts=pc.replace_substring_regex(turned, r"[-\s,(){}<>]+|^mailto:", ""))
+
+
+def _same_full_names(real: Place, release: Place) -> Sighting:
+    """Parts that are drawn apart may meet by chance, even where no two real people's do."""
+    same = equal_texts(real, release, np.ones(len(real.texts), dtype=bool), may_repeat=True)
+    repeats = 2 * int((real.holders == 2).sum()) + 2
+    return replace(same, p_value=beyond_repeats(len(same.real_texts), repeats, real, release))
 
 
 def _numbers_in(place: Place) -> Place:

@@ -1,22 +1,26 @@
 """Where text stands in a table, and whose it is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gatekeeper.data.cells.precision import numerals
-from gatekeeper.data.cells.text import TEXT, Texts, fold, texts
+from gatekeeper.data.cells.text import TEXT, Texts, fold, matches, texts, whole
+from gatekeeper.data.names import names_part_of_a_name
 from gatekeeper.data.people import label_names
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import BLANK, Dataset, Ints, Table, shared
 
 NO_ROW = -1
 LEAST_NUMBER = 10_000  # a smaller one is too common among measurements to be worth a search
+
+_DRESSED_NUMBER = r"^\D{0,12}(?:\d[-. ()/]*){5,18}$"
 
 
 class Kind(Enum):
@@ -52,6 +56,21 @@ class Place:
         at, distinct = pd.factorize(cells.iloc[rows])
         return cls(table, name, kind, pa.array(distinct.to_numpy(), TEXT), at, rows)
 
+    def respelt(self, texts: Texts, kind: Kind) -> "Place":
+        """With another text for each of its own: equal ones merge, and null ones go."""
+        encoded = texts.dictionary_encode()
+        at = np.asarray(encoded.indices.fill_null(BLANK), dtype=np.int64)[self.at]
+        kept = at != BLANK
+        return Place(self.table, self.column, kind, encoded.dictionary, at[kept], self.rows[kept])
+
+    @cached_property
+    def digits(self) -> "Place":
+        """Its long numbers without prefix or punctuation: 123456789 for SSN 123-45-6789."""
+        if pc.all(pc.ascii_is_decimal(self.texts)).as_py():
+            return replace(self, kind=Kind.NUMBERS)
+        numbers = pc.if_else(matches(self.texts, _DRESSED_NUMBER), self.texts, None)
+        return self.respelt(pc.replace_substring_regex(numbers, r"\.0$|\D+", ""), Kind.NUMBERS)
+
     @cached_property
     def first_rows(self) -> Ints:
         first = np.full(len(self.texts), NO_ROW)
@@ -78,6 +97,19 @@ def real_places(people: Dataset, kind: ColumnType) -> Iterator[Place]:
         for name, column in table.columns.items():
             if column.type is kind:
                 yield Place.of_labels(table, name, Kind.IDENTIFIERS)
+
+
+def full_names(people: Dataset) -> Iterator[Place]:
+    """Given names and surnames, put together where each has a column."""
+    for table in people.tables.values():
+        parts = [n for n in table.columns if names_part_of_a_name(n) and n not in table.numeric]
+        if len(parts) > 1:
+            cells = [whole(pa.array(table.frame[name].array)).cast(TEXT) for name in parts]
+            joined = pc.binary_join_element_wise(*cells, pa.scalar(" ", TEXT))
+            rows = np.arange(len(table))
+            yield Place(table, parts[-1], Kind.WORDS, joined, rows, rows).respelt(
+                joined, Kind.WORDS
+            )
 
 
 @shared
