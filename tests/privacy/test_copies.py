@@ -6,6 +6,10 @@ import gatekeeper
 from benchmarks.leaks import disguises
 from benchmarks.leaks.suite import leaking
 from benchmarks.leaks.tables import divided, patients
+from gatekeeper.data.load import read_study
+from gatekeeper.study import Study
+from gatekeeper_plugins.privacy.copying.matching import matches
+from gatekeeper_plugins.privacy.copying.pool import pool_of
 
 NOISY = ["age", "income", "height", "weight", "pressure", "creatinine", "glucose", "nights"]
 
@@ -126,3 +130,16 @@ def test_the_public_policy_needs_a_holdout_and_passes_an_honest_release(rng):
     source, release, holdout = (patients(rng, rows) for rows in (1000, 1000, 500))
     assert gatekeeper.check(source, release, holdout=holdout, policy="public").verdict == "pass"
     assert gatekeeper.check(source, release, policy="public").verdict == "inconclusive"
+
+
+def test_the_test_for_crowded_tables_finds_small_edits_and_nothing_else(parts):
+    def flagged(release):
+        study = Study.of(*read_study(parts.source, release))
+        table = study.table(study.real.root.name)
+        pool = pool_of(table)
+        excess = matches(pool, table.release).barely_edited(pool.members).excess(0.005)
+        return np.flatnonzero(excess.flagged).tolist()
+
+    edited = parts.source[:5].assign(age=parts.source.age + 1)
+    assert flagged(pd.concat([parts.unseen, edited])) == [0, 1, 2, 3, 4]
+    assert flagged(parts.unseen) == []

@@ -14,6 +14,7 @@ from gatekeeper_plugins.privacy.copying.pool import pool_of
 from gatekeeper_plugins.privacy.copying.versions import versions
 
 DEFAULT_LEVEL = 0.005  # for a policy that shows these measures and has no rule on them
+_CROWDED = 100_000  # rows, among which chance gives gaps as large as a copy's
 
 
 class Kind(Enum):
@@ -23,7 +24,7 @@ class Kind(Enum):
 
 
 # Shares of the level
-_VERBATIM, _NEAR, _NEARLY_WHOLE, _COLUMNS = 0.25, 0.65, 0.08, 0.02
+_VERBATIM, _NEAR, _NEARLY_WHOLE, _COLUMNS = 0.25, 0.71, 0.02, 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,9 +49,12 @@ class Leak:
 
 def scans(view: Matches, side: Mask) -> list[tuple[Kind, Scan, float]]:
     """Each with its share of the level."""
+    near = [view.near(side)]
+    if len(view.pool.table) >= _CROWDED:
+        near.append(view.barely_edited(side))
     return [
         (Kind.VERBATIM, view.exact(side), _VERBATIM),
-        (Kind.NEAR, view.near(side), _NEAR),
+        *((Kind.NEAR, scan, _NEAR / len(near)) for scan in near),
         (Kind.NEAR, view.nearly_whole(side), _NEARLY_WHOLE),
     ]
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
 from gatekeeper.stats.excess import Scan
-from gatekeeper.stats.gaps import gaps
+from gatekeeper.stats.gaps import Tail, gaps
 from gatekeeper.stats.search import Neighbours, Points, nearest
 from gatekeeper_plugins.privacy.copying.cells import fingerprints
 from gatekeeper_plugins.privacy.copying.pool import Pool, points_of
@@ -29,13 +29,22 @@ class Matches:
 
     def near(self, side: Mask) -> Scan:
         """Are the people of `side` matched more closely than real people match each other?"""
+        return self._scan(side, self.gaps, self.pool.gaps_if_copied, self.pool.tail)
+
+    def barely_edited(self, side: Mask) -> Scan:
+        """The same, with each gap less its shortfall, which look-alikes seldom keep small."""
         pool = self.pool
-        matched = self.neighbours.rows[:, 0]
+        null = pool.gaps - pool.shortfalls(pool.neighbours)
+        usual = np.median(null)
+        scores = self.gaps - pool.shortfalls(self.neighbours) - usual
+        return self._scan(side, scores, pool.gaps_if_copied - usual, Tail.of(null - usual))
+
+    def _scan(self, side: Mask, scores: Floats, if_copied: Floats, chance: Tail) -> Scan:
+        pool, matched = self.pool, self.neighbours.rows[:, 0]
         left_to_exact = self.shares_twins & (self.verbatim[matched] == np.arange(len(matched)))
-        scores = pool.by_person(np.where(left_to_exact, -np.inf, self.gaps), matched)
-        if_copied = pool.by_person(pool.gaps_if_copied)
+        scores = pool.by_person(np.where(left_to_exact, -np.inf, scores), matched)
         rows = self.rows * side[pool.table.person[matched]].mean()
-        return Scan(scores[side], if_copied[side], pool.tail, rows)
+        return Scan(scores[side], pool.by_person(if_copied)[side], chance, rows)
 
     def nearly_whole(self, side: Mask) -> Scan:
         """Look-alikes share part of a row. A match on nearly all of it can decide alone."""

@@ -38,10 +38,17 @@ class Pool(Census):
         return np.bincount(self.table.person, self.is_member) > 0
 
     @cached_property
-    def gaps_if_copied(self) -> Floats:
+    def self_similarity(self) -> Floats:
         rows = np.arange(len(self.table))
-        itself = contributions(self.points, self.points, rows, rows).sum(axis=1)
-        return np.asarray(itself - self.neighbours.scores[:, :3].mean(axis=1))
+        return np.asarray(contributions(self.points, self.points, rows, rows).sum(axis=1))
+
+    @cached_property
+    def gaps_if_copied(self) -> Floats:
+        return np.asarray(self.self_similarity - self.neighbours.scores[:, :3].mean(axis=1))
+
+    def shortfalls(self, found: Neighbours) -> Floats:
+        """How much less similar each best match is than a verbatim copy would be."""
+        return np.asarray(self.self_similarity[found.rows[:, 0]] - found.scores[:, 0])
 
     def by_person(self, scores: Floats, rows: Ints | None = None) -> Floats:
         """Each person's highest score. `rows` says which row each score belongs to."""
