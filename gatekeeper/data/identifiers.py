@@ -83,7 +83,15 @@ def labels_identify(name: str, labels: Labels) -> bool:
 def person_column(sheet: Sheet, least_repeats: float = 0.05) -> str | None:
     """The patient number of a long table, in which each person has several rows."""
     found = {}
-    for name in filter(names.names_a_person, sheet.columns):
+    asked = [*filter(names.names_a_person, sheet.columns)]
+
+    def prepared(name: str) -> object:
+        """While one core numbers the people, the others start on what typing will need."""
+        cells = sheet.columns[name]
+        return labels_of(cells) if name in asked else cells.is_text and cells.sample
+
+    sheet.for_each(prepared, dict.fromkeys([*asked, *sheet.columns] if asked else []))
+    for name in asked:
         labels = labels_of(sheet.columns[name])
         people, rows = len(labels.names), int((labels.rows >= 0).sum())
         is_numbered = pc.any(pc.match_substring_regex(labels.names[:FEWEST], r"\d")).as_py()

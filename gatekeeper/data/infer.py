@@ -12,7 +12,15 @@ from gatekeeper.data.cells.labels import TRUTHS, Labels, categorical, labels_of
 from gatekeeper.data.cells.precision import decimals_of
 from gatekeeper.data.cells.quantities import Quantities
 from gatekeeper.data.cells.raw import Cells
-from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, among, fold, matches, trimmed
+from gatekeeper.data.cells.text import (
+    BLANK_WORDS,
+    NEVER_LABELS,
+    among,
+    fold,
+    matches,
+    strings,
+    trimmed,
+)
 from gatekeeper.data.declared import declared_blanks, require_fit
 from gatekeeper.data.formats.sheet import Sheet
 from gatekeeper.data.names import names_an_identifier
@@ -122,13 +130,12 @@ def _label_column(
         "value labels": cells.value_labels,
         "leading zeros kept": matches(labels.names[:1000], r"^0\d+$").any(),
     }
-    names, spellings = tuple(labels.names.to_pylist()), trimmed(labels.spellings)
     column = Column(
         name,
         kind,
         Role.IDENTIFIER if kind is ColumnType.IDENTIFIER else declared.role,
-        labels=names,
-        spellings=names if spellings.equals(labels.names) else tuple(spellings.to_pylist()),
+        labels=strings(labels.names),
+        spellings=strings(trimmed(labels.spellings)),
         reading=_reading(remarks),
         form=Form(blanks=blanks | cells.missing, aliases=_aliases(cells), numerals=labels.numerals),
     )

@@ -88,7 +88,9 @@ class Operand:
         if self.labels is not None:
             places = self.places_in(column.labels)
             return np.where(places < 0, np.nan, places)
-        meant = Operand(np.arange(len(column.labels), dtype=np.float64), column.labels).numbers
+        meant = Operand(
+            np.arange(len(column.labels), dtype=np.float64), tuple(column.labels)
+        ).numbers
         places = np.full(len(self.values), np.nan)
         for place in np.flatnonzero(np.isin(meant, self.values)):
             places[self.values == meant[place]] = place

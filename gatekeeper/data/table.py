@@ -40,8 +40,8 @@ class Column:
     role: Role | None = None
     codes: tuple[float, ...] = ()  # numbers that are labels, such as -8
     # Real values, so they stay out of every repr.
-    labels: tuple[str, ...] = field(default=(), repr=False)  # trimmed and case-folded
-    spellings: tuple[str, ...] = field(default=(), repr=False)  # each label as the source has it
+    labels: Sequence[str] = field(default=(), repr=False)  # trimmed and case-folded
+    spellings: Sequence[str] = field(default=(), repr=False)  # each label as the source has it
     decimals: int | None = None  # the precision of the source's numbers; None for full precision
     reading: str = ""  # for the dossier, such as "day first"; holds no real value
     computed: bool = False  # derived by the schema's formula, since the real file lacks it
@@ -166,7 +166,7 @@ def stored(column: Column, values: Floats) -> "Floats | pd.Categorical":
     if column.is_numeric:
         return np.asarray(values, dtype=np.float64)
     codes = np.nan_to_num(values, nan=BLANK).astype(np.int64)
-    return pd.Categorical.from_codes(codes, pd.Index(column.labels, dtype="str"))
+    return pd.Categorical.from_codes(codes, pd.Index([*column.labels], dtype="str"))
 
 
 def stack(tables: Sequence[Table]) -> Table:

@@ -181,7 +181,7 @@ def test_a_large_file_is_read_like_a_small_one(saved):
     table = table.astype({"code": str, "x": object})
     table.loc[n - 3, ["x", "code"]] = ["n/a", "007"]
     real = read_real(saved(table.to_csv(index=False)))
-    assert real.root.columns["code"].labels[0] == "007"
+    assert "007" in real.root.columns["code"].labels
     assert np.flatnonzero(np.isnan(real.root.values("x"))).tolist() == [n - 3]
     assert_same(read_like(table, real), real)
 

@@ -86,6 +86,8 @@ def _labels(cells: Cells, blanks: frozenset[str]) -> Labels:
 def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -> Labels:
     encoded = whole(names).dictionary_encode()
     distinct, which = encoded.dictionary, np.asarray(encoded.indices.fill_null(BLANK))
+    if len(distinct) == len(names) >= MANY_ROWS:
+        return Labels(names, spellings, at, numerals)
     order = np.arange(len(distinct))
     first = np.empty(len(distinct) + 1, dtype=np.int64)
     first[which[::-1]] = np.arange(len(names))[::-1]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,8 +27,27 @@ _TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"--
 _ESCAPE = re.compile(r"^'+(?=[-=+@])")
 
 
-def texts(strings: Iterable[str | None]) -> Texts:
-    return pa.array(list(strings), TEXT)
+def texts(cells: Iterable[str | None]) -> Texts:
+    return pa.array(list(cells), TEXT)
+
+
+def strings(cells: Texts) -> Sequence[str]:
+    """A tuple, unless there are so many that it pays to make each string only when asked."""
+    return tuple(cells.to_pylist()) if len(cells) < 50_000 else _Strings(cells)
+
+
+class _Strings(Sequence[str]):
+    def __init__(self, cells: Texts) -> None:
+        self._cells = cells
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, at: Any) -> Any:
+        return strings(self._cells[at]) if isinstance(at, slice) else self._cells[at].as_py()
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._cells.to_pylist()
 
 
 def whole(cells: Any) -> Any:
