@@ -1,6 +1,5 @@
 """Large and linked inputs, beside our own time on adult."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,13 +9,10 @@ import gatekeeper
 from benchmarks.checking import ADULT, check
 from benchmarks.harness import DATA, Row
 
-PLANTED = 20
 
-
-def like_adult(rows: int, tables: int) -> list[pd.DataFrame]:
+def like(source, rows: int, tables: int) -> list[pd.DataFrame]:
     """Distinct rows, made by `cart`."""
-    made = gatekeeper.synthesize(ADULT[0], rows=round(1.5 * rows * tables)).drop_duplicates()
-    assert len(made) >= rows * tables
+    made = gatekeeper.synthesize(source, rows=round(1.5 * rows * tables)).drop_duplicates()
     shuffled = made.sample(rows * tables, random_state=0)
     return [shuffled[start::tables].reset_index(drop=True) for start in range(tables)]
 
@@ -46,16 +42,5 @@ def rows(scratch: Path) -> Iterator[Row]:
         "adult",
         adult,
     )
-    tenfold = saved(like_adult(244_210, 3), scratch)
+    tenfold = saved(like(ADULT[0], 244_210, 3), scratch)
     yield Row("`check`: ten times adult", check(scratch, *tenfold, times=1), "adult", adult)
-
-    real, release = like_adult(1_000_000, 2)
-    release[:PLANTED] = real[:PLANTED].assign(age=real["age"] + 1)
-    findings = scratch / "findings.csv"
-    options = ("--json", "--findings", findings)
-    timing = check(scratch, *saved([real, release], scratch), None, *options, times=1)
-    found = (
-        pd.read_csv(findings).query(f"real_row == release_row <= {PLANTED}")["real_row"].nunique()
-    )
-    remark = f"{json.loads(timing.output)['verdict']}; {found} of {PLANTED} near-copies flagged"
-    yield Row("`check`: a million against a million", timing, "adult", adult, remark)

@@ -17,7 +17,7 @@ def sections(group: click.Group, parent: click.Context) -> Iterator[str]:
 
 
 def reference() -> str:
-    root = click.Context(gatekeeper, info_name="gatekeeper")
+    root = click.Context(gatekeeper, info_name="gatekeeper", **gatekeeper.context_settings)
     heading = "# Commands\n\nThe text of each `--help`. `make docs` writes this page.\n"
     return "\n".join([heading, *sections(gatekeeper, root)])
 
