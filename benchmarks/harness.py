@@ -3,8 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
-import time
 import venv
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,15 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("GATEKEEPER_BENCHMARK_DATA", ROOT.parent / "shared" / "data"))
 PYTHON = Path(sys.executable)
 GATEKEEPER = PYTHON.with_name("gatekeeper")
+# A child's peak memory starts at its parent's, so a small process starts the one that is timed.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print("", time.perf_counter() - start, peak, file=sys.stderr)
+sys.exit(code)
+"""
 
 
 @dataclass(frozen=True)
@@ -46,17 +53,12 @@ class Row:
 def timed(*command: object, codes: tuple[int, ...] = (0,), cwd: Path | None = None) -> Timing:
     """Wall time and peak memory of a process that must end with one of `codes`."""
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.perf_counter()
-        process = subprocess.Popen(words, stdout=out, stderr=err, cwd=cwd)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        out.seek(0), err.seek(0)
-        if process.returncode not in codes:
-            raise RuntimeError(f"{words} ended with {process.returncode}:\n{err.read()[-2000:]}")
-        kilobytes = usage.ru_maxrss / (1024 if sys.platform == "darwin" else 1)
-        return Timing(seconds, kilobytes / 1024, out.read())
+    stopwatch = [PYTHON, "-c", STOPWATCH, *words]
+    run = subprocess.run(stopwatch, capture_output=True, text=True, cwd=cwd)
+    if run.returncode not in codes:
+        raise RuntimeError(f"{words} ended with {run.returncode}:\n{run.stderr[-2000:]}")
+    seconds, peak = map(float, run.stderr.split()[-2:])
+    return Timing(seconds, peak / 1024 ** (2 if sys.platform == "darwin" else 1), run.stdout)
 
 
 def self_timed(*command: object) -> Timing:
