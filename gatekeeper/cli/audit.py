@@ -95,8 +95,11 @@ def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: 
             vendors.require_prepared(trial)
         audit = Audit(trial, policy, given["seed"], given["claimed_epsilon"])
         entries = [audit.of_release(next(names), read_like(path, trial.training)) for path in score]
-        task, runs = audit.task(given["schema"], given["time_limit"]), given["runs"]
-        entries += [audit.of_program(replace(p, name=next(names)), task, runs) for p in programs]
-        board = audit.scoreboard(entries, runs if programs else 1)
+        runs = given["runs"] if programs else 1
+        if programs:
+            task = audit.task(given["schema"], given["time_limit"])
+            named = (replace(program, name=next(names)) for program in programs)
+            entries += [audit.of_program(program, task, runs) for program in named]
+        board = audit.scoreboard(entries, runs)
         board = signed(board, folder, given["templates"], source)
     finish(board, folder, given["as_json"])

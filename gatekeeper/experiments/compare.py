@@ -29,11 +29,11 @@ def compare(
 ) -> Scoreboard:
     """Each release is judged whole. Fidelity is then scored at one size, since a larger release
     has less sampling noise and would otherwise look more faithful."""
+    studies = {name: Study.of(real, release, holdout, seed) for name, release in releases.items()}
     entries = []
     with step("Judging the releases", len(releases)) as advance:
-        for name, release in releases.items():
-            study = replace(Study.of(real, release, holdout, seed), evidence=evidence)
-            shown = judge(study, with_axes(policy)).disclosed()
+        for name, study in studies.items():
+            shown = judge(replace(study, evidence=evidence), with_axes(policy)).disclosed()
             scores = scores_of(shown, policy)
             entries.append(entry_of(name, shown.rules, scores=scores, files=shown.files))
             advance()
@@ -42,10 +42,7 @@ def compare(
     scored = [entry for entry in entries if fidelity & set(entry.scores)] or entries
     contenders = [entry for entry in scored if entry.is_private] or scored
     people = min(len(releases[entry.name].persons) for entry in contenders)
-    entries = [
-        _at_size(e, Study.of(real, releases[e.name], holdout, seed), people, policy)
-        for e in entries
-    ]
+    entries = [_at_size(e, studies[e.name], people, policy) for e in entries]
     return scoreboard("compare", entries, policy, seed)
 
 
