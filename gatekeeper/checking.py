@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gatekeeper.clock import now
 from gatekeeper.data.load import SchemaSource, Source, read_study
 from gatekeeper.files import require_new
 from gatekeeper.measuring import measure
@@ -80,9 +80,11 @@ def judge(
     waivers: Sequence[Waiver] = (),
     particulars: Particulars | None = None,
 ) -> Checked:
-    now = datetime.now(UTC).replace(microsecond=0)
+    created = now()
     study = replace(study, levels=policy.levels(len(study.real.tables)))
     metrics = metrics_for(policy, installed())
     findings = measure(study, metrics)
-    decision = decide(policy, findings.measurements, waivers, now, study.release.unexamined)
-    return Checked(study, policy, metrics, findings, decision, now, particulars or Particulars())
+    decision = decide(policy, findings.measurements, waivers, created, study.release.unexamined)
+    return Checked(
+        study, policy, metrics, findings, decision, created, particulars or Particulars()
+    )

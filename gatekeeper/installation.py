@@ -1,15 +1,14 @@
 """What this installation can do, and how to get what it lacks."""
 
-import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 
 from gatekeeper.errors import GatekeeperError
 from gatekeeper.files import can_write_in
+from gatekeeper.report.pdf import load_weasyprint, missing_glyphs
 from gatekeeper.trust.home import Home
 
 _EXTRAS = {
@@ -34,7 +33,7 @@ class Need:
 
 
 def needs() -> Iterator[Need]:
-    pango = _works(lambda: import_module("weasyprint"))
+    pango = _works(load_weasyprint)
     yield Need("Pango, for PDFs", pango, _or_conda(_PANGO))
     if pango:
         yield Need("A font", _draws("Aé"), _or_conda({"linux": "apt-get install fonts-liberation"}))
@@ -57,18 +56,15 @@ def _or_conda(commands: dict[str, str]) -> str:
 
 def _works(attempt: Callable[[], object]) -> bool:
     try:
-        with redirect_stdout(io.StringIO()):  # WeasyPrint prints a banner before it raises
-            attempt()
+        attempt()
     except (ImportError, OSError, GatekeeperError):
         return False
     return True
 
 
 def _draws(text: str) -> bool:
-    from gatekeeper.report.pdf import missing_glyphs
-
     with missing_glyphs() as missing:
-        import_module("weasyprint").HTML(string=text).write_pdf()
+        load_weasyprint().HTML(string=text).write_pdf()
     return not missing
 
 

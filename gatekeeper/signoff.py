@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gatekeeper.clock import now
 from gatekeeper.errors import InputError
 from gatekeeper.files import require_new, staged
 from gatekeeper.record import Record, as_json
@@ -16,7 +17,6 @@ from gatekeeper.trust.keys import SigningKey, signing_key
 from gatekeeper.trust.ledger import append
 from gatekeeper.trust.signing import certify_pdf, field_size
 from gatekeeper.trust.status import Status
-from gatekeeper.trust.storage import now
 from gatekeeper.trust.summary import when
 from gatekeeper.trust.verifying import Verified
 from gatekeeper.verdict import Outcome

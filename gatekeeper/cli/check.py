@@ -1,7 +1,6 @@
 """`gatekeeper check`."""
 
 from dataclasses import fields, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ import click
 from gatekeeper.checking import judge
 from gatekeeper.cli import options, project, signing
 from gatekeeper.cli.running import running
+from gatekeeper.clock import now
 from gatekeeper.data.load import read_study
 from gatekeeper.dossier import enter_without_dossier, write_dossier
 from gatekeeper.outputs import Outputs, dossier_folder
@@ -75,7 +75,7 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
         with step("Reading"):
             reading = {name: given[name] for name in ("schema", "sheet", "target")}
             source, release, holdout = read_study(real, synthetic, given["holdout"], **reading)
-        waivers = load_waivers(given["waiver"], release.files, policy.record(), datetime.now(UTC))
+        waivers = load_waivers(given["waiver"], release.files, policy.record(), now())
         reviews = read_answers(given["review"], source, release)
         evidence = replace(evidence_for(source, holdout, [release]), reviews=reviews)
         study = replace(Study.of(source, release, holdout, given["seed"]), evidence=evidence)

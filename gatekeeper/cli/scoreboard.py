@@ -8,7 +8,6 @@ from typing import Any
 import click
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.dossier import enter_without_dossier, write_dossier
@@ -16,6 +15,7 @@ from gatekeeper.experiments.scoreboard import Entry, Scoreboard
 from gatekeeper.progress import step
 from gatekeeper.record import REPORT, as_json
 from gatekeeper.report import wording
+from gatekeeper.report.terminal import as_text
 from gatekeeper.verdict import Outcome
 
 
@@ -53,14 +53,14 @@ def _print(board: Scoreboard) -> None:
     for column in table.columns:
         column.overflow, column.no_wrap = "fold", column.header == "Verdict"
     for entry in board.entries:
-        table.add_row(*map(_text, _cells(entry, board)[: len(table.columns)]))
+        table.add_row(*map(as_text, _cells(entry, board)[: len(table.columns)]))
     console.print(table, "")
     for group, name in board.axes.items():
-        console.print(_text(f"{group.capitalize()}: {board.definitions[name].title}."))
+        console.print(as_text(f"{group.capitalize()}: {board.definitions[name].title}."))
     for entry in board.entries:
         stopping = [rule.id for rule in entry.breaches if rule.outcome is not Outcome.WARN]
         if reason := entry.failure or (stopping and f"Stopped by {wording.listed(stopping)}."):
-            console.print(_text(f"- {entry.name}: {reason}"), soft_wrap=True)
+            console.print(as_text(f"- {entry.name}: {reason}"), soft_wrap=True)
 
 
 def _cells(entry: Entry, board: Scoreboard) -> list[str]:
@@ -71,7 +71,3 @@ def _cells(entry: Entry, board: Scoreboard) -> list[str]:
         score = wording.value(figure, board.definitions[name].unit) if figure else "–"
         cells.append(score if outcome is Outcome.NOT_APPLICABLE else f"{outcome} {score}")
     return cells + ["–" if n is None else f"{n:.2f}" for n in (entry.epsilon, entry.seconds)]
-
-
-def _text(text: str) -> Text:
-    return Text(wording.printable(text))

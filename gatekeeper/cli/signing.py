@@ -1,12 +1,13 @@
 """What the commands that verify or sign a document share."""
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import partial
 
 import click
 
 from gatekeeper.cli.options import EXISTING, EXISTING_FILE
+from gatekeeper.clock import now
 from gatekeeper.report.wording import printable
 
 LONGEST_REASON = 300  # what a signature's box can show
@@ -36,7 +37,7 @@ reason = partial(
 
 
 def _checked_day(ctx: click.Context, option: click.Parameter, day: datetime | None) -> date | None:
-    if day and day.date() < datetime.now(UTC).date():
+    if day and day.date() < now().date():
         raise click.BadParameter(f"{day.date()} is in the past.")
     return day.date() if day else None
 

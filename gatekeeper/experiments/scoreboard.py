@@ -1,9 +1,9 @@
 """Several releases or synthesizers side by side: the `result.json` of `compare` and `audit`."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from typing import Literal
 
+from gatekeeper.clock import now
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.model import Policy
 from gatekeeper.record import FileDigest, Record, RuleRecord, Stored
@@ -96,7 +96,7 @@ def scoreboard(
     return Scoreboard(
         kind=kind,
         verdict=Verdict.of(Outcome(entry.verdict) for entry in entries),
-        created=datetime.now(UTC).replace(microsecond=0),
+        created=now(),
         seed=seed,
         policy=policy.record(),
         versions=library_versions(),

@@ -24,7 +24,7 @@ def print_summary(disclosed: Disclosed) -> None:
     for column in table.columns:
         column.overflow = "fold"
     for rule in overview.having(*set(Outcome) - {Outcome.NOT_APPLICABLE}):
-        table.add_row(_text(rule.outcome, _STYLES[rule.outcome]), *_cells(rule, disclosed))
+        table.add_row(as_text(rule.outcome, _STYLES[rule.outcome]), *_cells(rule, disclosed))
     console.print(table)
     notes = [
         *(f"{rule.id}: {rule.finding}" for rule in overview.breaches),
@@ -33,20 +33,20 @@ def print_summary(disclosed: Disclosed) -> None:
         *(f"Policy. {change}" for change in disclosed.policy.loosened),
     ]
     for index, note in enumerate(notes):
-        console.print(Text("" if index else "\n") + _text(f"- {note}"), soft_wrap=True)
-    verdict = _text(disclosed.verdict.upper(), _STYLES[Outcome(disclosed.verdict)])
-    reason = _text(f" under '{disclosed.policy.name}'. {overview.headline}")
+        console.print(Text("" if index else "\n") + as_text(f"- {note}"), soft_wrap=True)
+    verdict = as_text(disclosed.verdict.upper(), _STYLES[Outcome(disclosed.verdict)])
+    reason = as_text(f" under '{disclosed.policy.name}'. {overview.headline}")
     console.print(Text("\n") + verdict + reason, soft_wrap=True)
 
 
 def _cells(rule: ShownRule, disclosed: Disclosed) -> list[Text]:
     if rule.figure is None or rule.measure is None:
-        return [_text(rule.id)]
+        return [as_text(rule.id)]
     unit = disclosed.definitions[rule.measure].unit
     numbers = (wording.value(rule.figure, unit), wording.reference(rule.figure, unit))
-    return [_text(cell) for cell in (rule.id, *numbers)]
+    return [as_text(cell) for cell in (rule.id, *numbers)]
 
 
-def _text(text: str, style: str = "") -> Text:
+def as_text(text: str, style: str = "") -> Text:
     """rich reads markup in a plain string, and not in a `Text`."""
     return Text(wording.printable(text), style)

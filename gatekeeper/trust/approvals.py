@@ -1,5 +1,6 @@
 """Countersign a dossier, and bring a countersigned one home."""
 
+from gatekeeper.clock import now
 from gatekeeper.errors import InputError, UntrustedError, near_miss
 from gatekeeper.trust.certificates import label
 from gatekeeper.trust.documents import REJECTED, Authentic, objection_to, rejects
@@ -10,7 +11,7 @@ from gatekeeper.trust.ledger import append
 from gatekeeper.trust.signatures import Signature, read_signed
 from gatekeeper.trust.signing import countersign_pdf
 from gatekeeper.trust.status import Status
-from gatekeeper.trust.storage import now, replacing
+from gatekeeper.trust.storage import replacing
 from gatekeeper.trust.verifying import Verified
 
 

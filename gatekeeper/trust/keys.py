@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 
+from gatekeeper.clock import now
 from gatekeeper.errors import InputError
 from gatekeeper.trust.certificates import (
     common_name,
@@ -27,7 +28,7 @@ from gatekeeper.trust.certificates import (
 )
 from gatekeeper.trust.circle import Circle
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.storage import now, replace_file
+from gatekeeper.trust.storage import replace_file
 
 LIFETIME = timedelta(days=5 * 365)
 CURVES = (ec.SECP256R1, ec.SECP384R1, ec.SECP521R1)

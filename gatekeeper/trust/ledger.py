@@ -14,6 +14,7 @@ from typing import NamedTuple, Self
 
 from cryptography.x509 import Certificate
 
+from gatekeeper.clock import now
 from gatekeeper.errors import UntrustedError
 from gatekeeper.record import Stored
 from gatekeeper.trust.certificates import fingerprint
@@ -24,7 +25,6 @@ from gatekeeper.trust.keys import SigningKey
 from gatekeeper.trust.seals import is_signed_by, seal, sign, unseal
 from gatekeeper.trust.storage import (
     FORMAT,
-    now,
     parse,
     replace_file,
     replacing,

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
+from gatekeeper.clock import now
 from gatekeeper.record import Record, Stored
 from gatekeeper.trust.clearance import Clearance
 from gatekeeper.trust.entries import Kind
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger import Ledger
 from gatekeeper.trust.releases import release_id
-from gatekeeper.trust.storage import now
 from gatekeeper.verdict import ExitCode, Verdict
 
 

@@ -5,7 +5,6 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,10 +14,6 @@ from gatekeeper.record import Stored
 FORMAT = 1
 
 Content = TypeVar("Content", bound=Stored)
-
-
-def now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
 
 
 def require_known_format(version: object, where: object) -> None:

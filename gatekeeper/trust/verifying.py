@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.clock import now
 from gatekeeper.errors import GatekeeperError, InputError
 from gatekeeper.record import Record
 from gatekeeper.trust.circle import Circle
@@ -12,7 +13,6 @@ from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger import Ledger
 from gatekeeper.trust.releases import require_same
 from gatekeeper.trust.status import Standing, Status, is_withdrawn, withdrawals_in
-from gatekeeper.trust.storage import now
 from gatekeeper.trust.withdrawals import read_withdrawals
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from pathlib import Path
 
+from gatekeeper.clock import now
 from gatekeeper.errors import InputError, UntrustedError, near_miss
 from gatekeeper.files import require_new, write_new
 from gatekeeper.policy.decide import Waiver
@@ -17,7 +18,6 @@ from gatekeeper.trust.keys import signing_key
 from gatekeeper.trust.ledger import append
 from gatekeeper.trust.releases import release_id
 from gatekeeper.trust.seals import seal, unseal
-from gatekeeper.trust.storage import now
 
 
 class Terms(Stored):

@@ -236,7 +236,7 @@ def years_ago(years):
             return datetime.now(tz) - timedelta(years * 365)
 
     with (
-        mock.patch("gatekeeper.trust.storage.datetime", Then),
+        mock.patch("gatekeeper.clock.datetime", Then),
         mock.patch("pyhanko.sign.signers.pdf_signer.datetime", Then),
     ):
         yield

@@ -21,7 +21,7 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.stats.excess import Excess, Scan, smallest_found
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats.intervals import counted_people
 from gatekeeper_plugins.linked.privacy.pairs import flagged_pairs
 from gatekeeper_plugins.linked.privacy.pool import Matches, Pool, is_whole, matches
 from gatekeeper_plugins.linked.privacy.surprise import BOTH, TIMES, VALUES, VIEWS
@@ -106,10 +106,9 @@ def _whole(view: Matches) -> Scan:
 
 
 def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
-    count, people = int(flagged.sum()), len(flagged)
-    low, high = (end * people for end in wilson(count, people))
     p_value = min(1.0, len(excesses) * min(excess.p_value for excess in excesses))
-    return Estimate(count, low, high, max(e.expected for e in excesses), p_value, count, people)
+    expected = max(excess.expected for excess in excesses)
+    return counted_people(int(flagged.sum()), len(flagged), expected, p_value)
 
 
 def _power(

@@ -19,7 +19,7 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.stats.excess import Scan
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats.intervals import counted_people
 from gatekeeper_plugins.privacy.copying.diagnosis import diagnose
 from gatekeeper_plugins.privacy.copying.leaks import (
     DEFAULT_LEVEL,
@@ -98,7 +98,7 @@ def _findings(
 ) -> Iterator[Finding]:
     people, first = np.unique(np.concatenate([leak.people for leak in leaks]), return_index=True)
     leak, p_value = plainest(leaks), min(leak.p_value for leak in leaks)
-    estimate = _counted(len(people), out_of, leak.expected, p_value)
+    estimate = counted_people(len(people), out_of, leak.expected, p_value)
     yield Measurement(measure, estimate, diagnosis=diagnose(study, leak) if len(people) else None)
     if len(people):
         tables = (table for table in (study.real, study.holdout) if table is not None)
@@ -112,9 +112,6 @@ def _findings(
 
 def _verbatim(scan: Scan, out_of: int) -> Estimate:
     by_chance = float(scan.chance(np.array([-np.inf]), scan.rows)[0][0])
-    return _counted(int(np.isfinite(scan.scores).sum()), out_of, by_chance, scan.excess(0).p_value)
-
-
-def _counted(count: int, out_of: int, reference: float, p_value: float) -> Estimate:
-    low, high = (end * out_of for end in wilson(count, out_of))
-    return Estimate(count, min(low, count), max(high, count), reference, p_value, count, out_of)
+    return counted_people(
+        int(np.isfinite(scan.scores).sum()), out_of, by_chance, scan.excess(0).p_value
+    )

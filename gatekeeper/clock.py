@@ -1,0 +1,7 @@
+"""The time, as every record holds it: UTC, to the second."""
+
+from datetime import UTC, datetime
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
