@@ -50,9 +50,9 @@ def _measure_ours(train: str, release: str, holdout: str, secret: str) -> None:
 
     from gatekeeper.data.load import read_study
     from gatekeeper.data.schema import Schema
-    from gatekeeper.measuring import measure
-    from gatekeeper.study import Study
-    from gatekeeper_plugins.privacy.exposure import Inference, Linkability, SinglingOut
+    from gatekeeper.model.study import Study
+    from gatekeeper.plugin.measure import measure
+    from gatekeeper_plugins.privacy.attributes import Inference, Linkability, SinglingOut
 
     schema = Schema.model_validate({"columns": {secret: {"role": "sensitive"}}})
     study = Study.of(*read_study(train, release, holdout, schema=schema))

@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gatekeeper.checking import Checked as Checked
-    from gatekeeper.checking import check as check
     from gatekeeper.errors import GatekeeperError as GatekeeperError
-    from gatekeeper.record import Particulars as Particulars
-    from gatekeeper.synthesis import synthesize as synthesize
-    from gatekeeper.verdict import Verdict as Verdict
+    from gatekeeper.model.record import Particulars as Particulars
+    from gatekeeper.model.verdict import Verdict as Verdict
+    from gatekeeper.workflows.check import Checked as Checked
+    from gatekeeper.workflows.check import check as check
+    from gatekeeper.workflows.synthesize import synthesize as synthesize
 
 # Loaded on first use, so that `gatekeeper --help` does not wait for pandas.
 _HOMES = {
-    "check": "checking",
+    "check": "workflows.check",
     "GatekeeperError": "errors",
-    "Particulars": "record",
-    "Checked": "checking",
-    "synthesize": "synthesis",
-    "Verdict": "verdict",
+    "Particulars": "model.record",
+    "Checked": "workflows.check",
+    "synthesize": "workflows.synthesize",
+    "Verdict": "model.verdict",
 }
 __all__ = list(_HOMES)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from gatekeeper.verdict import ExitCode
+from gatekeeper.model.verdict import ExitCode
 
 
 class GatekeeperError(Exception):

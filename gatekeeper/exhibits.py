@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from gatekeeper.measurement import Estimate, Unit
-from gatekeeper.verdict import Group
+from gatekeeper.model.measurement import Estimate, Unit
+from gatekeeper.model.verdict import Group
 
 if TYPE_CHECKING:  # rendering needs `Side`, and should not wait for pandas
     from gatekeeper.data.table import Floats, Ints, Mask, Table

@@ -7,7 +7,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import Protocol, TypeVar
 
-from gatekeeper.progress import step
+from gatekeeper.system.progress import step
 
 Common = TypeVar("Common")
 Item = TypeVar("Item")

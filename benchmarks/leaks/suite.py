@@ -9,7 +9,7 @@ import pandas as pd
 import gatekeeper
 from benchmarks.leaks import disguises as d
 from benchmarks.leaks.tables import TABLES, Parts, Rng, mixed
-from gatekeeper.study import seeded
+from gatekeeper.model.study import seeded
 
 Maker = Callable[[Parts, Rng], pd.DataFrame]
 

@@ -1,7 +1,7 @@
 """`gatekeeper approve`."""
 
 from gatekeeper.cli.countersigning import countersigning
-from gatekeeper.trust.documents import APPROVED
+from gatekeeper.trust.pdf.documents import APPROVED
 
 command = countersigning(
     APPROVED,

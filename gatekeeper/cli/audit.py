@@ -11,15 +11,15 @@ from gatekeeper.cli import options
 from gatekeeper.cli.running import running
 from gatekeeper.cli.scoreboard import finish, signed
 from gatekeeper.data.load import read_like, read_real
-from gatekeeper.experiments.audit import vendors
-from gatekeeper.experiments.audit.canaries import set_up_trial
-from gatekeeper.experiments.audit.programs import Program
-from gatekeeper.experiments.audit.scoring import Audit
-from gatekeeper.experiments.scoreboard import distinct_names
-from gatekeeper.files import require_outside
-from gatekeeper.outputs import dossier_folder
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
+from gatekeeper.system.files import require_outside
+from gatekeeper.workflows.audit import vendors
+from gatekeeper.workflows.audit.canaries import set_up_trial
+from gatekeeper.workflows.audit.programs import Program
+from gatekeeper.workflows.audit.scoring import Audit
+from gatekeeper.workflows.outputs import dossier_folder
+from gatekeeper.workflows.scoreboard import distinct_names
 
 
 def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) -> float | None:

@@ -6,9 +6,9 @@ import click
 
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import NEW
-from gatekeeper.files import require_outside
-from gatekeeper.signoff import certify
+from gatekeeper.system.files import require_outside
 from gatekeeper.trust.verifying import verify
+from gatekeeper.workflows.certify import certify
 
 
 @click.command()

@@ -6,23 +6,23 @@ from typing import Any
 
 import click
 
-from gatekeeper.checking import judge
 from gatekeeper.cli import options, project, signing
 from gatekeeper.cli.running import running
-from gatekeeper.clock import now
 from gatekeeper.data.load import read_study
-from gatekeeper.dossier import enter_without_dossier, write_dossier
-from gatekeeper.outputs import Outputs, dossier_folder
+from gatekeeper.model.record import REPORT, Particulars, as_json
+from gatekeeper.model.study import Study
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
-from gatekeeper.progress import step
-from gatekeeper.record import REPORT, Particulars, as_json
-from gatekeeper.report.terminal import print_summary
-from gatekeeper.review import read_answers
-from gatekeeper.study import Study
-from gatekeeper.trust.sources import evidence_for
+from gatekeeper.report.formats.terminal import print_summary
+from gatekeeper.system.clock import now
+from gatekeeper.system.progress import step
+from gatekeeper.trust.approvals.waivers import load_waivers
+from gatekeeper.trust.ledger.sources import evidence_for
 from gatekeeper.trust.status import status_here
-from gatekeeper.trust.waivers import load_waivers
+from gatekeeper.workflows.check import judge
+from gatekeeper.workflows.dossier import enter_without_dossier, write_dossier
+from gatekeeper.workflows.outputs import Outputs, dossier_folder
+from gatekeeper.workflows.review import read_answers
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 

@@ -9,13 +9,13 @@ from gatekeeper.cli import options
 from gatekeeper.cli.running import running
 from gatekeeper.cli.scoreboard import finish, signed
 from gatekeeper.data.load import read_like, read_study
-from gatekeeper.experiments.compare import compare
-from gatekeeper.experiments.scoreboard import distinct_names
-from gatekeeper.outputs import dossier_folder
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
-from gatekeeper.progress import step
-from gatekeeper.trust.sources import evidence_for
+from gatekeeper.system.progress import step
+from gatekeeper.trust.ledger.sources import evidence_for
+from gatekeeper.workflows.compare import compare
+from gatekeeper.workflows.outputs import dossier_folder
+from gatekeeper.workflows.scoreboard import distinct_names
 
 
 @click.command()

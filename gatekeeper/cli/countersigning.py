@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import signing
-from gatekeeper.signoff import sign_off
-from gatekeeper.trust.approvals import key_for
+from gatekeeper.trust.approvals.countersigning import key_for
 from gatekeeper.trust.status import Status
 from gatekeeper.trust.summary import summarise
 from gatekeeper.trust.verifying import verify
+from gatekeeper.workflows.certify import sign_off
 
 
 def countersigning(decision: str, usual_reason: str, summary: str) -> click.Command:

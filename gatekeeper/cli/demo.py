@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import check, options, project
-from gatekeeper.demo.files import free_folder, write_appointments, write_cohort
-from gatekeeper.files import require_new
+from gatekeeper.system.files import require_new
+from gatekeeper.workflows.demo.files import free_folder, write_appointments, write_cohort
 
 
 @click.command()

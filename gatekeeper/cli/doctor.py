@@ -2,8 +2,8 @@
 
 import click
 
-from gatekeeper.installation import needs
-from gatekeeper.verdict import ExitCode
+from gatekeeper.model.verdict import ExitCode
+from gatekeeper.workflows.doctor import needs
 
 
 @click.command()

@@ -8,10 +8,12 @@ import click
 
 from gatekeeper.cli.options import EXISTING_FILE, NEW
 from gatekeeper.cli.signing import say
-from gatekeeper.files import require_new, write_new
-from gatekeeper.trust import backup, circle, keys
-from gatekeeper.trust.certificates import label, read_certificates, read_holders, to_pem
+from gatekeeper.system.files import require_new, write_new
+from gatekeeper.trust import backup
 from gatekeeper.trust.home import Home
+from gatekeeper.trust.keys import signing_key as keys
+from gatekeeper.trust.keys import trust_store
+from gatekeeper.trust.keys.x509 import label, read_certificates, read_holders, to_pem
 
 name_option = click.option("--name", help="The name that your signatures show.")
 passphrase_option = click.option("--passphrase", is_flag=True, help="Ask for one to lock it with.")
@@ -29,7 +31,7 @@ def command(ctx: click.Context) -> None:
 def list_keys() -> None:
     """List your certificates and those that you trust."""
     home = Home.current()
-    say([f"Home: {home.folder}", *circle.Circle.of(home).listing()])
+    say([f"Home: {home.folder}", *trust_store.Circle.of(home).listing()])
 
 
 @command.command()
@@ -50,7 +52,7 @@ def trust(certificate: Path, role: str | None) -> None:
     """Trust another's certificate. Compare its fingerprint with them first."""
     if role is not None and not role.strip():
         raise click.UsageError("--role is empty. Name a role, or leave it out for a custodian.")
-    say(circle.trust(Home.current(), read_holders(certificate), role))
+    say(trust_store.trust(Home.current(), read_holders(certificate), role))
 
 
 @command.command()
@@ -64,8 +66,8 @@ def trust(certificate: Path, role: str | None) -> None:
 def distrust(certificate: str, since: datetime | None) -> None:
     """Withdraw trust from a key, for good. Give its certificate's file or fingerprint."""
     home = Home.current()
-    found = circle.find(home, certificate)
-    circle.distrust(home, found, since and since.replace(tzinfo=UTC))
+    found = trust_store.find(home, certificate)
+    trust_store.distrust(home, found, since and since.replace(tzinfo=UTC))
     say(f"Trust in {label(each)} is withdrawn." for each in found)
 
 

@@ -9,12 +9,12 @@ import click
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import EXISTING, NEW
 from gatekeeper.cli.signing import say
-from gatekeeper.files import write_new
-from gatekeeper.trust import auditing, withdrawals
-from gatekeeper.trust.approvals import bring_home
-from gatekeeper.trust.certificates import label
+from gatekeeper.system.files import write_new
+from gatekeeper.trust.approvals.countersigning import bring_home
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.ledger import Ledger
+from gatekeeper.trust.keys.x509 import label
+from gatekeeper.trust.ledger import auditing, withdrawals
+from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.summary import describe, when
 from gatekeeper.trust.verifying import verify
 

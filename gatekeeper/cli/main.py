@@ -10,7 +10,7 @@ from importlib import import_module
 import click
 
 from gatekeeper.errors import GatekeeperError
-from gatekeeper.verdict import ExitCode
+from gatekeeper.model.verdict import ExitCode
 
 # The summaries stand here so that `--help` imports no command.
 SECTIONS = {
@@ -120,7 +120,7 @@ def main() -> None:
     with ExitStack() as stack:
         stack.callback(gc.freeze)
         if arguments[:1] == ["check"] and not {"--no-report", "--help", "-h"} & set(arguments):
-            from gatekeeper.press import warming_up
+            from gatekeeper.report.formats.pdf_worker import warming_up
 
             stack.enter_context(warming_up())
         gatekeeper.main(arguments, prog_name="gatekeeper")

@@ -8,7 +8,7 @@ from time import monotonic
 
 import click
 
-from gatekeeper.progress import Advance, Listener, listener
+from gatekeeper.system.progress import Advance, Listener, listener
 
 _QUIET_SECONDS = 10
 

@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 from gatekeeper.errors import InputError, near_miss
 from gatekeeper.policy.load import shipped
-from gatekeeper.validation import FORMAT_FAULT, read_toml
+from gatekeeper.system.validation import FORMAT_FAULT, read_toml
 
 NAME = "gatekeeper.toml"
 IGNORED = object()  # as a context's `obj`, where a project's settings must not apply

@@ -1,7 +1,7 @@
 """`gatekeeper reject`."""
 
 from gatekeeper.cli.countersigning import countersigning
-from gatekeeper.trust.documents import REJECTED
+from gatekeeper.trust.pdf.documents import REJECTED
 
 command = countersigning(
     REJECTED,

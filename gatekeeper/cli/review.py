@@ -6,10 +6,10 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.data.load import read_study
-from gatekeeper.files import require_new, require_outside, write_new
 from gatekeeper.report.wording import printable
-from gatekeeper.review import FEWEST_RECORDS, MOST_RECORDS, read_answers, review_page
 from gatekeeper.stats.agreement import kappa
+from gatekeeper.system.files import require_new, require_outside, write_new
+from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, read_answers, review_page
 
 
 @click.command()

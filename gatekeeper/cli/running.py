@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gatekeeper.cli.progress import showing_progress
-from gatekeeper.dossier import prepare_to_sign
-from gatekeeper.press import require_pdfs
+from gatekeeper.report.formats.pdf_worker import require_pdfs
+from gatekeeper.workflows.dossier import prepare_to_sign
 
 
 @contextmanager

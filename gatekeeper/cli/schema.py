@@ -7,7 +7,7 @@ import click
 from gatekeeper.cli import options
 from gatekeeper.data.draft import drafted
 from gatekeeper.data.load import read_real
-from gatekeeper.files import require_new, require_outside, write_new
+from gatekeeper.system.files import require_new, require_outside, write_new
 
 
 @click.command()

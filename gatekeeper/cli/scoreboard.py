@@ -10,13 +10,13 @@ from rich.console import Console
 from rich.table import Table
 
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.dossier import enter_without_dossier, write_dossier
-from gatekeeper.experiments.scoreboard import Entry, Scoreboard
-from gatekeeper.progress import step
-from gatekeeper.record import REPORT, as_json
+from gatekeeper.model.record import REPORT, as_json
+from gatekeeper.model.verdict import Outcome
 from gatekeeper.report import wording
-from gatekeeper.report.terminal import as_text
-from gatekeeper.verdict import Outcome
+from gatekeeper.report.formats.terminal import as_text
+from gatekeeper.system.progress import step
+from gatekeeper.workflows.dossier import enter_without_dossier, write_dossier
+from gatekeeper.workflows.scoreboard import Scoreboard, ScoreboardRow
 
 
 def signed(
@@ -63,7 +63,7 @@ def _print(board: Scoreboard) -> None:
             console.print(as_text(f"- {entry.name}: {reason}"), soft_wrap=True)
 
 
-def _cells(entry: Entry, board: Scoreboard) -> list[str]:
+def _cells(entry: ScoreboardRow, board: Scoreboard) -> list[str]:
     cells = [str(entry.rank or "–"), entry.name, entry.verdict.value]
     for group, name in board.axes.items():
         outcome = entry.groups.get(group, Outcome.NOT_APPLICABLE)

@@ -7,8 +7,8 @@ from functools import partial
 import click
 
 from gatekeeper.cli.options import EXISTING, EXISTING_FILE
-from gatekeeper.clock import now
 from gatekeeper.report.wording import printable
+from gatekeeper.system.clock import now
 
 LONGEST_REASON = 300  # what a signature's box can show
 

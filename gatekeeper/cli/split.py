@@ -6,13 +6,13 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.data.declared import load_schema
+from gatekeeper.data.io.write import require_writable
 from gatekeeper.data.load import real_sheets, typed_real
 from gatekeeper.data.split import USUAL_SHARE, draw, write_parts
-from gatekeeper.data.write import require_writable
-from gatekeeper.dossier import prepare_to_sign
-from gatekeeper.files import require_outside
-from gatekeeper.study import seeded
-from gatekeeper.trust.sources import record_split
+from gatekeeper.model.study import seeded
+from gatekeeper.system.files import require_outside
+from gatekeeper.trust.ledger.sources import record_split
+from gatekeeper.workflows.dossier import prepare_to_sign
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 

@@ -10,9 +10,9 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.progress import showing_progress
+from gatekeeper.data.io.write import require_writable, write_dataset
 from gatekeeper.data.load import read_real
-from gatekeeper.data.write import require_writable, write_dataset
-from gatekeeper.synthesis import (
+from gatekeeper.workflows.synthesize import (
     DEFAULT,
     DEFAULT_FOR_LINKED,
     choose_synthesizer,

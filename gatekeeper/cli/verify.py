@@ -54,7 +54,7 @@ def command(
     verified = verify(document, release, trusted, withdrawals)
     lines = list(summarise(verified))
     if rerun and release:
-        from gatekeeper.rerun import measure_again
+        from gatekeeper.workflows.rerun import measure_again
 
         repeated = measure_again(verified, rerun, release, holdout, sheet, review)
         lines.append(f"Measured again: all {repeated} measurements are as the dossier says.")

@@ -8,8 +8,8 @@ import click
 
 from gatekeeper.cli import signing
 from gatekeeper.cli.options import NEW
+from gatekeeper.trust.approvals.waivers import write_waiver
 from gatekeeper.trust.verifying import verify
-from gatekeeper.trust.waivers import write_waiver
 
 
 @click.command()

@@ -7,15 +7,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data import styles
-from gatekeeper.data.cells import dates, numbers
-from gatekeeper.data.cells.labels import TRUTHS, Labels, categorical, counterparts, labels_of
-from gatekeeper.data.cells.quantities import Quantities
-from gatekeeper.data.cells.raw import Cells
-from gatekeeper.data.cells.text import BLANK_WORDS, NEVER_LABELS, among, places, texts
-from gatekeeper.data.formats.sheet import Sheet
-from gatekeeper.data.identifiers import counts_rows
-from gatekeeper.data.infer import blank_words, misfits_of
+from gatekeeper.data.inference import styles
+from gatekeeper.data.inference.cells import dates, numbers
+from gatekeeper.data.inference.cells.labels import (
+    TRUTHS,
+    Labels,
+    categorical,
+    counterparts,
+    labels_of,
+)
+from gatekeeper.data.inference.cells.quantities import Quantities
+from gatekeeper.data.inference.cells.raw import Cells
+from gatekeeper.data.inference.cells.text import BLANK_WORDS, NEVER_LABELS, among, places, texts
+from gatekeeper.data.inference.identifiers import counts_rows
+from gatekeeper.data.inference.types import blank_words, misfits_of
+from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import paired
 from gatekeeper.data.people import label_names
 from gatekeeper.data.schema import ColumnSchema, ColumnType

@@ -10,7 +10,7 @@ import numpy as np
 from gatekeeper.data.people import parent_rows
 from gatekeeper.data.schema import Schema
 from gatekeeper.data.table import Ints, Table
-from gatekeeper.record import FileDigest
+from gatekeeper.model.record import FileDigest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
-from gatekeeper.data.cells.text import fold
 from gatekeeper.data.expressions import parse
-from gatekeeper.data.formats.sheet import Sheet
+from gatekeeper.data.inference.cells.text import fold
+from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import paired
 from gatekeeper.data.schema import (
     ColumnSchema,
@@ -19,7 +19,7 @@ from gatekeeper.data.schema import (
 )
 from gatekeeper.data.table import Mask
 from gatekeeper.errors import InputError, near_miss
-from gatekeeper.validation import read_toml, validated
+from gatekeeper.system.validation import read_toml, validated
 
 SchemaSource = str | PathLike[str] | Schema
 

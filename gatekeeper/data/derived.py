@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.cells.precision import canonical, decimals_of
 from gatekeeper.data.expressions import parse
+from gatekeeper.data.inference.cells.precision import canonical, decimals_of
 from gatekeeper.data.schema import ColumnSchema, ColumnType
 from gatekeeper.data.table import Column, Floats, Mask, Table, stored
 

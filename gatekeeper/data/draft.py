@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gatekeeper.data.cells.dates import ORDERS
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.inference.cells.dates import ORDERS
 from gatekeeper.data.schema import ColumnSchema, ColumnType, toml_key, toml_text
 from gatekeeper.data.table import Column, Table
 

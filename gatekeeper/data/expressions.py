@@ -14,7 +14,7 @@ from functools import lru_cache
 import numpy as np
 
 from gatekeeper.data import operations
-from gatekeeper.data.cells.text import fold
+from gatekeeper.data.inference.cells.text import fold
 from gatekeeper.data.operations import Operand
 from gatekeeper.data.table import Floats, Table
 from gatekeeper.errors import InputError, near_miss

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from gatekeeper.data.cells.labels import Labels, counterparts, labels_of
-from gatekeeper.data.formats.sheet import Sheet
-from gatekeeper.data.identifiers import person_column
+from gatekeeper.data.inference.cells.labels import Labels, counterparts, labels_of
+from gatekeeper.data.inference.identifiers import person_column
+from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import compact, names_a_time, names_an_identifier
 from gatekeeper.data.schema import ColumnType, Parent, TableSchema, toml_key
 from gatekeeper.data.table import Table

@@ -10,11 +10,11 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.declared import SchemaSource, for_tables, load_schema, named_tables
 from gatekeeper.data.derived import completed
 from gatekeeper.data.expressions import parse
-from gatekeeper.data.formats.sheet import Sheet
-from gatekeeper.data.infer import typed
+from gatekeeper.data.inference.types import typed
+from gatekeeper.data.io.sheet import Sheet
+from gatekeeper.data.io.sources import Sheets, Source, read_sheets
 from gatekeeper.data.people import with_people
 from gatekeeper.data.schema import Schema, TableSchema, toml_key
-from gatekeeper.data.sources import Sheets, Source, read_sheets
 from gatekeeper.data.table import Table, stored
 from gatekeeper.errors import InputError
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from gatekeeper.data.cells.text import fold
+from gatekeeper.data.inference.cells.text import fold
 
 _PEOPLE = "patient|pat|pt|u?subj|subject|person|participant|respondent|member|client|customer|user"
 _RECORDS = "record|rec|case|row|serial|study|sample|visit|encounter|account|hospital|nhs|insurance"

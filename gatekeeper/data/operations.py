@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gatekeeper.data.cells import dates, numbers
-from gatekeeper.data.cells.labels import TRUTHS, counterparts
-from gatekeeper.data.cells.precision import canonical, numerals
-from gatekeeper.data.cells.raw import Cells
-from gatekeeper.data.cells.text import texts
+from gatekeeper.data.inference.cells import dates, numbers
+from gatekeeper.data.inference.cells.labels import TRUTHS, counterparts
+from gatekeeper.data.inference.cells.precision import canonical, numerals
+from gatekeeper.data.inference.cells.raw import Cells
+from gatekeeper.data.inference.cells.text import texts
 from gatekeeper.data.table import Column, Floats, Table
 
 ARITHMETIC: dict[type[ast.AST], np.ufunc] = {

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gatekeeper.data.cells.labels import counterparts
-from gatekeeper.data.cells.text import TEXT, Texts, whole
+from gatekeeper.data.inference.cells.labels import counterparts
+from gatekeeper.data.inference.cells.text import TEXT, Texts, whole
 from gatekeeper.data.table import BLANK, Ints, Mask, Table
 
 NO_PARENT = -1

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow.compute as pc
 
-from gatekeeper.data.cells.labels import labels_of
-from gatekeeper.data.cells.raw import Cells
-from gatekeeper.data.cells.text import NEVER_LABELS
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.data.folders import digests
-from gatekeeper.data.formats.sheet import Sheet
-from gatekeeper.data.identifiers import person_column
+from gatekeeper.data.inference.cells.labels import labels_of
+from gatekeeper.data.inference.cells.raw import Cells
+from gatekeeper.data.inference.cells.text import NEVER_LABELS
+from gatekeeper.data.inference.identifiers import person_column
+from gatekeeper.data.io.folders import digests
+from gatekeeper.data.io.sheet import Sheet
+from gatekeeper.data.io.sources import Sheets
+from gatekeeper.data.io.write import can_write, encoded
 from gatekeeper.data.people import grouped
-from gatekeeper.data.sources import Sheets
 from gatekeeper.data.table import Ints, Mask
-from gatekeeper.data.write import can_write, encoded
 from gatekeeper.errors import InputError
-from gatekeeper.files import staged
+from gatekeeper.system.files import staged
 
 USUAL_SHARE = 0.2
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gatekeeper.data.cells.text import fold
+from gatekeeper.data.inference.cells.text import fold
 from gatekeeper.data.schema import ColumnType, Role, TableSchema
 
 Floats = NDArray[np.float64]

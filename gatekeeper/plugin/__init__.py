@@ -3,7 +3,7 @@
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import BLANK, Column, Floats, Ints, Mask, Table
-from gatekeeper.measurement import (
+from gatekeeper.model.measurement import (
     Diagnosis,
     Estimate,
     Flagged,
@@ -14,6 +14,8 @@ from gatekeeper.measurement import (
     Unit,
     UnmeasurableError,
 )
+from gatekeeper.model.study import Study, TableStudy
+from gatekeeper.model.verdict import Group
 from gatekeeper.plugin.hooks import hookimpl
 from gatekeeper.plugin.kinds import (
     ColumnModel,
@@ -23,8 +25,6 @@ from gatekeeper.plugin.kinds import (
     Synthesizer,
     TableMetric,
 )
-from gatekeeper.study import Study, TableStudy
-from gatekeeper.verdict import Group
 
 __all__ = [
     "BLANK",

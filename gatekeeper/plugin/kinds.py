@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.table import Floats, Table
 from gatekeeper.exhibits import Exhibit
-from gatekeeper.measurement import Flagged, Measure, Measurement, Unavailable
-from gatekeeper.study import Study, TableStudy
+from gatekeeper.model.measurement import Flagged, Measure, Measurement, Unavailable
+from gatekeeper.model.study import Study, TableStudy
 
 Finding = Measurement | Unavailable | Exhibit | Flagged
 

@@ -8,10 +8,10 @@ from typing import Any, Generic, TypeVar
 import pluggy
 
 from gatekeeper.errors import GatekeeperError, InputError, PluginError, near_miss
-from gatekeeper.measurement import Measure
+from gatekeeper.model.measurement import Measure
 from gatekeeper.plugin import hooks
 from gatekeeper.plugin.kinds import ColumnModel, Metric, Plugin, Synthesizer
-from gatekeeper.validation import validated
+from gatekeeper.system.validation import validated
 
 Kind = TypeVar("Kind", bound=Plugin)
 Named = TypeVar("Named")

@@ -14,10 +14,10 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.load import read_study
 from gatekeeper.data.schema import Parent, Prediction, Schema, TableSchema
 from gatekeeper.exhibits import Exhibit
-from gatekeeper.measurement import Measurement, Unavailable, UnmeasurableError
-from gatekeeper.measuring import runs_of
+from gatekeeper.model.measurement import Measurement, Unavailable, UnmeasurableError
+from gatekeeper.model.study import Study, seeded
 from gatekeeper.plugin.kinds import ColumnModel, Finding, Metric, Plugin, Synthesizer
-from gatekeeper.study import Study, seeded
+from gatekeeper.plugin.measure import runs_of
 
 # One real person has it, so no text may repeat it.
 RARE_LABEL = "zyxwardia"

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 
-from gatekeeper.measurement import Estimate, Lack, Measure, Measurement, Unavailable
-from gatekeeper.policy.bounds import Standing, against_bound
+from gatekeeper.model.measurement import Estimate, Lack, Measure, Measurement, Unavailable
+from gatekeeper.model.verdict import Outcome, Verdict
+from gatekeeper.policy.bounds import Position, against_bound
 from gatekeeper.policy.model import Bound, Judge, Policy, Rule, Unless
-from gatekeeper.verdict import Outcome, Verdict
 
 Measured = Mapping[str, Sequence[Measurement | Unavailable]]
 
@@ -133,13 +133,13 @@ def _breaches(
         # A warning refuses nothing, so it takes nothing from the budget.
         chance = policy.false_alarm_rate if outcome is Outcome.WARN else level
         standing = against_bound(estimate, bound, rule.judge, chance)
-        if standing is Standing.WITHIN or _is_excused(passed, bound.unless, policy, measured):
+        if standing is Position.WITHIN or _is_excused(passed, bound.unless, policy, measured):
             continue
         breach = replace(passed, outcome=outcome, bound=bound)
-        if standing is Standing.UNKNOWN:
+        if standing is Position.UNKNOWN:
             reason = "The bound needs a reference or a p-value, and the metric gave none."
             breach = replace(breach, outcome=Outcome.INCONCLUSIVE, reason=reason)
-        elif standing is Standing.STRADDLING and outcome is not Outcome.WARN:
+        elif standing is Position.STRADDLING and outcome is not Outcome.WARN:
             reason = "There are too few people to show that the value is within its bound."
             breach = replace(breach, outcome=Outcome.INCONCLUSIVE, reason=reason)
         yield breach
@@ -161,7 +161,7 @@ def _is_excused(
             Judge.ESTIMATE,
             level / max(1, len(other.by)),
         )
-        is Standing.BEYOND
+        is Position.BEYOND
         for other in tables
         if isinstance(other, Measurement) and other.table in (None, reading.measurement.table)
     )

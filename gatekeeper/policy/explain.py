@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from gatekeeper.measurement import Measure, Unit
+from gatekeeper.model.measurement import Measure, Unit
+from gatekeeper.model.verdict import Outcome
 from gatekeeper.policy.model import Bound, Judge, Limits, Policy, Rule
-from gatekeeper.verdict import Outcome
 
 _VERBS = {Outcome.FAIL: "Fails", Outcome.INCONCLUSIVE: "Inconclusive", Outcome.WARN: "Warns"}
 _JUDGING = {

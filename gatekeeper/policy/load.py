@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from gatekeeper.errors import PolicyError, near_miss
-from gatekeeper.measurement import Measure
+from gatekeeper.model.measurement import Measure
 from gatekeeper.plugin.kinds import Metric
 from gatekeeper.plugin.registry import Registry
 from gatekeeper.policy.loosening import loosenings
 from gatekeeper.policy.model import Limits, Policy
-from gatekeeper.resources import POLICIES
-from gatekeeper.validation import read_toml, validated
+from gatekeeper.system.resources import POLICIES
+from gatekeeper.system.validation import read_toml, validated
 
 PolicySource = str | PathLike[str]
 

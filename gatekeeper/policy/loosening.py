@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
+from gatekeeper.model.verdict import Outcome
 from gatekeeper.policy.model import Bound, Judge, Policy, Rule
-from gatekeeper.verdict import Outcome
 
 
 def loosenings(policy: Policy, parent: Policy) -> Iterator[str]:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from gatekeeper.record import PolicyRecord
-from gatekeeper.verdict import Group, Outcome
+from gatekeeper.model.record import PolicyRecord
+from gatekeeper.model.verdict import Group, Outcome
 
 
-class Section(BaseModel):
+class PolicySection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
@@ -23,7 +23,7 @@ class Judge(StrEnum):
     ASSURANCE = "assurance"  # passed only when the whole interval is within it
 
 
-class Limits(Section):
+class Limits(PolicySection):
     below: float | None = None
     above: float | None = None
     against: Literal["zero", "reference"] = "zero"  # "reference": limits on the difference from it
@@ -54,7 +54,7 @@ class Bound(Limits):
 OptionalBound = Annotated[Bound | None, BeforeValidator(lambda v: None if v is False else v)]
 
 
-class Rule(Section):
+class Rule(PolicySection):
     measure: str
     fail: OptionalBound = None
     inconclusive: OptionalBound = None
@@ -86,11 +86,11 @@ class Rule(Section):
         return any(bound and bound.significant for bound in (self.fail, self.inconclusive))
 
 
-class Approvals(Section):
+class Approvals(PolicySection):
     roles: tuple[Annotated[str, Field(pattern=r"^\w[\w -]*$", max_length=60)], ...] = ()
 
 
-class Policy(Section):
+class Policy(PolicySection):
     format: Literal[1] = 1
     name: str
     description: str = ""

@@ -6,11 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from gatekeeper.data.schema import ColumnType, Role
-from gatekeeper.measurement import Unit
-from gatekeeper.record import Record, ReleaseRecord, RuleRecord, Stored
+from gatekeeper.model.measurement import Unit
+from gatekeeper.model.record import Record, ReleaseRecord, RuleRecord, Stored
+from gatekeeper.model.verdict import Group, Outcome
 from gatekeeper.report.charts import AnyChart
 from gatekeeper.report.figure import Count, Figure, Omitted
-from gatekeeper.verdict import Group, Outcome
 
 
 class TableMeasurement(Figure):

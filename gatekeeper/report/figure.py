@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from gatekeeper.record import Stored
+from gatekeeper.model.record import Stored
 
 FEWEST = 10  # the smallest count of people, after none, that may be shown
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import zip_longest
 
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.record import RuleRecord
+from gatekeeper.model.record import RuleRecord
+from gatekeeper.model.verdict import Group, Outcome, Verdict
 from gatekeeper.report.disclosed import Disclosed, ShownRule
 from gatekeeper.report.wording import counted, listed
-from gatekeeper.verdict import Group, Outcome, Verdict
 
 _VERBS = {Outcome.FAIL: "failed", Outcome.WARN: "warned", Outcome.PASS: "passed"}
 _UNJUDGED = {

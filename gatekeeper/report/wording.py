@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from gatekeeper.exhibits import Side
-from gatekeeper.measurement import Unit
+from gatekeeper.model.measurement import Unit
+from gatekeeper.model.verdict import Outcome
 from gatekeeper.report.charts import Profile, Summary
 from gatekeeper.report.disclosed import ShownMeasurement
 from gatekeeper.report.figure import Count, Figure
 from gatekeeper.report.rounding import rounded
-from gatekeeper.verdict import Outcome
 
 # What templates may use.
 __all__ = [

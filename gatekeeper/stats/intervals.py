@@ -2,7 +2,7 @@
 
 import math
 
-from gatekeeper.measurement import Estimate
+from gatekeeper.model.measurement import Estimate
 
 Z95 = 1.959963984540054
 

@@ -9,8 +9,8 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import Error
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
-from gatekeeper.record import RESULT, Record
-from gatekeeper.trust.keys import SigningKey
+from gatekeeper.model.record import RESULT, Record
+from gatekeeper.trust.keys.signing_key import SigningKey
 
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 

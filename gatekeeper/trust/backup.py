@@ -10,9 +10,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from gatekeeper.errors import InputError
-from gatekeeper.files import write_new
+from gatekeeper.system.files import write_new
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.ledger import Ledger
+from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.storage import FORMAT, replace_file, require_known_format
 
 TITLE = b"Gatekeeper backup, format "

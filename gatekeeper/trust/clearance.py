@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
-from gatekeeper.record import FileDigest, Particulars, ReleaseRecord, Stored
-from gatekeeper.verdict import Verdict
+from gatekeeper.model.record import FileDigest, Particulars, ReleaseRecord, Stored
+from gatekeeper.model.verdict import Verdict
 
 
 class Approval(Stored):

@@ -14,7 +14,7 @@ from platformdirs import user_data_path
 from pydantic import Field
 
 from gatekeeper.errors import InputError
-from gatekeeper.record import Stored
+from gatekeeper.model.record import Stored
 from gatekeeper.trust.storage import parse, replace_file
 
 PATIENCE = 120  # seconds to wait for another process

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
-from gatekeeper.clock import now
-from gatekeeper.record import Record, Stored
+from gatekeeper.model.record import Record, Stored
+from gatekeeper.model.verdict import ExitCode, Verdict
+from gatekeeper.system.clock import now
 from gatekeeper.trust.clearance import Clearance
-from gatekeeper.trust.entries import Kind
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.ledger import Ledger
-from gatekeeper.trust.releases import release_id
-from gatekeeper.verdict import ExitCode, Verdict
+from gatekeeper.trust.ledger.chain import Ledger
+from gatekeeper.trust.ledger.entries import Kind
+from gatekeeper.trust.ledger.releases import release_id
 
 
 class Status(StrEnum):

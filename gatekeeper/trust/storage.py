@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from gatekeeper.errors import InputError, UntrustedError
-from gatekeeper.record import Stored
+from gatekeeper.model.record import Stored
 
 FORMAT = 1
 

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from gatekeeper.record import Record
-from gatekeeper.trust.certificates import label
-from gatekeeper.trust.circle import Circle
+from gatekeeper.model.record import Record
+from gatekeeper.model.verdict import Outcome
 from gatekeeper.trust.clearance import Clearance
-from gatekeeper.trust.documents import rejects, stamped_time
-from gatekeeper.trust.entries import Entry, Event, Kind
-from gatekeeper.trust.releases import release_id
-from gatekeeper.trust.signatures import Signature
+from gatekeeper.trust.keys.trust_store import TrustStore
+from gatekeeper.trust.keys.x509 import label
+from gatekeeper.trust.ledger.entries import Entry, Event, Kind
+from gatekeeper.trust.ledger.releases import release_id
+from gatekeeper.trust.pdf.documents import rejects, stamped_time
+from gatekeeper.trust.pdf.signatures import Signature
 from gatekeeper.trust.status import Status
 from gatekeeper.trust.verifying import Verified
-from gatekeeper.verdict import Outcome
 
 MEANINGS = {
     Status.WITHDRAWN: "the custodian has taken this release back",
@@ -84,8 +84,8 @@ def _grounds(record: Record | Clearance) -> Facts:
 
 
 def _signers(verified: Verified) -> Facts:
-    document, circle = verified.document, verified.circle
-    yield "Signed by", _signed(document.custodian, circle)
+    document, store = verified.document, verified.store
+    yield "Signed by", _signed(document.custodian, store)
     if isinstance(document.record, Clearance):
         for each in document.record.approvals:
             signer = f"{each.name} [{each.fingerprint[:16]}]"
@@ -93,14 +93,14 @@ def _signers(verified: Verified) -> Facts:
     for signature in document.countersignatures:
         reason = f', "{signature.reason}"' if signature.reason else ""
         title = "Rejected" if rejects(signature) else "Approved"
-        yield title, f"{signature.field}: {_signed(signature, circle)}{reason}"
+        yield title, f"{signature.field}: {_signed(signature, store)}{reason}"
     if document.missing and verified.status is Status.AWAITING:
         yield "Missing", ", ".join(document.missing)
     yield from (("Ledger", f"{when(e.time)} {describe(e)}") for e in _news(verified))
 
 
-def _signed(signature: Signature, circle: Circle) -> str:
-    if stamped := stamped_time(signature, circle):
+def _signed(signature: Signature, store: TrustStore) -> str:
+    if stamped := stamped_time(signature, store):
         return f"{label(signature.chain[0])}, {when(stamped)} by a trusted timestamp"
     doubt = " (its timestamp's authority is not trusted here)" if signature.timestamp else ""
     return f"{label(signature.chain[0])}, {when(signature.time)}{doubt}"

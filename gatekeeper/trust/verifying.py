@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatekeeper.clock import now
 from gatekeeper.errors import GatekeeperError, InputError
-from gatekeeper.record import Record
-from gatekeeper.trust.circle import Circle
-from gatekeeper.trust.documents import Authentic, authenticate, rejects
+from gatekeeper.model.record import Record
+from gatekeeper.system.clock import now
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.ledger import Ledger
-from gatekeeper.trust.releases import require_same
+from gatekeeper.trust.keys.trust_store import TrustStore
+from gatekeeper.trust.ledger.chain import Ledger
+from gatekeeper.trust.ledger.releases import require_same
+from gatekeeper.trust.ledger.withdrawals import read_withdrawals
+from gatekeeper.trust.pdf.documents import Authentic, authenticate, rejects
 from gatekeeper.trust.status import Standing, Status, is_withdrawn, withdrawals_in
-from gatekeeper.trust.withdrawals import read_withdrawals
 
 
 class NotClearedError(GatekeeperError):
@@ -29,7 +29,7 @@ class Verified:
     document: Authentic
     status: Status
     release: Path | None  # the file that it was held against
-    circle: Circle
+    store: TrustStore
     ledger: Ledger
 
     @property
@@ -54,11 +54,11 @@ def verify(
 ) -> Verified:
     """Raises `UntrustedError` if it is altered, signed by a stranger, or for another file."""
     home = Home.current()
-    circle, ledger = Circle.of(home, trusted), Ledger.open(home)
-    document = authenticate(path, circle, ledger)
+    store, ledger = TrustStore.of(home, trusted), Ledger.open(home)
+    document = authenticate(path, store, ledger)
     if release is not None:
         require_same(release, document.record.files)
-    lists = [withdrawals_in(ledger), *(read_withdrawals(file, circle) for file in withdrawals)]
+    lists = [withdrawals_in(ledger), *(read_withdrawals(file, store) for file in withdrawals)]
     rejected = any(document.dossier in each.dossiers for each in lists)
     standing = Standing(
         document.record,
@@ -66,4 +66,4 @@ def verify(
         withdrawn=is_withdrawn(document.record, lists),
         rejected=rejected or any(map(rejects, document.countersignatures)),
     )
-    return Verified(document, standing.status(now().date()), release, circle, ledger)
+    return Verified(document, standing.status(now().date()), release, store, ledger)

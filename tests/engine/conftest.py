@@ -1,6 +1,6 @@
 import pytest
 
-from gatekeeper.demo.dementia import hide_copies, simulate_cohort
+from gatekeeper.workflows.demo.dementia import hide_copies, simulate_cohort
 
 
 @pytest.fixture(scope="session")

@@ -13,11 +13,11 @@ import pytest
 from scipy.special import logit
 
 from gatekeeper.data.load import read_real
-from gatekeeper.demo.appointments import simulate_appointments
-from gatekeeper.experiments.audit.canaries import set_up_trial
-from gatekeeper.experiments.audit.epsilon import epsilon_bound
-from gatekeeper.experiments.audit.guessing import canary_scores
-from gatekeeper.experiments.audit.programs import Program, Task, run_program
+from gatekeeper.workflows.audit.canaries import set_up_trial
+from gatekeeper.workflows.audit.epsilon import epsilon_bound
+from gatekeeper.workflows.audit.guessing import canary_scores
+from gatekeeper.workflows.audit.programs import Program, Task, run_program
+from gatekeeper.workflows.demo.appointments import simulate_appointments
 
 PYTHON = shlex.quote(sys.executable)
 COPY_OUTLIERS = """

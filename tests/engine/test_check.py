@@ -7,7 +7,7 @@ import pytest
 
 import gatekeeper
 from gatekeeper import workers
-from gatekeeper.files import staged
+from gatekeeper.system.files import staged
 
 QUICK = ("--policy", "privacy", "--no-report")
 
@@ -114,7 +114,7 @@ def test_a_bug_exits_70_and_quotes_no_value(cli, files, monkeypatch):
     def broken(*_):
         raise KeyError(cell)
 
-    monkeypatch.setattr("gatekeeper.cli.check.judge", broken)
+    monkeypatch.setattr("gatekeeper.workflows.check.judge", broken)
     run = cli("check", "real.csv", "honest.csv", *QUICK)
     assert (run.exit_code, "KeyError" in run.stderr, cell in run.stderr) == (70, True, False)
 

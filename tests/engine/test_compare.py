@@ -1,13 +1,15 @@
 import json
 
-from gatekeeper.demo.dementia import simulate_cohort
-from gatekeeper.experiments.scoreboard import Entry, ranked
 from gatekeeper.report.figure import Figure
+from gatekeeper.workflows.demo.dementia import simulate_cohort
+from gatekeeper.workflows.scoreboard import ScoreboardRow, ranked
 
 
 def entry(name, low, high, privacy="pass"):
     score = Figure(value=(low + high) / 2, low=low, high=high)
-    return Entry(name=name, verdict=privacy, groups={"privacy": privacy}, scores={"m": score})
+    return ScoreboardRow(
+        name=name, verdict=privacy, groups={"privacy": privacy}, scores={"m": score}
+    )
 
 
 def test_overlapping_intervals_tie_and_a_leak_is_not_ranked():

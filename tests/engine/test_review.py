@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from gatekeeper.data.load import read_study
-from gatekeeper.review import draw, review_page
 from gatekeeper.stats.agreement import kappa
+from gatekeeper.workflows.review import draw, review_page
 
 REQUIRED = """
 [rules.review]

@@ -4,8 +4,8 @@ import pytest
 
 from gatekeeper.data.load import read_study
 from gatekeeper.data.schema import Schema
-from gatekeeper.measuring import measure
-from gatekeeper.study import Study
+from gatekeeper.model.study import Study
+from gatekeeper.plugin.measure import measure
 
 
 @pytest.fixture

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
-from gatekeeper.measurement import Lack, Measurement
-from gatekeeper_plugins.privacy.exposure import METRICS, Inference, Linkability, SinglingOut
-from gatekeeper_plugins.privacy.exposure.descriptions import describe
-from gatekeeper_plugins.privacy.exposure.predicates import sole_fits
-from gatekeeper_plugins.privacy.exposure.risk import NO_ONE, SEVERAL, risk_of_hits
+from gatekeeper.model.measurement import Lack, Measurement
+from gatekeeper_plugins.privacy.attributes import METRICS, Inference, Linkability, SinglingOut
+from gatekeeper_plugins.privacy.attributes.descriptions import describe
+from gatekeeper_plugins.privacy.attributes.predicates import sole_fits
+from gatekeeper_plugins.privacy.attributes.risk import NO_ONE, SEVERAL, risk_of_hits
 
 ATTACKS = [SinglingOut(), Linkability(), Inference()]
 

@@ -1,5 +1,5 @@
 import gatekeeper
-from gatekeeper.demo.appointments import simulate_appointments
+from gatekeeper.workflows.demo.appointments import simulate_appointments
 
 
 def test_a_ratio_that_rests_on_a_few_rows_raises_no_warning():

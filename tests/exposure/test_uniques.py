@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from gatekeeper.measurement import Lack
-from gatekeeper_plugins.privacy.exposure import Uniques
+from gatekeeper.model.measurement import Lack
+from gatekeeper_plugins.privacy.attributes import Uniques
 
 
 def keys(*names):

@@ -6,8 +6,8 @@ import pytest
 
 from gatekeeper.data.load import read_study
 from gatekeeper.data.schema import Schema
-from gatekeeper.measuring import DEBUG, measure
-from gatekeeper.study import Study
+from gatekeeper.model.study import Study
+from gatekeeper.plugin.measure import DEBUG, measure
 
 
 def cohort(people, seed):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gatekeeper.measurement import Lack, Unavailable
+from gatekeeper.model.measurement import Lack, Unavailable
 from gatekeeper_plugins import fidelity, utility
 from tests.fidelity.cohorts import cohort, findings
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from gatekeeper.measurement import Lack
+from gatekeeper.model.measurement import Lack
 from gatekeeper_plugins.fidelity.categories import Categories
 from gatekeeper_plugins.fidelity.descriptives import Descriptives
 from gatekeeper_plugins.fidelity.ks import KolmogorovSmirnov, holm

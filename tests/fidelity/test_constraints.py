@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gatekeeper_plugins.fidelity.constraints import Constraints
+from gatekeeper_plugins.structure.constraints import Constraints
 from tests.fidelity.cohorts import cohort, measured, visits
 
 REAL, FRESH = cohort(1000, 1), cohort(500, 2)

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from gatekeeper.stats.roc import auc_with_influence
 from gatekeeper_plugins.fidelity.discriminator import Discriminator
+from gatekeeper_plugins.statistics.roc import auc_with_influence
 from tests.fidelity.cohorts import cohort, exhibits, measured, shuffled, visits
 
 REAL, FRESH = cohort(1000, 1), cohort(1000, 2)

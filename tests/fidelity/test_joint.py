@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from gatekeeper.exhibits import Side
-from gatekeeper.measurement import Lack
+from gatekeeper.model.measurement import Lack
 from gatekeeper_plugins.fidelity.correlation import Correlation
 from gatekeeper_plugins.fidelity.coverage import Coverage
 from gatekeeper_plugins.fidelity.marginals import Marginals

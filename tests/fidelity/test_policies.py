@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 import gatekeeper
-from gatekeeper.checking import judge
 from gatekeeper.data.load import read_real, read_study
 from gatekeeper.data.schema import Schema
+from gatekeeper.model.study import Study
+from gatekeeper.model.verdict import Group
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
-from gatekeeper.study import Study
-from gatekeeper.verdict import Group
+from gatekeeper.workflows.check import judge
 from tests.fidelity.cohorts import cohort, shuffled
 
 REAL, FRESH = cohort(1000, 1), cohort(1000, 2)

@@ -5,8 +5,8 @@ import pytest
 
 from gatekeeper.data.load import read_real
 from gatekeeper.data.schema import Schema
-from gatekeeper.measuring import measure
-from gatekeeper.study import Study
+from gatekeeper.model.study import Study
+from gatekeeper.plugin.measure import measure
 from gatekeeper_plugins.fidelity.categories import Categories
 from gatekeeper_plugins.fidelity.correlation import Correlation
 from gatekeeper_plugins.fidelity.descriptives import Descriptives

@@ -4,14 +4,14 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from gatekeeper_plugins.linked import gatekeeper_metrics
 
 import gatekeeper
-from gatekeeper.checking import judge
 from gatekeeper.data.load import read_study
+from gatekeeper.model.study import Study
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
-from gatekeeper.study import Study
-from gatekeeper_plugins.linked import gatekeeper_metrics
+from gatekeeper.workflows.check import judge
 
 
 def clinic(people, seed):

@@ -5,8 +5,8 @@ import pytest
 from benchmarks.histories import dealt
 from gatekeeper.data.load import read_real
 from gatekeeper.exhibits import Bars, Side, Timelines
-from gatekeeper_plugins.linked.fidelity.summaries import burstiness
-from gatekeeper_plugins.linked.shapes import Shape, shapes, traits
+from gatekeeper_plugins.fidelity.histories.summaries import burstiness
+from gatekeeper_plugins.longitudinal.shapes import Shape, shapes, traits
 from tests.linked.clinics import checked, clinic, long_table, stopped, with_labs
 
 REAL, OTHER = clinic(400, 1), clinic(400, 2)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import chdtri
 
-from gatekeeper.demo.appointments import EMISSIONS, TRANSITIONS, simulate_appointments
-from gatekeeper_plugins.linked.synthesis.markov import Chain, Mixture, Sequences
+from gatekeeper.workflows.demo.appointments import EMISSIONS, TRANSITIONS, simulate_appointments
+from gatekeeper_plugins.synthesizers.linked.markov import Chain, Mixture, Sequences
 
 TRUTH = Mixture(
     tuple(Chain(np.array([moves[0, 1], moves[1, 0]]), EMISSIONS) for moves in TRANSITIONS),

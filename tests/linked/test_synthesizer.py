@@ -6,9 +6,9 @@ import pytest
 
 import gatekeeper
 from gatekeeper.data.load import read_real
-from gatekeeper.demo.appointments import SCHEMA, simulate_appointments
 from gatekeeper.errors import InputError
-from gatekeeper_plugins.linked.synthesis.clusters import ward_clusters
+from gatekeeper.workflows.demo.appointments import SCHEMA, simulate_appointments
+from gatekeeper_plugins.synthesizers.linked.clusters import ward_clusters
 from tests.linked.clinics import checked, clinic, long_table, stopped, synthesized, with_labs
 
 REAL = clinic(600, 1)

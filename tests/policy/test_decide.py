@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gatekeeper.measurement import Estimate, Lack, Measure, Measurement, Unavailable
+from gatekeeper.model.measurement import Estimate, Lack, Measure, Measurement, Unavailable
+from gatekeeper.model.verdict import Group
 from gatekeeper.policy.decide import Waiver, decide
 from gatekeeper.policy.model import Policy
-from gatekeeper.verdict import Group
 
 NOW = datetime(2027, 1, 2, tzinfo=UTC)
 GAP = Measure("a.gap", "Gap", "A gap.", Group.FIDELITY, "lower")

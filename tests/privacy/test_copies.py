@@ -7,9 +7,9 @@ from benchmarks.leaks import disguises
 from benchmarks.leaks.suite import leaking
 from benchmarks.leaks.tables import divided, patients
 from gatekeeper.data.load import read_study
-from gatekeeper.study import Study
-from gatekeeper_plugins.privacy.copying.matching import matches
-from gatekeeper_plugins.privacy.copying.pool import pool_of
+from gatekeeper.model.study import Study
+from gatekeeper_plugins.privacy.copies.matching import matches
+from gatekeeper_plugins.privacy.copies.pool import pool_of
 
 NOISY = ["age", "income", "height", "weight", "pressure", "creatinine", "glucose", "nights"]
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.leaks import disguises
-from gatekeeper.measurement import Lack, Unavailable
+from gatekeeper.model.measurement import Lack, Unavailable
 
 
 def stopped_by(result):

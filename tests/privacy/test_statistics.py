@@ -2,15 +2,20 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gatekeeper.stats.excess import TOLERANCE, Scan, smallest_found
-from gatekeeper.stats.gaps import Tail, gaps
-from gatekeeper.stats.membership import crowding, members_found, membership_auc, strongest
 from gatekeeper.stats.search import Neighbours
+from gatekeeper_plugins.privacy.exceedance import TOLERANCE, ExceedanceTest, smallest_found
+from gatekeeper_plugins.privacy.margins import Tail, gaps
+from gatekeeper_plugins.privacy.membership.scoring import (
+    crowding,
+    members_found,
+    membership_auc,
+    strongest,
+)
 
 
 def three_matched(mean, variance):
     scores = np.array([5.0, 5, 5, -np.inf])
-    return Scan(scores, scores, lambda at, rows: (at * 0 + mean, at * 0 + variance), 1)
+    return ExceedanceTest(scores, scores, lambda at, rows: (at * 0 + mean, at * 0 + variance), 1)
 
 
 @pytest.mark.parametrize("count", [stats.poisson(0.5), stats.nbinom(2, 0.8), stats.binom(5, 0.3)])
@@ -31,7 +36,11 @@ def test_a_gap_leaves_the_query_out_of_its_match_s_neighbours():
 def test_gaps_drawn_like_the_null_are_seldom_significant(rng):
     def p_value():
         scores = rng.exponential(1.5, 500)
-        return Scan(scores, scores, Tail.of(rng.exponential(1.5, 500)), 500).excess(0).p_value
+        return (
+            ExceedanceTest(scores, scores, Tail.of(rng.exponential(1.5, 500)), 500)
+            .excess(0)
+            .p_value
+        )
 
     assert np.mean([p_value() < 0.05 for _ in range(200)]) <= 0.05
 
@@ -39,7 +48,7 @@ def test_gaps_drawn_like_the_null_are_seldom_significant(rng):
 def test_twenty_among_a_million_are_found_and_few_others_flagged(rng):
     scores = rng.exponential(1, 10**6)
     scores[:20] = 20
-    found = Scan(scores, scores, Tail.of(rng.exponential(1, 10**6)), 10**6).excess(0.005)
+    found = ExceedanceTest(scores, scores, Tail.of(rng.exponential(1, 10**6)), 10**6).excess(0.005)
     assert found.flagged[:20].all()
     assert found.flagged.sum() < 25
 
@@ -47,7 +56,7 @@ def test_twenty_among_a_million_are_found_and_few_others_flagged(rng):
 @pytest.mark.parametrize(("if_copied", "smallest"), [(40, 3), (0, None)])
 def test_the_smallest_leak_found_depends_on_how_far_copies_stand_out(rng, if_copied, smallest):
     null = Tail.of(rng.exponential(1, 1000))
-    scan = Scan(rng.exponential(1, 1000), np.full(1000, if_copied), null, 1000)
+    scan = ExceedanceTest(rng.exponential(1, 1000), np.full(1000, if_copied), null, 1000)
     assert smallest_found([(scan, 0.005)], rng) == smallest
 
 

@@ -9,7 +9,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gatekeeper.data import limits
+from gatekeeper.data.io import limits
 from gatekeeper.data.load import read_like, read_real, read_study
 from gatekeeper.errors import InputError
 

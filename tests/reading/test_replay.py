@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from gatekeeper.data.load import read_study
-from gatekeeper.measurement import Lack, Measurement
-from gatekeeper.measuring import measure
-from gatekeeper.study import Study
+from gatekeeper.model.measurement import Lack, Measurement
+from gatekeeper.model.study import Study
+from gatekeeper.plugin.measure import measure
 from gatekeeper_plugins.privacy.identifiers.identifiers import Identifiers
 from gatekeeper_plugins.privacy.identifiers.text import FreeText
 

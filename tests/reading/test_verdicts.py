@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import gatekeeper
+from gatekeeper.data.io.write import write_dataset
 from gatekeeper.data.load import read_like, read_real
-from gatekeeper.data.write import write_dataset
 
 AWKWARD = {
     "AirQualityUCI.csv": (None, 9357, {"date": 1, "category": 1, "number": 5, "integer": 8}),

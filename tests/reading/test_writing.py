@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gatekeeper.data.io.write import to_frame, write_dataset
 from gatekeeper.data.load import read_like, read_real
-from gatekeeper.data.write import to_frame, write_dataset
 from gatekeeper.errors import InputError
 
 SOURCE = """\

@@ -9,14 +9,14 @@ import pandas as pd
 
 from gatekeeper.data.load import read_study
 from gatekeeper.exhibits import ColumnProfiles
-from gatekeeper.measuring import measure
+from gatekeeper.model.record import Particulars
+from gatekeeper.model.result import Result
+from gatekeeper.model.study import Study
 from gatekeeper.plugin import DatasetMetric, Group, Measure, Measurement, Unavailable, Unit
+from gatekeeper.plugin.measure import measure
 from gatekeeper.policy.decide import decide
 from gatekeeper.policy.model import Policy
-from gatekeeper.record import Particulars
 from gatekeeper.report.disclosure import disclose
-from gatekeeper.result import Result
-from gatekeeper.study import Study
 
 NOW = datetime(2030, 5, 6, tzinfo=UTC)
 COPIED = Measure(

@@ -21,7 +21,7 @@ from gatekeeper.exhibits import (
 )
 from gatekeeper.plugin import Estimate, Measurement, Unit
 from gatekeeper.report.disclosure.people import pool_neighbours, tally
-from gatekeeper.report.html import render_html
+from gatekeeper.report.formats.html import render_html
 from tests.report.scenes import CAPTION, GAP, cohort, disclosed, profiles
 
 

@@ -2,9 +2,10 @@ from itertools import combinations
 
 import pytest
 
-from gatekeeper.measurement import Unit
+from gatekeeper.model.measurement import Unit
 from gatekeeper.report import wording
-from gatekeeper.report.drawing import Point, scatter
+from gatekeeper.report.charts import scatter
+from gatekeeper.report.charts.drawing import Point
 from gatekeeper.report.figure import Figure
 
 

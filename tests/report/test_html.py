@@ -1,7 +1,7 @@
 """The HTML report and the notebook view, in a real browser."""
 
 from gatekeeper.plugin import Estimate, Measurement
-from gatekeeper.report.html import notebook_view, render_html
+from gatekeeper.report.formats.html import notebook_view, render_html
 from tests.report.scenes import GAP, cohort, disclosed, profiles
 
 HOSTILE = "</td><script>document.title='run'</script>"

@@ -12,13 +12,13 @@ import gatekeeper
 from gatekeeper.data.schema import Schema
 from gatekeeper.plugin import Diagnosis, Estimate, Flagged, Lack, Measurement, Unavailable
 from gatekeeper.report.disclosure import Disclosed, disclose
-from gatekeeper.report.feedback import feedback_note
-from gatekeeper.report.findings import findings_csv
-from gatekeeper.report.html import render_html
-from gatekeeper.report.junit import junit_xml
-from gatekeeper.report.markdown import markdown_summary
-from gatekeeper.report.pdf import render_pdf
-from gatekeeper.report.terminal import print_summary
+from gatekeeper.report.formats.feedback import feedback_note
+from gatekeeper.report.formats.findings import findings_csv
+from gatekeeper.report.formats.html import render_html
+from gatekeeper.report.formats.junit import junit_xml
+from gatekeeper.report.formats.markdown import markdown_summary
+from gatekeeper.report.formats.pdf import render_pdf
+from gatekeeper.report.formats.terminal import print_summary
 from tests.report.scenes import COPIED, GAP, RATE, cohort, disclosed, pages_of, result
 
 HOSTILE = "[bold]<b>@all|*x*\x1b[2J"

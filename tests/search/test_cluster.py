@@ -19,11 +19,11 @@ from gatekeeper import cluster
 from gatekeeper.cluster import on_cluster
 from gatekeeper.data.load import read_study
 from gatekeeper.errors import InputError
-from gatekeeper.measuring import measure
+from gatekeeper.model.study import Study
+from gatekeeper.plugin.measure import measure
 from gatekeeper.stats.search import by_surprise, nearest
-from gatekeeper.study import Study
 from gatekeeper.workers import executor, on_this_machine, run_blocks
-from gatekeeper_plugins.privacy.exposure import METRICS
+from gatekeeper_plugins.privacy.attributes import METRICS
 
 
 @contextmanager

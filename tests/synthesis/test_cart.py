@@ -7,9 +7,9 @@ from gatekeeper.data.load import read_real
 from gatekeeper.errors import InputError, PluginError
 from gatekeeper.plugin import ColumnModel, hookimpl
 from gatekeeper.plugin.registry import discover
-from gatekeeper.synthesis import synthesize
-from gatekeeper_plugins.synthesizers import cart
-from gatekeeper_plugins.synthesizers.tree import Tree
+from gatekeeper.workflows.synthesize import synthesize
+from gatekeeper_plugins.synthesizers.sequential import cart
+from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 from tests.synthesis.tables import schema, survey
 
 REAL = survey()

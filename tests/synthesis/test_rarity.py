@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gatekeeper.data.load import read_real
-from gatekeeper.synthesis import synthesize
+from gatekeeper.workflows.synthesize import synthesize
 from gatekeeper_plugins.synthesizers.rarity import conceal
 from tests.synthesis.tables import schema, survey
 

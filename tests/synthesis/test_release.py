@@ -6,7 +6,7 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.load import read_real
 from gatekeeper.errors import InputError, PluginError
 from gatekeeper.plugin import Synthesizer
-from gatekeeper.synthesis import make_release, synthesize
+from gatekeeper.workflows.synthesize import make_release, synthesize
 from tests.synthesis.tables import schema, survey
 
 METHODS = ["cart", "cart-classic", "marginals", "gaussian-copula"]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from gatekeeper.errors import InputError, MissingDependencyError
-from gatekeeper.progress import listener
-from gatekeeper.synthesis import synthesize
+from gatekeeper.system.progress import listener
+from gatekeeper.workflows.synthesize import synthesize
 from gatekeeper_plugins.synthesizers import vae
 from tests.synthesis.tables import survey
 

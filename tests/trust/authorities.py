@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.sign import signers
 
-from gatekeeper.trust.certificates import to_pem
-from gatekeeper.trust.keys import SigningKey
-from gatekeeper.trust.signing import _signer
+from gatekeeper.trust.keys.signing_key import SigningKey
+from gatekeeper.trust.keys.x509 import to_pem
+from gatekeeper.trust.pdf.signing import _signer
 
 
 def issue(name, by=None, *, authority=False, uses_rsa=False, days=(-1, 30), private=None, more=()):

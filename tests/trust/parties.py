@@ -11,13 +11,13 @@ import pandas as pd
 from click.testing import CliRunner
 
 from gatekeeper.cli.main import gatekeeper
-from gatekeeper.data.folders import digests
+from gatekeeper.data.io.folders import digests
 from gatekeeper.data.load import read_real
-from gatekeeper.dossier import write_dossier
+from gatekeeper.model.record import Record, ReleaseRecord, RuleRecord
 from gatekeeper.policy.model import Policy
-from gatekeeper.record import Record, ReleaseRecord, RuleRecord
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.keys import signing_key
+from gatekeeper.trust.keys.signing_key import signing_key
+from gatekeeper.workflows.dossier import write_dossier
 
 ROLES = ("privacy-officer", "clinical lead")
 TEMPLATES = Path(__file__).parent / "templates"

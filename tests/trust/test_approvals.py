@@ -8,8 +8,8 @@ from pyhanko.pdf_utils.generic import StreamObject
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign.validation.dss import DocumentSecurityStore
 
-from gatekeeper.record import Particulars
-from gatekeeper.trust.signatures import read_signed
+from gatekeeper.model.record import Particulars
+from gatekeeper.trust.pdf.signatures import read_signed
 from tests.trust.authorities import issue, save_certificate, sign_elsewhere
 from tests.trust.parties import ROLES, make_dossier, says
 from tests.trust.poppler import needs_poppler, output_of, valid_signatures

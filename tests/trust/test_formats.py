@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from gatekeeper.data.load import read_real
-from gatekeeper.record import Record
-from gatekeeper.trust.sources import evidence_for
-from gatekeeper.trust.waivers import load_waivers
+from gatekeeper.model.record import Record
+from gatekeeper.trust.approvals.waivers import load_waivers
+from gatekeeper.trust.ledger.sources import evidence_for
 from tests.trust.parties import says
 
 STORED = Path(__file__).parent / "format-1"

@@ -19,9 +19,9 @@ from pyhanko.sign.timestamps import DummyTimeStamper
 from pyhanko_certvalidator import ValidationContext
 
 from gatekeeper.errors import InputError
-from gatekeeper.trust import keys
-from gatekeeper.trust.certificates import fingerprint, to_pem
-from gatekeeper.trust.signing import _signer
+from gatekeeper.trust.keys import signing_key as keys
+from gatekeeper.trust.keys.x509 import fingerprint, to_pem
+from gatekeeper.trust.pdf.signing import _signer
 from tests.trust.authorities import issue, save_certificate, sign_elsewhere
 from tests.trust.parties import ROLES, Party, make_dossier, says
 
@@ -236,7 +236,7 @@ def years_ago(years):
             return datetime.now(tz) - timedelta(years * 365)
 
     with (
-        mock.patch("gatekeeper.clock.datetime", Then),
+        mock.patch("gatekeeper.system.clock.datetime", Then),
         mock.patch("pyhanko.sign.signers.pdf_signer.datetime", Then),
     ):
         yield

@@ -12,11 +12,11 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from gatekeeper.data.load import read_like, read_real
-from gatekeeper.dossier import enter_without_dossier
 from gatekeeper.errors import UntrustedError
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.keys import signing_key
-from gatekeeper.trust.sources import evidence_for, keyed_digests, record_split
+from gatekeeper.trust.keys.signing_key import signing_key
+from gatekeeper.trust.ledger.sources import evidence_for, keyed_digests, record_split
+from gatekeeper.workflows.dossier import enter_without_dossier
 from tests.trust.parties import make_dossier, make_record, real_data, says
 
 

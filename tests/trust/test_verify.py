@@ -17,8 +17,8 @@ from securesystemslib.dsse import Envelope
 from securesystemslib.signer import SSlibKey
 
 from gatekeeper.errors import InputError, UntrustedError
-from gatekeeper.record import Particulars
-from gatekeeper.trust.signatures import read_signed
+from gatekeeper.model.record import Particulars
+from gatekeeper.trust.pdf.signatures import read_signed
 from tests.trust.authorities import amend
 from tests.trust.parties import Party, make_dossier, says
 

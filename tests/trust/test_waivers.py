@@ -2,11 +2,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from gatekeeper.data.folders import digests
+from gatekeeper.data.io.folders import digests
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy, shipped
-from gatekeeper.trust.waivers import load_waivers
+from gatekeeper.trust.approvals.waivers import load_waivers
 from tests.trust.parties import ROLES, says, small_policy
 
 SOON = date.today() + timedelta(30)

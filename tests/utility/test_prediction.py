@@ -5,14 +5,14 @@ from scipy import stats
 from sklearn.metrics import ndcg_score, roc_auc_score
 
 from gatekeeper.exhibits import Bars, RocCurves, Side
-from gatekeeper.measurement import Lack
+from gatekeeper.model.measurement import Lack
 from gatekeeper_plugins.utility.importance import ndcg
-from gatekeeper_plugins.utility.prediction import Prediction
+from gatekeeper_plugins.utility.prediction import TrainOnSynthetic
 from tests.fidelity.cohorts import cohort, exhibits, findings, measured, shuffled, visits
 
 REAL, FRESH, HOLDOUT = (cohort(800, seed) for seed in (1, 2, 3))
 OUTCOME = {"prediction": {"target": "outcome"}}
-TWICE = Prediction(repeats=2)
+TWICE = TrainOnSynthetic(repeats=2)
 
 
 def two_normals(seed):
@@ -30,7 +30,7 @@ def test_both_models_come_near_the_best_possible_auc():
 
 
 def test_the_roc_curves_hold_the_scores_that_were_judged():
-    found = findings([Prediction(repeats=1)], REAL, FRESH, HOLDOUT, **OUTCOME)
+    found = findings([TrainOnSynthetic(repeats=1)], REAL, FRESH, HOLDOUT, **OUTCOME)
     curves = next(exhibit for exhibit in found.exhibits if isinstance(exhibit, RocCurves))
     real, synthetic = (roc_auc_score(curves.truth, scores) for scores in curves.scores.values())
     values = [m.by["LightGBM"].value for m in found.measurements[:3]]
@@ -56,7 +56,9 @@ def test_no_model_is_tested_on_a_person_whom_it_learnt_from():
     real, release = (visits(150, seed) for seed in (1, 2))
     for rows in (real, release):
         rows["coin"] = np.random.default_rng(0).integers(0, 2, 150).repeat(8)
-    found = measured(Prediction(), real, release, person="patient", prediction={"target": "coin"})
+    found = measured(
+        TrainOnSynthetic(), real, release, person="patient", prediction={"target": "coin"}
+    )
     assert found["utility.auc_real"].by["LightGBM"].value < 0.65
 
 
@@ -69,7 +71,9 @@ def test_columns_tied_to_the_target_are_left_out():
 
 def test_tuning_changes_the_trees_and_repeats_exactly():
     def trees(trials):
-        found = measured(Prediction(repeats=1, trials=trials), REAL, FRESH, HOLDOUT, **OUTCOME)
+        found = measured(
+            TrainOnSynthetic(repeats=1, trials=trials), REAL, FRESH, HOLDOUT, **OUTCOME
+        )
         return found["utility.auc_real"].by["LightGBM"].value
 
     assert trees(6) == trees(6) != trees(0)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from gatekeeper.measurement import Estimate, Unit
+from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.report.disclosure.people import is_few
 from gatekeeper.report.figure import FEWEST, Figure
 from gatekeeper.report.rounding import rounded

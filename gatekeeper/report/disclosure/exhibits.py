@@ -7,7 +7,7 @@ from typing import Any
 
 from gatekeeper import exhibits
 from gatekeeper.exhibits import Exhibit, Side
-from gatekeeper.measurement import Estimate
+from gatekeeper.model.measurement import Estimate
 from gatekeeper.report import charts
 from gatekeeper.report.disclosure import pictures
 from gatekeeper.report.disclosure.estimates import figures_of

@@ -4,12 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gatekeeper.measurement import Estimate, Measurement, Unavailable
+from gatekeeper.model.measurement import Estimate, Measurement, Unavailable
+from gatekeeper.model.verdict import Group
 from gatekeeper.report.disclosed import ShownMeasurement, TableMeasurement
 from gatekeeper.report.disclosure.estimates import RELATED, figure_of, figures_of
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import Figure
-from gatekeeper.verdict import Group
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,13 @@ import platform
 from importlib.metadata import version
 
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.measurement import Measure, Measurement, Unavailable
+from gatekeeper.model.measurement import Measure, Measurement, Unavailable
+from gatekeeper.model.record import ReleaseRecord
+from gatekeeper.model.result import Result
+from gatekeeper.model.study import Study
+from gatekeeper.model.verdict import Verdict
 from gatekeeper.plugin.kinds import Metric
 from gatekeeper.plugin.registry import installed
-from gatekeeper.record import ReleaseRecord
 from gatekeeper.report.disclosed import (
     Definition,
     Disclosed,
@@ -26,9 +29,6 @@ from gatekeeper.report.disclosure.people import is_few
 from gatekeeper.report.disclosure.rules import Controls, shown_rule, unexamined_rule
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import Count, Suppressed
-from gatekeeper.result import Result
-from gatekeeper.study import Study
-from gatekeeper.verdict import Verdict
 
 _LIBRARIES = (
     "lightgbm",

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from gatekeeper.measurement import Diagnosis, Lack, Measure, Unavailable
+from gatekeeper.model.measurement import Diagnosis, Lack, Measure, Unavailable
+from gatekeeper.model.verdict import Group, Outcome
 from gatekeeper.policy.decide import Reading, Ruling
 from gatekeeper.policy.explain import describe_rule
 from gatekeeper.policy.model import Judge, Rule
@@ -10,7 +11,6 @@ from gatekeeper.report import wording
 from gatekeeper.report.disclosed import ShownRule, ShownWaiver, Zone
 from gatekeeper.report.disclosure.measurements import Controlled
 from gatekeeper.report.figure import Figure
-from gatekeeper.verdict import Group, Outcome
 
 Controls = Mapping[tuple[str, str | None], Controlled]  # by measure and table
 

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from gatekeeper.data.table import Table
-from gatekeeper.measurement import Estimate
+from gatekeeper.model.measurement import Estimate
+from gatekeeper.model.study import Study
 from gatekeeper.report.disclosure.labels import holds_rare_label, is_rare_in
 from gatekeeper.report.disclosure.people import is_few, people_in
 from gatekeeper.report.figure import FEWEST
-from gatekeeper.study import Study
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import numpy as np
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.search.descent import descend
 from gatekeeper.stats.search.keys import NO_KEY, Packing
-from gatekeeper.stats.search.lanes import WIDTH
 from gatekeeper.stats.search.ordering import ordered
 from gatekeeper.stats.search.points import Points
-from gatekeeper.stats.search.tree import Tree, grow
+from gatekeeper.stats.search.simd import WIDTH
+from gatekeeper.stats.search.tree import BoxTree, grow
 from gatekeeper.workers import run_blocks
 
 BLOCK = 1024  # queries that go down the tree together, so that a tile is fetched once for all
@@ -18,7 +18,7 @@ BLOCK = 1024  # queries that go down the tree together, so that a tile is fetche
 
 @dataclass(frozen=True, repr=False)
 class _Search:
-    tree: Tree
+    tree: BoxTree
     queries: Points
     left_out: Ints  # for each query, the person whose rows do not count
     packing: Packing

@@ -11,7 +11,8 @@ import numpy as np
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.compiled import compiled, inlined
 from gatekeeper.stats.search.keys import MANTISSA, NO_KEY, SMALLEST, Packing
-from gatekeeper.stats.search.lanes import (
+from gatekeeper.stats.search.points import Combine, Singles
+from gatekeeper.stats.search.simd import (
     WIDTH,
     anywhere,
     from_bits,
@@ -22,8 +23,7 @@ from gatekeeper.stats.search.lanes import (
     to_bits,
     where,
 )
-from gatekeeper.stats.search.points import Combine, Singles
-from gatekeeper.stats.search.tree import Tree
+from gatekeeper.stats.search.tree import BoxTree
 
 _SLOTS = np.arange(WIDTH)
 
@@ -50,7 +50,7 @@ def _product(cells: Singles, boxes: Singles, of_rows: bool, run: int) -> Any:
 
 
 @inlined
-def _keys(cells: Singles, tree: Tree, tile: int, of_rows: bool, packing: Packing) -> Any:
+def _keys(cells: Singles, tree: BoxTree, tile: int, of_rows: bool, packing: Packing) -> Any:
     boxes, total = tree.boxes[tile], repeat(np.float32(0))
     if packing.combine == Combine.SURPRISE.value:
         bits = _product(cells, boxes, of_rows, packing.run)
@@ -67,7 +67,7 @@ def _keys(cells: Singles, tree: Tree, tile: int, of_rows: bool, packing: Packing
 
 
 @inlined
-def _keep_best(best: Ints, keys: Any, left_out: int, tree: Tree, packing: Packing) -> None:
+def _keep_best(best: Ints, keys: Any, left_out: int, tree: BoxTree, packing: Packing) -> None:
     while anywhere(keys < best[-1]):
         key = least(keys)
         if tree.person[key & ((1 << packing.row_bits) - 1)] != left_out:
@@ -96,7 +96,7 @@ def _hopeful(queries: Ints, bounds: Ints, best: Ints, kept: Ints) -> int:
 
 
 @compiled
-def descend(tree: Tree, cells: Singles, left_out: Ints, packing: Packing, best: Ints) -> None:
+def descend(tree: BoxTree, cells: Singles, left_out: Ints, packing: Packing, best: Ints) -> None:
     """Lower `best` to the least keys of each query. `cells` is queries by columns by four."""
     # For each level of the path from the root: its tile, the queries in it, and their bounds.
     tiles, counts = np.empty(tree.depth, np.int64), np.empty(tree.depth, np.int64)

@@ -6,13 +6,13 @@ import numpy as np
 
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.search.keys import NO_KEY
-from gatekeeper.stats.search.lanes import WIDTH
 from gatekeeper.stats.search.points import Points, Singles
+from gatekeeper.stats.search.simd import WIDTH
 
 _CACHE_LINE = 64
 
 
-class Tree(NamedTuple):
+class BoxTree(NamedTuple):
     """The root is the last tile. A row is its own box, so one formula serves every level."""
 
     # Tiles by columns by 2 by WIDTH: the highest `low` and the lowest `high` of the rows inside.
@@ -23,7 +23,7 @@ class Tree(NamedTuple):
     depth: int
 
 
-def grow(points: Points, order: Ints, cuts: Ints, least_first: int) -> Tree:
+def grow(points: Points, order: Ints, cuts: Ints, least_first: int) -> BoxTree:
     """A box is said to hold no row below `least_first`. Past the last row, it loses every tie."""
     levels = [_tile_starts(cuts[:-1])]
     cuts = cuts[levels[0]]
@@ -33,7 +33,7 @@ def grow(points: Points, order: Ints, cuts: Ints, least_first: int) -> Tree:
     tiles = sum(map(len, levels))
     boxes = _aligned_zeros(tiles, len(points.names), 2, WIDTH)
     slots = np.full((tiles, WIDTH), NO_KEY), np.zeros((tiles, WIDTH), np.int64)
-    tree = Tree(boxes, *slots, np.array(points.person, np.int64), len(levels))
+    tree = BoxTree(boxes, *slots, np.array(points.person, np.int64), len(levels))
     low, high, first, child, made = points.low[order], points.high[order], order, order, 0
     for starts in levels:
         tile = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(first)))

@@ -14,9 +14,9 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.halving import estimate
 from gatekeeper_plugins.fidelity.columns import at_fault, require_evidence
 from gatekeeper_plugins.fidelity.gaps import divergence, label_gaps
+from gatekeeper_plugins.statistics.half_samples import estimate
 
 BREACH = "A column’s labels come in other proportions in the release than in the real data."
 ADVICE = "Keep the source’s labels, spelt as it spells them, and in its proportions."

@@ -14,7 +14,7 @@ from gatekeeper.plugin import (
     UnmeasurableError,
     shared,
 )
-from gatekeeper.stats.halving import Halving
+from gatekeeper_plugins.statistics.half_samples import HalfSamples
 
 FEWEST_PEOPLE = 30  # in each table; with fewer, nearly any release would pass
 FEWEST_FILLED = 10  # people with a value in a column, for its distribution to be compared
@@ -29,8 +29,8 @@ def require_evidence(study: TableStudy) -> None:
 
 
 @shared
-def halving(real: Table, release: Table, seed: int) -> Halving:
-    return Halving.of(real.person, release.person, seed)
+def halving(real: Table, release: Table, seed: int) -> HalfSamples:
+    return HalfSamples.of(real.person, release.person, seed)
 
 
 def filled(table: Table, name: str) -> Mask:

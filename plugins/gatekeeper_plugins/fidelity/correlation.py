@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gatekeeper.exhibits import Heatmaps, Side
+from gatekeeper.model.study import seeded
 from gatekeeper.plugin import (
     Diagnosis,
     Finding,
@@ -20,11 +21,10 @@ from gatekeeper.plugin import (
     Unit,
     shared,
 )
-from gatekeeper.stats.associations import Associations
-from gatekeeper.stats.halving import estimate
-from gatekeeper.stats.sampling import one_row_each
-from gatekeeper.study import seeded
 from gatekeeper_plugins.fidelity.columns import halving, require_evidence
+from gatekeeper_plugins.statistics.associations import AssociationMatrices
+from gatekeeper_plugins.statistics.half_samples import estimate
+from gatekeeper_plugins.statistics.sampling import one_row_each
 
 MOST_COLUMNS = 150
 MOST_DRAWN = 25
@@ -99,13 +99,15 @@ class Correlation(TableMetric):
 
 
 @shared
-def associations(real: Table, release: Table, seed: int) -> Associations:
+def associations(real: Table, release: Table, seed: int) -> AssociationMatrices:
     places = seeded(seed, "correlated columns").permutation(len(real.features))[:MOST_COLUMNS]
     names = np.array(real.features, dtype=object)[places].tolist()
-    return Associations.of(real.select(names), release.select(names), halving(real, release, seed))
+    return AssociationMatrices.of(
+        real.select(names), release.select(names), halving(real, release, seed)
+    )
 
 
-def _heatmaps(study: TableStudy, found: Associations) -> Heatmaps:
+def _heatmaps(study: TableStudy, found: AssociationMatrices) -> Heatmaps:
     changed = found.most_changed(len(found.names))
     names = [name for name in study.real.features if name in changed[:MOST_DRAWN]]
     places = [found.names.index(name) for name in names]

@@ -22,9 +22,9 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.encoding import model_matrix
 from gatekeeper.stats.intervals import wilson
-from gatekeeper.stats.sampling import one_row_each
 from gatekeeper.stats.search import by_euclid, nearest
 from gatekeeper_plugins.fidelity.columns import require_evidence
+from gatekeeper_plugins.statistics.sampling import one_row_each
 
 FURTHEST = 4.0  # standard deviations, so that no outlier sets the map's axes
 

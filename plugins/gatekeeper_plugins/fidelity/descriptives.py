@@ -17,12 +17,12 @@ from gatekeeper.plugin import (
     TableStudy,
     Unavailable,
 )
-from gatekeeper.stats.halving import estimate, shares
 from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.fidelity.columns import effective_size, require_evidence
 from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 from gatekeeper_plugins.fidelity.ks import p_value
 from gatekeeper_plugins.fidelity.missingness import blank_gaps
+from gatekeeper_plugins.statistics.half_samples import estimate, shares
 
 LARGEST = 10.0  # stands for infinity, as between two different constants
 RARE = 10  # labels with fewer rows than this in both tables together are pooled

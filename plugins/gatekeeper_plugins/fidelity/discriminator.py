@@ -17,8 +17,8 @@ from gatekeeper.plugin import (
     TableStudy,
     Unit,
 )
-from gatekeeper.stats.discrimination import Discrimination, discriminate
 from gatekeeper_plugins.fidelity.columns import FEWEST_PEOPLE, require_evidence
+from gatekeeper_plugins.statistics.discrimination import Discrimination, discriminate
 
 ADVICE = "Model the named columns together with those they depend on, and keep their rounding."
 

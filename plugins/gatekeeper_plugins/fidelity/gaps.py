@@ -5,18 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from gatekeeper.model.study import seeded
 from gatekeeper.plugin import BLANK, Floats, Mask, Table, shared
-from gatekeeper.stats.halving import (
+from gatekeeper_plugins.fidelity.columns import comparable, halving
+from gatekeeper_plugins.statistics.half_samples import (
     OTHER_HALVES,
     WHOLE,
     Contrast,
     Distance,
-    Halving,
+    HalfSamples,
     shares,
     total_variation,
 )
-from gatekeeper.study import seeded
-from gatekeeper_plugins.fidelity.columns import comparable, halving
 
 KS_STEPS = 512  # the statistic is exact; its interval and reference use this many steps
 SPARSE = 20  # rows for each label, below which a distance does not shrink by the usual law
@@ -73,7 +73,7 @@ def _redealt(real: Table, release: Table, seed: int) -> Mask:
     return np.array([rng.permutation(people)[who] < real.people for _ in range(DEALS)])
 
 
-def _ks_contrast(real: Floats, release: Floats, halves: Halving) -> Contrast:
+def _ks_contrast(real: Floats, release: Floats, halves: HalfSamples) -> Contrast:
     level, distinct = pd.factorize(np.concatenate([real, release]), sort=True)  # a blank is -1
     sides = np.split(level, [len(real)])
     counts = [np.bincount(side + 1, minlength=len(distinct) + 1)[1:] for side in sides]

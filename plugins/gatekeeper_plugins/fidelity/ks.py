@@ -18,9 +18,9 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper.stats.halving import estimate
 from gatekeeper_plugins.fidelity.columns import at_fault, effective_size, require_evidence
 from gatekeeper_plugins.fidelity.gaps import amount_gaps
+from gatekeeper_plugins.statistics.half_samples import estimate
 
 BREACH = "A column’s numbers are spread differently in the release than in the real data."
 ADVICE = "Check the column’s unit, rounding and range, and any value that many people share."

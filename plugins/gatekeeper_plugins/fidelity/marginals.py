@@ -21,16 +21,16 @@ from gatekeeper.plugin import (
     Unavailable,
 )
 from gatekeeper.stats.encoding import commonest
-from gatekeeper.stats.halving import (
+from gatekeeper_plugins.fidelity.columns import require_evidence
+from gatekeeper_plugins.statistics.half_samples import (
     OTHER_HALVES,
     WHOLE,
     Contrast,
-    Halving,
+    HalfSamples,
     estimate,
     total_variation,
 )
-from gatekeeper.stats.sampling import some_people
-from gatekeeper_plugins.fidelity.columns import require_evidence
+from gatekeeper_plugins.statistics.sampling import some_people
 
 ADVICE = "Synthesize each column from those it depends on, not on its own."
 BY_WAYS = {
@@ -67,7 +67,7 @@ class Marginals(TableMetric):
         real, release = (some_people(t, self.rows, rng) for t in (study.real, study.release))
         sampled = real is not study.real or release is not study.release
         cells = [_cells(real, release, name, self.bins) for name in names]
-        halves = Halving.of(real.person, release.person, study.seed)
+        halves = HalfSamples.of(real.person, release.person, study.seed)
         for ways, measure in BY_WAYS.items():
             chosen = _choose(len(names), ways, self.tables, study.rng(measure.name))
             if not chosen:
@@ -116,7 +116,7 @@ def _choose(columns: int, ways: int, most: int, rng: np.random.Generator) -> lis
     return sorted(chosen)
 
 
-def _contrast(columns: Sequence[Ints], halves: Halving) -> Contrast:
+def _contrast(columns: Sequence[Ints], halves: HalfSamples) -> Contrast:
     cell = columns[0]
     for column in columns[1:]:
         cell = cell * (column.max() + 1) + column

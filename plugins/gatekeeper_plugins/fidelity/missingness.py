@@ -21,8 +21,8 @@ from gatekeeper.plugin import (
     Unit,
     shared,
 )
-from gatekeeper.stats.halving import estimate, shares
 from gatekeeper_plugins.fidelity.columns import at_fault, halving, require_evidence
+from gatekeeper_plugins.statistics.half_samples import estimate, shares
 
 DIFFERENCE = Measure(
     "missingness.difference",

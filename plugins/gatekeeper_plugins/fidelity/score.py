@@ -17,10 +17,10 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper.stats.halving import Contrast, estimate
 from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.fidelity.correlation import associations
 from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
+from gatekeeper_plugins.statistics.half_samples import Contrast, estimate
 
 
 def _stability(name: str, title: str, meaning: str) -> Measure:

@@ -20,12 +20,12 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.discrimination import discriminate
 from gatekeeper.stats.encoding import commonest
-from gatekeeper.stats.halving import estimate
 from gatekeeper.stats.intervals import wilson
 from gatekeeper_plugins.fidelity.columns import FEWEST_PEOPLE, require_evidence
 from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
+from gatekeeper_plugins.statistics.discrimination import discriminate
+from gatekeeper_plugins.statistics.half_samples import estimate
 
 MOST_GROUPS = 12  # of one column; a number with more values is cut into quarters
 QUARTERS = ("lowest quarter", "second quarter", "third quarter", "highest quarter")

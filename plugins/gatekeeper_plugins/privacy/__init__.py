@@ -1,9 +1,11 @@
 """Metrics of what a release gives away about real people."""
 
 from gatekeeper.plugin import Metric, hookimpl
-from gatekeeper_plugins.privacy import copying, exposure, identifiers
+from gatekeeper_plugins.privacy import attributes, copies, histories, identifiers, membership
+from gatekeeper_plugins.privacy.attempts import Attempts
 
 
 @hookimpl
 def gatekeeper_metrics() -> list[type[Metric]]:
-    return [*copying.METRICS, *identifiers.METRICS, *exposure.METRICS]
+    parts = (copies, membership, identifiers, attributes, histories)
+    return [*(metric for part in parts for metric in part.METRICS), Attempts]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from gatekeeper.data.completion import with_derived
 from gatekeeper.plugin import Dataset, Ints, Synthesizer, Table
-from gatekeeper.synthesis import with_derived
 from gatekeeper_plugins.synthesizers.facets import Facet, donors_at, facets_of
 from gatekeeper_plugins.synthesizers.rarity import conceal
 from gatekeeper_plugins.synthesizers.rules import imposed, lawful, rules_of

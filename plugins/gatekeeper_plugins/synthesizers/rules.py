@@ -14,7 +14,7 @@ _FEWEST_CANDIDATES = 2000
 
 
 @dataclass(frozen=True)
-class Rule:
+class RowConstraint:
     """A constraint. One such as `then = "nociga == -8"` also says what to set."""
 
     when: Expression
@@ -32,28 +32,28 @@ class Rule:
         return np.asarray(self.applies(table) & (self.then.evaluate(table) == 0))
 
 
-def rules_of(real: Table) -> list[Rule]:
+def rules_of(real: Table) -> list[RowConstraint]:
     """Those that need no identifier and no free text."""
     pairs = [(parse(c.when or "1"), parse(c.then)) for c in real.schema.constraints]
     return [
-        Rule(when, then, then.assignments(real))
+        RowConstraint(when, then, then.assignments(real))
         for when, then in pairs
         if {*when.columns, *then.columns} <= set(real.features)
     ]
 
 
-def rules_setting(rules: Sequence[Rule], column: str, made: Table) -> list[Rule]:
+def rules_setting(rules: Sequence[RowConstraint], column: str, made: Table) -> list[RowConstraint]:
     """Those that set the column, and that `made` has the columns to decide."""
     return [r for r in rules if column in r.sets and set(r.when.columns) <= made.columns.keys()]
 
 
-def imposed(rules: Sequence[Rule], column: str, drawn: Floats, made: Table) -> Floats:
+def imposed(rules: Sequence[RowConstraint], column: str, drawn: Floats, made: Table) -> Floats:
     for rule in rules_setting(rules, column, made):
         drawn = np.where(rule.applies(made), rule.sets[column], drawn)
     return drawn
 
 
-def lawful(rules: Sequence[Rule], draw: Callable[[Ints], Table], count: int) -> Table:
+def lawful(rules: Sequence[RowConstraint], draw: Callable[[Ints], Table], count: int) -> Table:
     """`draw` makes the rows whose numbers it is given. One that breaks a rule is drawn again."""
     made = draw(np.arange(count))
     rules = [rule for rule in rules if rule.columns <= made.columns.keys()]
@@ -78,7 +78,7 @@ def lawful(rules: Sequence[Rule], draw: Callable[[Ints], Table], count: int) -> 
     )
 
 
-def _broken(rules: Sequence[Rule], table: Table) -> Mask:
+def _broken(rules: Sequence[RowConstraint], table: Table) -> Mask:
     broken = np.zeros(len(table), dtype=bool)
     for rule in rules:
         broken |= rule.is_broken(table)

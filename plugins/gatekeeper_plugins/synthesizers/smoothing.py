@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.cells.precision import canonical
-from gatekeeper.data.cells.raw import MILLISECONDS_A_DAY
+from gatekeeper.data.inference.cells.precision import canonical
+from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import Column, Floats, Ints, Mask
 

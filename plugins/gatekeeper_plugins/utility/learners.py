@@ -7,9 +7,9 @@ import numpy as np
 
 from gatekeeper.plugin import Floats, Table
 from gatekeeper.stats.encoding import commonest, model_matrix, standardised
-from gatekeeper.stats.halving import deal
-from gatekeeper.stats.roc import auc_with_influence
-from gatekeeper_plugins.utility.task import Task
+from gatekeeper_plugins.statistics.half_samples import deal
+from gatekeeper_plugins.statistics.roc import auc_with_influence
+from gatekeeper_plugins.utility.task import PredictionTask
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -20,7 +20,7 @@ UNTUNED = {"num_iterations": 80, "learning_rate": 0.08, "num_leaves": 15, "lambd
 REPEATABLE = {"num_threads": 1, "deterministic": True, "force_col_wise": True, "verbosity": -1}
 
 
-def mean_auc(task: Task, test: Table, scores: Floats) -> tuple[float, Floats] | None:
+def mean_auc(task: PredictionTask, test: Table, scores: Floats) -> tuple[float, Floats] | None:
     """Over the questions that `test` answers both ways, with each row's part in the error."""
     answers = task.answers(test)
     found = [
@@ -33,7 +33,7 @@ def mean_auc(task: Task, test: Table, scores: Floats) -> tuple[float, Floats] | 
     return float(np.mean([auc for auc, _ in found])), np.mean([part for _, part in found], axis=0)
 
 
-def linear_scores(task: Task, train: Table, test: Table) -> Floats:
+def linear_scores(task: PredictionTask, train: Table, test: Table) -> Floats:
     """Logistic regression, or ridge regression for an amount."""
     from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -56,7 +56,7 @@ def linear_scores(task: Task, train: Table, test: Table) -> Floats:
 class Trees:
     """LightGBM. It is given no column names, since it refuses some."""
 
-    def __init__(self, task: Task, train: Table, settings: dict[str, float]) -> None:
+    def __init__(self, task: PredictionTask, train: Table, settings: dict[str, float]) -> None:
         import lightgbm
 
         self.task = task
@@ -95,7 +95,9 @@ class Trees:
         return np.column_stack(columns)
 
 
-def tuned(task: Task, train: Table, trials: int, rng: np.random.Generator) -> dict[str, float]:
+def tuned(
+    task: PredictionTask, train: Table, trials: int, rng: np.random.Generator
+) -> dict[str, float]:
     """The best of `trials` random settings, judged on a quarter of the training people."""
     if trials <= 1:
         return UNTUNED

@@ -20,8 +20,8 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.halving import deal
-from gatekeeper.stats.sampling import some_people
+from gatekeeper_plugins.statistics.half_samples import deal
+from gatekeeper_plugins.statistics.sampling import some_people
 from gatekeeper_plugins.utility.importance import NDCG, compare_rankings, ndcg
 from gatekeeper_plugins.utility.learners import UNTUNED, Trees
 from gatekeeper_plugins.utility.rounds import (
@@ -34,7 +34,7 @@ from gatekeeper_plugins.utility.rounds import (
     jackknife_margin,
     play,
 )
-from gatekeeper_plugins.utility.task import Task
+from gatekeeper_plugins.utility.task import PredictionTask
 
 BREACH = "A model trained on the release predicts real outcomes worse than it should."
 ADVICE = "Synthesize the target from the columns that predict it."
@@ -74,7 +74,7 @@ GAP = Measure(
 )
 
 
-class Prediction(TableMetric):
+class TrainOnSynthetic(TableMetric):
     """LightGBM and a regression are trained on each table to predict the target, and scored by AUC
     on real people whom neither saw. Columns tied to the target by a formula are left out.
     LightGBM's predictors are ranked by their SHAP values, and the rankings compared by nDCG.
@@ -88,7 +88,7 @@ class Prediction(TableMetric):
     rows: int = Field(10_000, ge=100)  # of each table, at most
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
-        task, rng = Task.of(study, self.rows), study.rng(self.name)
+        task, rng = PredictionTask.of(study, self.rows), study.rng(self.name)
         test = task.real
         if task.holdout is not None and task.can_score(task.holdout):
             test = task.holdout
@@ -101,7 +101,9 @@ class Prediction(TableMetric):
         yield from compare_rankings(task.predictors, *means, _ndcg_of_halves(task, rng), margin)
 
 
-def _measurements(task: Task, test: Table, rounds: Sequence[Round]) -> Iterator[Measurement]:
+def _measurements(
+    task: PredictionTask, test: Table, rounds: Sequence[Round]
+) -> Iterator[Measurement]:
     real, synthetic = (
         {_name(task, m): Performance.of(task, test, rounds, m, side) for m in (TREES, LINEAR)}
         for side in SIDES
@@ -124,7 +126,7 @@ def _measurements(task: Task, test: Table, rounds: Sequence[Round]) -> Iterator[
         yield Measurement.of_parts(measure, by, note, diagnosis)
 
 
-def _name(task: Task, model: str) -> str:
+def _name(task: PredictionTask, model: str) -> str:
     return model if model == TREES else f"{'linear' if task.is_amount else 'logistic'} {model}"
 
 
@@ -139,7 +141,7 @@ def _spreads(found: Mapping[str, Performance]) -> str:
     return f"Standard deviation over the repeats: {', '.join(each)}."
 
 
-def _roc(task: Task, test: Table, rounds: Sequence[Round], model: str) -> RocCurves:
+def _roc(task: PredictionTask, test: Table, rounds: Sequence[Round], model: str) -> RocCurves:
     """For the first question, from each tested row's mean score."""
     tested = np.concatenate([one.tested for one in rounds])
     rows, place, times = np.unique(tested, return_inverse=True, return_counts=True)
@@ -165,7 +167,7 @@ def _roc(task: Task, test: Table, rounds: Sequence[Round], model: str) -> RocCur
     )
 
 
-def _ndcg_of_halves(task: Task, rng: np.random.Generator) -> float:
+def _ndcg_of_halves(task: PredictionTask, rng: np.random.Generator) -> float:
     half = deal(task.real.person, 2, rng)[0] == 0
     explained = some_people(task.real, EXPLAINED_ROWS, rng)
     first, second = (Trees(task, task.real.take(rows), UNTUNED) for rows in (half, ~half))

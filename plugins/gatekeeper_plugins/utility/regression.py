@@ -24,7 +24,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.encoding import terms
 from gatekeeper.stats.intervals import Z95
-from gatekeeper_plugins.utility.task import FEWEST_CASES, Task
+from gatekeeper_plugins.utility.task import FEWEST_CASES, PredictionTask
 
 RIDGE = 0.01  # too weak to move an estimate, but it keeps a separated one finite
 DRAWS = 400
@@ -62,7 +62,7 @@ class Regression(TableMetric):
     rows: int = Field(50_000, ge=100)  # of each table, at most
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
-        task = Task.of(study, self.rows)
+        task = PredictionTask.of(study, self.rows)
         outcome = np.concatenate([task.outcomes(t)[:, 0] for t in (task.real, task.release)])
         columns, design = _strongest(task, outcome, self.terms)
         size = len(task.real)
@@ -116,7 +116,7 @@ def _redrawn(first: Fit, second: Fit, rng: np.random.Generator) -> Floats:
     )
 
 
-def _strongest(task: Task, outcome: Floats, most: int) -> tuple[list[str], Floats]:
+def _strongest(task: PredictionTask, outcome: Floats, most: int) -> tuple[list[str], Floats]:
     """Terms and their columns, chosen on both tables together, so as to favour neither."""
     size, candidates = len(task.real), []
     for name in task.predictors:

@@ -7,12 +7,12 @@ import numpy as np
 
 from gatekeeper.exhibits import Side
 from gatekeeper.plugin import Floats, Ints, Table
-from gatekeeper.stats.halving import deal
 from gatekeeper.stats.intervals import Z95
-from gatekeeper.stats.roc import standard_error
-from gatekeeper.stats.sampling import some_people
+from gatekeeper_plugins.statistics.half_samples import deal
+from gatekeeper_plugins.statistics.roc import standard_error
+from gatekeeper_plugins.statistics.sampling import some_people
 from gatekeeper_plugins.utility.learners import Trees, linear_scores, mean_auc, tuned
-from gatekeeper_plugins.utility.task import Task
+from gatekeeper_plugins.utility.task import PredictionTask
 
 FOLDS = 5
 EXPLAINED_ROWS = 150  # in each round; SHAP values cost far more than scores
@@ -30,7 +30,7 @@ class Round:
 
 
 def play(
-    task: Task, test: Table, repeats: int, trials: int, rng: np.random.Generator
+    task: PredictionTask, test: Table, repeats: int, trials: int, rng: np.random.Generator
 ) -> Iterator[Round]:
     """When `test` is the real table, each round scores the fifth of it that it left out."""
     for repeat in range(repeats):
@@ -59,7 +59,7 @@ class Performance:
 
     @classmethod
     def of(
-        cls, task: Task, test: Table, rounds: Sequence[Round], model: str, side: Side
+        cls, task: PredictionTask, test: Table, rounds: Sequence[Round], model: str, side: Side
     ) -> "Performance":
         aucs, influence = [], np.zeros(len(test))
         for one in rounds:
@@ -71,7 +71,7 @@ class Performance:
     def __sub__(self, other: "Performance") -> "Performance":
         return Performance(self.aucs - other.aucs, self.influence - other.influence)
 
-    def margin(self, task: Task, test: Table) -> float:
+    def margin(self, task: PredictionTask, test: Table) -> float:
         """Half the 95% interval, for the luck of who was tested and of who was trained on."""
         testing = Z95 * standard_error(self.influence, test.person)
         # Without a holdout the same people do both, and the two cannot be told apart.

@@ -7,7 +7,7 @@ import numpy as np
 from gatekeeper.data.expressions import parse
 from gatekeeper.plugin import Floats, Lack, Mask, Table, TableStudy, UnmeasurableError
 from gatekeeper.stats.encoding import commonest, standardised
-from gatekeeper.stats.sampling import some_people
+from gatekeeper_plugins.statistics.sampling import some_people
 
 FEWEST_PEOPLE = 30  # with a known target
 FEWEST_CASES = 10  # real people on each side of a question
@@ -16,7 +16,7 @@ CUTS = (0.5, 0.25, 0.75, 0.1, 0.9)  # the quantiles at which a numeric target is
 
 
 @dataclass(frozen=True, repr=False)
-class Task:
+class PredictionTask:
     """Every kind of target is scored as yes-or-no questions, so that each has an AUC.
 
     Two classes make one question, more make one each, and an amount makes one for each of a few
@@ -33,7 +33,7 @@ class Task:
     note: str
 
     @classmethod
-    def of(cls, study: TableStudy, rows: int) -> "Task":
+    def of(cls, study: TableStudy, rows: int) -> "PredictionTask":
         """At most about `rows` rows of each table, and no more of the release than of the real."""
         target, predictors = _columns(study.real)
         rng = study.rng("prediction sample")

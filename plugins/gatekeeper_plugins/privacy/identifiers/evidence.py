@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betainc
 
-from gatekeeper.data.cells.text import places
+from gatekeeper.data.inference.cells.text import places
 from gatekeeper.plugin import (
     Diagnosis,
     Estimate,

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from gatekeeper.data import names
-from gatekeeper.data.cells.text import matches, places
+from gatekeeper.data.inference.cells.text import matches, places
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import (
     DatasetMetric,
@@ -31,8 +31,8 @@ from gatekeeper_plugins.privacy.identifiers.evidence import (
     findings,
 )
 from gatekeeper_plugins.privacy.identifiers.places import (
-    Kind,
     Place,
+    PlaceKind,
     full_names,
     long_numbers,
     real_places,
@@ -72,7 +72,7 @@ class Identifiers(DatasetMetric):
         real = (
             place for people in datasets for place in real_places(people, ColumnType.IDENTIFIER)
         )
-        searches = [_Search(study, place) for place in real if len(place.texts)]
+        searches = [_IdentifierSearch(study, place) for place in real if len(place.texts)]
         sightings = [sighting for search in searches for sighting in search.sightings()]
         sightings += [
             _same_full_names(own, theirs)
@@ -85,7 +85,7 @@ class Identifiers(DatasetMetric):
         yield from findings(IDENTIFIERS, study, sightings)
 
 
-class _Search:
+class _IdentifierSearch:
     """For the identifiers of one real column."""
 
     def __init__(self, study: Study, real: Place) -> None:
@@ -116,30 +116,30 @@ class _Search:
 
     def sightings(self) -> Iterator[Sighting]:
         for place in release_places(self.study.release):
-            if place.kind is not Kind.WORDS:
+            if place.kind is not PlaceKind.WORDS:
                 yield from self._as_cells(place)
             if not self._is_own(place) and self.is_distinctive.any():
                 yield self._inside(place)
-            if self.is_long and place.kind is not Kind.WORDS:
+            if self.is_long and place.kind is not PlaceKind.WORDS:
                 yield self._by_digits(place.digits)
-            if self.is_long and place.kind is not Kind.IDENTIFIERS:
+            if self.is_long and place.kind is not PlaceKind.IDENTIFIERS:
                 yield self._by_digits(_numbers_in(place))
         if self.is_long:
             yield from map(self._by_digits, long_numbers(self.study.release))
 
     def _is_own(self, place: Place) -> bool:
-        return place.kind is Kind.IDENTIFIERS and place.column == self.real.column
+        return place.kind is PlaceKind.IDENTIFIERS and place.column == self.real.column
 
     def _as_cells(self, place: Place) -> Iterator[Sighting]:
         real = self.real
-        if not self.is_serial.all() and (self._is_own(place) or place.kind is Kind.EXTRA):
+        if not self.is_serial.all() and (self._is_own(place) or place.kind is PlaceKind.EXTRA):
             yield equal_texts(
                 _bare(real), _bare(place), ~self.is_serial, may_repeat=self.has_namesakes
             )
         if not self.is_serial.any():
             return
         same = self._by_range(place)
-        is_pointer = place.kind is Kind.EXTRA and _POINTS_BACK & set(names.words(place.column))
+        is_pointer = place.kind is PlaceKind.EXTRA and _POINTS_BACK & set(names.words(place.column))
         # A column that says that it points at real records, and holds nothing else, is believed.
         is_believed = is_pointer and len(same.real_texts) >= max(10, 0.95 * len(place.texts))
         yield replace(same, p_value=0.0) if is_believed else same
@@ -160,7 +160,7 @@ class _Search:
         """Word for word within a longer text. The release's own serial numbers are no find."""
         real, own, words = self.real, self._words, Words.of(place.texts)
         sought = self.is_distinctive & (real.holders <= (1 if self.has_namesakes else 3))
-        sought &= ~self.is_serial | (place.kind is Kind.WORDS) & ~self._is_reused
+        sought &= ~self.is_serial | (place.kind is PlaceKind.WORDS) & ~self._is_reused
         pairs = [np.empty((2, 0), dtype=np.int64)]
         for length in np.unique(own.counts[sought & (own.counts <= LONGEST)].clip(1)).tolist():
             (keys, whose), (runs, where) = own.runs(length), words.runs(length)
@@ -205,4 +205,4 @@ def _numbers_in(place: Place) -> Place:
     is_long = matches(words, r"^\d{5,18}$")
     encoded = words.filter(is_long).dictionary_encode()
     at, rows = np.asarray(encoded.indices), place.first_rows[text[is_long]]
-    return Place(place.table, place.column, Kind.NUMBERS, encoded.dictionary, at, rows)
+    return Place(place.table, place.column, PlaceKind.NUMBERS, encoded.dictionary, at, rows)

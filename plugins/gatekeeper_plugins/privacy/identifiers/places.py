@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.cells.precision import numerals
-from gatekeeper.data.cells.text import TEXT, Texts, fold, matches, texts, whole
+from gatekeeper.data.inference.cells.precision import numerals
+from gatekeeper.data.inference.cells.text import TEXT, Texts, fold, matches, texts, whole
 from gatekeeper.data.names import names_part_of_a_name
 from gatekeeper.data.people import label_names
 from gatekeeper.data.schema import ColumnType
@@ -23,7 +23,7 @@ LEAST_NUMBER = 10_000  # a smaller one is too common among measurements to be wo
 _DRESSED_NUMBER = r"^\D{0,12}(?:\d[-. ()/]*){5,18}$"
 
 
-class Kind(Enum):
+class PlaceKind(Enum):
     IDENTIFIERS = auto()
     EXTRA = auto()  # a column that the source lacks
     WORDS = auto()  # free text, cells that do not fit, new labels, titles
@@ -36,13 +36,13 @@ class Place:
 
     table: Table
     column: str  # empty for text outside the columns
-    kind: Kind
+    kind: PlaceKind
     texts: Texts
     at: Ints
     rows: Ints
 
     @classmethod
-    def of_labels(cls, table: Table, name: str, kind: Kind, start: int = 0) -> "Place":
+    def of_labels(cls, table: Table, name: str, kind: PlaceKind, start: int = 0) -> "Place":
         """The labels in use, from the `start`th on."""
         labels = table.labels(name)
         rows = np.flatnonzero((labels != BLANK) & (labels >= start))
@@ -50,13 +50,13 @@ class Place:
         return cls(table, name, kind, label_names(table, name).take(used), at, rows)
 
     @classmethod
-    def of_cells(cls, table: Table, name: str, kind: Kind, cells: "pd.Series[str]") -> "Place":
+    def of_cells(cls, table: Table, name: str, kind: PlaceKind, cells: "pd.Series[str]") -> "Place":
         cells = cells.reindex(table.frame.index)
         rows = np.flatnonzero(cells.notna())
         at, distinct = pd.factorize(cells.iloc[rows])
         return cls(table, name, kind, pa.array(distinct.to_numpy(), TEXT), at, rows)
 
-    def respelt(self, texts: Texts, kind: Kind) -> "Place":
+    def respelt(self, texts: Texts, kind: PlaceKind) -> "Place":
         """With another text for each of its own: equal ones merge, and null ones go."""
         encoded = texts.dictionary_encode()
         at = np.asarray(encoded.indices.fill_null(BLANK), dtype=np.int64)[self.at]
@@ -67,9 +67,9 @@ class Place:
     def digits(self) -> "Place":
         """Its long numbers without prefix or punctuation: 123456789 for SSN 123-45-6789."""
         if pc.all(pc.ascii_is_decimal(self.texts)).as_py():
-            return replace(self, kind=Kind.NUMBERS)
+            return replace(self, kind=PlaceKind.NUMBERS)
         numbers = pc.if_else(matches(self.texts, _DRESSED_NUMBER), self.texts, None)
-        return self.respelt(pc.replace_substring_regex(numbers, r"\.0$|\D+", ""), Kind.NUMBERS)
+        return self.respelt(pc.replace_substring_regex(numbers, r"\.0$|\D+", ""), PlaceKind.NUMBERS)
 
     @cached_property
     def first_rows(self) -> Ints:
@@ -96,7 +96,7 @@ def real_places(people: Dataset, kind: ColumnType) -> Iterator[Place]:
     for table in people.tables.values():
         for name, column in table.columns.items():
             if column.type is kind:
-                yield Place.of_labels(table, name, Kind.IDENTIFIERS)
+                yield Place.of_labels(table, name, PlaceKind.IDENTIFIERS)
 
 
 def full_names(people: Dataset) -> Iterator[Place]:
@@ -107,8 +107,8 @@ def full_names(people: Dataset) -> Iterator[Place]:
             cells = [whole(pa.array(table.frame[name].array)).cast(TEXT) for name in parts]
             joined = pc.binary_join_element_wise(*cells, pa.scalar(" ", TEXT))
             rows = np.arange(len(table))
-            yield Place(table, parts[-1], Kind.WORDS, joined, rows, rows).respelt(
-                joined, Kind.WORDS
+            yield Place(table, parts[-1], PlaceKind.WORDS, joined, rows, rows).respelt(
+                joined, PlaceKind.WORDS
             )
 
 
@@ -122,16 +122,18 @@ def release_places(release: Dataset) -> list[Place]:
 def _places(table: Table) -> Iterator[Place]:
     for name, column in table.columns.items():
         if column.type is ColumnType.IDENTIFIER:
-            yield Place.of_labels(table, name, Kind.IDENTIFIERS)
+            yield Place.of_labels(table, name, PlaceKind.IDENTIFIERS)
         elif not column.is_numeric:
             known = len(column.labels) if column.is_categorical else 0
-            yield Place.of_labels(table, name, Kind.WORDS, known)
+            yield Place.of_labels(table, name, PlaceKind.WORDS, known)
     for name, cells in table.misfits.items():
-        yield Place.of_cells(table, name, Kind.WORDS, cells)
+        yield Place.of_cells(table, name, PlaceKind.WORDS, cells)
     for name, cells in table.extras.items():
-        yield Place.of_cells(table, name, Kind.EXTRA, cells)
+        yield Place.of_cells(table, name, PlaceKind.EXTRA, cells)
     notes = texts(dict.fromkeys(filter(None, map(fold, (*table.notes, *table.extras)))))
-    yield Place(table, "", Kind.WORDS, notes, np.arange(len(notes)), np.full(len(notes), NO_ROW))
+    yield Place(
+        table, "", PlaceKind.WORDS, notes, np.arange(len(notes)), np.full(len(notes), NO_ROW)
+    )
 
 
 @shared
@@ -144,5 +146,5 @@ def long_numbers(release: Dataset) -> list[Place]:
             rows = np.flatnonzero((values >= LEAST_NUMBER) & (values == np.rint(values)))
             if len(rows) and table.columns[name].type is not ColumnType.DATE:
                 at, distinct = pd.factorize(values[rows])
-                found.append(Place(table, name, Kind.NUMBERS, numerals(distinct), at, rows))
+                found.append(Place(table, name, PlaceKind.NUMBERS, numerals(distinct), at, rows))
     return found

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.cells.text import TEXT, Texts, matches, places
+from gatekeeper.data.inference.cells.text import TEXT, Texts, matches, places
 from gatekeeper.plugin import Floats, Ints, Mask
 from gatekeeper_plugins.privacy.identifiers.evidence import Sighting, at_least
-from gatekeeper_plugins.privacy.identifiers.places import Kind, Place
+from gatekeeper_plugins.privacy.identifiers.places import Place, PlaceKind
 
 NEIGHBOURS = 16  # over how many real numbers their density is taken
 FENCE = 3  # how many times its own breadth a series may straggle
@@ -61,10 +61,10 @@ class Overlap:
         return Sighting(real, release, self.real_texts[hit], self.release_texts[hit], p_value)
 
 
-def overlap(real: Serials, sought: Mask, release: Serials, kind: Kind) -> Overlap:
+def overlap(real: Serials, sought: Mask, release: Serials, kind: PlaceKind) -> Overlap:
     """`sought` marks the real texts that are serial numbers."""
     frame = np.append(places(release.frames, real.frames), -1)[release.frame]
-    is_foreign = _foreign(release, frame) & (kind is Kind.IDENTIFIERS)
+    is_foreign = _foreign(release, frame) & (kind is PlaceKind.IDENTIFIERS)
     known = _by_frame(np.where(sought, real.frame, -1), real.number)
     parts = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     for own, texts in _by_frame(frame, release.number).items():

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gatekeeper.data.cells.text import Texts
+from gatekeeper.data.inference.cells.text import Texts
 from gatekeeper.plugin import Ints
 
 Hashes = NDArray[np.uint64]

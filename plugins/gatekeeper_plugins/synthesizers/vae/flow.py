@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from gatekeeper_plugins.synthesizers.vae.geometry import Metric, inverted
+from gatekeeper_plugins.synthesizers.vae.geometry import RiemannianMetric, inverted
 from gatekeeper_plugins.synthesizers.vae.networks import Model
 
 STEPS = 3
@@ -16,7 +16,7 @@ FIXED_POINT_ITERATIONS = 3
 FIRST_TEMPERING = 0.3
 
 
-class Point(NamedTuple):
+class PhasePoint(NamedTuple):
     """What the flow needs to know of one place for each row, whatever the momentum."""
 
     z: Array
@@ -35,21 +35,21 @@ class Point(NamedTuple):
 class Flow(NamedTuple):
     model: Model
     x: Array
-    metric: Metric
+    metric: RiemannianMetric
 
-    def at(self, z: Array) -> Point:
+    def at(self, z: Array) -> PhasePoint:
         energy, pull_back = jax.vjp(lambda z: self.model.energy(self.x, z), z)
         nearness = self.metric.nearness(z)
         inverse = self.metric.inverse(nearness)
         slope = pull_back(jnp.ones_like(energy))[0]
-        return Point(z, energy, slope, nearness, inverse, *inverted(inverse))
+        return PhasePoint(z, energy, slope, nearness, inverse, *inverted(inverse))
 
-    def slope(self, point: Point, rho: Array) -> Array:
+    def slope(self, point: PhasePoint, rho: Array) -> Array:
         """∂H/∂z."""
         outer = rho[:, :, None] * rho[:, None]
         return point.energy_slope + self.metric.slope(point.z, point.nearness, outer - point.metric)
 
-    def leapfrog(self, point: Point, rho: Array) -> tuple[Point, Array]:
+    def leapfrog(self, point: PhasePoint, rho: Array) -> tuple[PhasePoint, Array]:
         """One generalised step, whose two implicit equations are solved by iteration."""
         half, z = rho, point.z
         for _ in range(FIXED_POINT_ITERATIONS):
@@ -73,9 +73,11 @@ def loss(model: Model, x: Array, noise: Array) -> Array:
     if model.weights.metric is None:
         return model.energy(x, z) + log_q
     factors = model.factors(x)
-    flow = Flow(model, x, Metric.of(mean, factors))
+    flow = Flow(model, x, RiemannianMetric.of(mean, factors))
 
-    def step(state: tuple[Point, Array], cooling: Array) -> tuple[tuple[Point, Array], None]:
+    def step(
+        state: tuple[PhasePoint, Array], cooling: Array
+    ) -> tuple[tuple[PhasePoint, Array], None]:
         point, rho = flow.leapfrog(*state)
         return (point, rho * cooling), None
 

@@ -10,14 +10,14 @@ TEMPERATURE = 1.5
 REGULARISATION = 0.01
 
 
-class Metric(NamedTuple):
+class RiemannianMetric(NamedTuple):
     """Symmetric matrices are kept as their lower triangles, which halves the work."""
 
     centroids: Array
     triangles: Array
 
     @classmethod
-    def of(cls, centroids: Array, factors: Array) -> "Metric":
+    def of(cls, centroids: Array, factors: Array) -> "RiemannianMetric":
         return cls(centroids, _packed(factors @ factors.mT))
 
     def nearness(self, z: Array) -> Array:

@@ -5,9 +5,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from gatekeeper.progress import step
+from gatekeeper.system.progress import step
 from gatekeeper_plugins.synthesizers.vae.encoding import Singles
-from gatekeeper_plugins.synthesizers.vae.geometry import Metric, inverted
+from gatekeeper_plugins.synthesizers.vae.geometry import RiemannianMetric, inverted
 from gatekeeper_plugins.synthesizers.vae.networks import Model
 
 MOVES = 100
@@ -33,11 +33,11 @@ def decoded_sample(model: Model, cells: Singles, count: int, rng: np.random.Gene
 
 
 @jax.jit
-def _metric(model: Model, x: Array) -> Metric:
-    return Metric.of(model.encode(x)[0], model.factors(x))
+def _metric(model: Model, x: Array) -> RiemannianMetric:
+    return RiemannianMetric.of(model.encode(x)[0], model.factors(x))
 
 
-def sample(metric: Metric, count: int, rng: np.random.Generator) -> Singles:
+def sample(metric: RiemannianMetric, count: int, rng: np.random.Generator) -> Singles:
     centroids, blocks, ends = np.asarray(metric.centroids), -(-count // _CHAINS), []
     with step("Sampling the latent space", blocks) as advance:
         for _ in range(blocks):
@@ -50,7 +50,7 @@ def sample(metric: Metric, count: int, rng: np.random.Generator) -> Singles:
 
 
 @jax.jit
-def _chains(metric: Metric, starts: Array, momenta: Array, allowances: Array) -> Array:
+def _chains(metric: RiemannianMetric, starts: Array, momenta: Array, allowances: Array) -> Array:
     def place(z: Array) -> _Place:
         nearness = metric.nearness(z)
         g, log_det = inverted(metric.inverse(nearness))

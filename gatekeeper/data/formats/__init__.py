@@ -1,1 +1,0 @@
-"""From the bytes of a file, or from a DataFrame, to a sheet of cells without types."""

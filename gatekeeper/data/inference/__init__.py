@@ -1,0 +1,1 @@
+"""Settle what each column of the real data is, where no schema says."""

@@ -1,0 +1,102 @@
+"""Which columns name a record or hold prose, and so stay out of distances and models.
+
+A measurement that is taken for one escapes the copy search, so a column in doubt is not one.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from gatekeeper.data import names
+from gatekeeper.data.inference.cells.labels import Labels, labels_of
+from gatekeeper.data.inference.cells.text import matches
+from gatekeeper.data.io.sheet import Sheet
+from gatekeeper.data.table import Floats
+
+FEWEST = 20  # distinct values, without which it is a category
+NEARLY_ALL = 0.9
+LEAST_RECORD_NUMBER = 100_000  # under a name that a count could have too
+
+_EMAIL = r"^\S+@\S+\.\w+$"
+_PROSE = r"^(?:\S+ ){3}|^[^ -~]{12}"  # four words, or as much in a script without spaces
+_SENTENCE = r"^(?:\S+ ){6}"
+_READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days"  # 12.3 kg, 120/80 or 14:05:59
+
+
+def counts_rows(name: str, values: Floats) -> bool:
+    """Whether these are plain row numbers, which say no more than the order of the rows does."""
+    is_named = names.names_a_counter(name) or names.names_an_identifier(name)
+    if not (names.names_a_counter(name) or (np.diff(values[:FEWEST]) == 1).all()):
+        return False
+    if not len(values) or not ((start := values.min()) in (0, 1) or is_named):
+        return False
+    order = np.sort(values) if names.names_a_counter(name) else values
+    is_long = len(values) >= FEWEST
+    return (is_named or is_long) and bool((order == start + np.arange(len(values))).all())
+
+
+def numbers_identify(name: str, values: Floats) -> bool:
+    if counts_rows(name, values):
+        return True
+    is_named = names.names_an_identifier(name) or (
+        names.names_a_number(name) and not (values < LEAST_RECORD_NUMBER).any()
+    )
+    if not (is_named or names.names_a_counter(name)):
+        return False
+    known = values[~np.isnan(values)]
+    if len(known) < 3 or (known != np.rint(known)).any():
+        return False
+    distinct = len(pd.unique(known))
+    if is_named:
+        return distinct >= NEARLY_ALL * len(known)
+    # Row numbers after a split or a sample: so dense that a measurement would have repeated.
+    return distinct == len(known) and len(known) ** 2 > 2 * FEWEST * float(np.ptp(known) + 1)
+
+
+def is_prose(labels: Labels) -> bool:
+    """Descriptions from a list repeat. What people type does not, whatever stock phrases it has."""
+    if not matches(labels.names[:: 1 + len(labels.names) // 1000], _PROSE).any():
+        return False
+    once = labels.counts == 1
+    is_mostly_typed = once.sum() >= 0.75 * len(once)
+    # A list with several labels that occur once would have some that occur twice.
+    if once.sum() < 3 or not (is_mostly_typed or 2 not in labels.counts):
+        return False
+    typed = labels.names.filter(once)[:1000]
+    return bool(matches(typed, _PROSE if is_mostly_typed else _SENTENCE).mean() > 0.5)
+
+
+def labels_identify(name: str, labels: Labels) -> bool:
+    distinct, rows = len(labels.names), int((labels.rows >= 0).sum())
+    if distinct < FEWEST:
+        return 3 <= distinct == rows and names.names_an_identifier(name)
+    spread = labels.names.take(np.linspace(0, distinct - 1, min(distinct, 200), dtype=np.int64))
+    if names.names_a_contact(name) or matches(spread, _EMAIL).mean() > NEARLY_ALL:
+        return True
+    if names.names_an_identifier(name) or "name" in names.words(name):
+        return distinct >= rows / 2
+    return distinct >= 0.95 * rows and matches(spread, _READING).mean() < 0.5
+
+
+def person_column(sheet: Sheet, least_repeats: float = 0.05) -> str | None:
+    """The patient number of a long table, in which each person has several rows."""
+    found = {}
+    asked = [*filter(names.names_a_person, sheet.columns)]
+
+    def prepared(name: str) -> object:
+        """While one core numbers the people, the others start on what typing will need."""
+        cells = sheet.columns[name]
+        return labels_of(cells) if name in asked else cells.is_text and cells.sample
+
+    sheet.for_each(prepared, dict.fromkeys([*asked, *sheet.columns] if asked else []))
+    for name in asked:
+        labels = labels_of(sheet.columns[name])
+        people, rows = len(labels.names), int((labels.rows >= 0).sum())
+        is_numbered = pc.any(pc.match_substring_regex(labels.names[:FEWEST], r"\d")).as_py()
+        is_whole = not any(re.search(r"\.\d*[1-9]", x) for x in labels.names[:FEWEST].to_pylist())
+        repeats = rows - people > least_repeats * rows
+        if people >= FEWEST / 2 and repeats and is_numbered and is_whole:
+            found[name] = people
+    return min(found, key=found.__getitem__, default=None)

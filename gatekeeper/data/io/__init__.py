@@ -1,0 +1,1 @@
+"""Files, databases and DataFrames: read as sheets of untyped cells, and written back."""

@@ -1,0 +1,109 @@
+"""Tell a file's format by its first bytes, whatever its name says, and read it."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import PurePath
+
+from gatekeeper.data.io import archives
+from gatekeeper.data.io.delimited import read_delimited
+from gatekeeper.data.io.hidden_content import litter_text
+from gatekeeper.data.io.sheet import Sheet
+from gatekeeper.errors import InputError
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
+TABLES = (
+    *(".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+)
+
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_STATISTICAL = {
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    **{bytes([release, order, 1]): "dta" for release in range(102, 116) for order in (1, 2)},
+    bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
+    b"HEADER RECORD*******LIB": "xport",
+}
+
+
+def table_name(file: str) -> str:
+    """`visits` for visits.csv.gz."""
+    path = PurePath(file)
+    path = path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
+    return path.stem if path.suffix.lower() in (*TABLES, ".txt", ".dat") else path.name
+
+
+def is_table(file: str) -> bool:
+    """Whether a file in a folder is meant as one of its tables."""
+    is_own = "/" not in file and not file.startswith((".", "~$"))
+    return is_own and file.lower().endswith((*TABLES, *COMPRESSED))
+
+
+def _is_unpacked_table(member: str) -> bool:
+    return is_table(PurePath(member).name) and member.lower().endswith(TABLES)
+
+
+def read_bytes(
+    place: str, content: bytes, sheet: str | None = None, wanted: Collection[str] = ()
+) -> Sheet:
+    """`wanted` names the real data's columns, for a file that should have them too."""
+    with _as_damage(place):
+        content = archives.unpacked(place, content)
+    return _read(place, content, sheet, wanted)
+
+
+@contextmanager
+def _as_damage(place: str) -> Iterator[None]:
+    """Each library has errors of its own, whose words may quote a cell. Rust's is no Exception."""
+    try:
+        yield
+    except (InputError, MemoryError, ImportError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as cause:
+        raise InputError(
+            f"{place}: is damaged, cut short or locked with a password ({type(cause).__name__}). "
+            "Copy or export it again."
+        ) from None
+
+
+def _read(place: str, content: bytes, sheet: str | None, wanted: Collection[str]) -> Sheet:
+    # These libraries are slow to import, and most runs need none of them.
+    with _as_damage(place):
+        if content.startswith((archives.ZIP, _OLD_EXCEL)):
+            return _read_container(place, content, sheet, wanted)
+        if content.startswith(b"PAR1\x15") or content[:4] == content[-4:] == b"PAR1":
+            from gatekeeper.data.io.parquet import read_parquet
+
+            return read_parquet(place, content)
+        for magic, kind in _STATISTICAL.items():
+            if content.startswith(magic):
+                from gatekeeper.data.io.statistical import read_statistical
+
+                return read_statistical(place, content, kind)
+    return read_delimited(place, content)
+
+
+def _read_container(
+    place: str, content: bytes, sheet: str | None, wanted: Collection[str]
+) -> Sheet:
+    from gatekeeper.data.io.workbook import is_workbook, read_workbook
+
+    archive = archives.opened(place, content) if content.startswith(archives.ZIP) else None
+    if archive is None or is_workbook(archive):
+        return read_workbook(place, content, archive, sheet, wanted)
+    *others, main = sorted(
+        (member for member in archive.infolist() if not member.is_dir()),
+        key=lambda member: (_is_unpacked_table(member.filename), member.file_size),
+    )
+    names = [member.filename for member in others]
+    if not wanted and any(is_table(PurePath(name).name) for name in names):
+        raise InputError(f"{place}: holds several tables. Unpack it, and give the folder.")
+    inner = archive.read(main)
+    if inner.startswith(archives.ZIP) and not is_workbook(archives.opened(place, inner)):
+        raise InputError(f"{place}: holds another archive. Unpack it first.")
+    table = _read(place, inner, sheet, wanted)
+    beside = {name: litter_text(name, archive.open(name)) for name in names}
+    unexamined = [f"the file '{name}' in the archive" for name in names if beside[name] is None]
+    notes = [archive.comment.decode(errors="replace"), *filter(None, beside.values())]
+    return table.besides(notes, unexamined)

@@ -1,0 +1,179 @@
+"""Tables back into DataFrames and files, spelt as the source spells them."""
+
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.inference.cells.precision import numerals
+from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, Cells
+from gatekeeper.data.inference.cells.text import TEXT, Texts, patched, texts, whole
+from gatekeeper.data.io.frames import cells_of
+from gatekeeper.data.schema import ColumnType
+from gatekeeper.data.table import Column, Floats, Table
+from gatekeeper.errors import InputError
+from gatekeeper.system.files import require_new, staged
+
+SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+PACKERS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": lambda content: gzip.compress(content, 6, mtime=0),
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+}
+
+_FORMULA = r"^\s*[-=+@]."
+_SIGNED_NUMBER = r"^\s*[-+](?:[\d.,' ]+(?:[eE][-+]?\d+)?%?|inf)\s*$"
+
+
+def to_frame(table: Table) -> pd.DataFrame:
+    """The source's own columns: those that only the schema's formulas add are left out."""
+    columns = (column for column in table.columns.values() if not column.computed)
+    return pd.DataFrame({column.name: _spelt(table, column) for column in columns})
+
+
+def write_table(table: Table, path: Path) -> None:
+    write_frame(to_frame(table), path)
+
+
+def write_frame(frame: pd.DataFrame, path: Path) -> None:
+    """In the format that the name ends with. The same frame gives the same bytes."""
+    require_writable(path)
+    with staged(path) as draft:
+        draft.write_bytes(_frame_bytes(frame, path.name))
+
+
+def write_dataset(dataset: Dataset, path: Path) -> None:
+    """One table as a file, and linked ones as a folder with a CSV file for each."""
+    if len(dataset.tables) == 1:
+        write_table(dataset.root, path)
+        return
+    with staged(path) as draft:
+        draft.mkdir()
+        for name, table in dataset.tables.items():
+            file = Path(f"{name}.csv").name
+            (draft / file).write_bytes(_frame_bytes(to_frame(table), file))
+
+
+def require_writable(path: Path, *, folder: bool = False) -> None:
+    """Call before long work, to refuse early."""
+    require_new(path)
+    if not (folder or can_write(path.name)):
+        raise InputError(
+            f"{path}: cannot be written in that format. End the name in .csv, .tsv or .parquet; "
+            "text may be packed, as .csv.gz, .csv.bz2 or .csv.xz."
+        )
+
+
+def can_write(name: str) -> bool:
+    return _text_suffix(name) in SEPARATORS or name.lower().endswith(".parquet")
+
+
+def encoded(columns: list[tuple[str, Cells]], name: str, separator: str = "") -> bytes:
+    """The bytes of a file of that name. A CSV file may be given another `separator`."""
+    if name.lower().endswith(".parquet"):
+        return _parquet(columns)
+    usual = SEPARATORS[_text_suffix(name)]
+    content = _delimited(
+        columns, separator if separator and usual == "," and columns[1:] else usual
+    )
+    return PACKERS.get(Path(name).suffix.lower(), bytes)(content)
+
+
+def _frame_bytes(frame: pd.DataFrame, name: str) -> bytes:
+    return encoded([(str(header), cells_of(series)) for header, series in frame.items()], name)
+
+
+def _text_suffix(name: str) -> str:
+    path = Path(name.lower())
+    return (path.with_suffix("") if path.suffix in PACKERS else path).suffix
+
+
+def _parquet(columns: list[tuple[str, Cells]]) -> bytes:
+    import pyarrow.parquet
+
+    sink = pa.BufferOutputStream()
+    pyarrow.parquet.write_table(pa.table({header: cells.array for header, cells in columns}), sink)
+    return bytes(sink.getvalue())
+
+
+def _delimited(columns: list[tuple[str, Cells]], separator: str) -> bytes:
+    headers = _safe(texts(header for header, _ in columns), separator).to_pylist()
+    cells = [_safe(_as_text(cells), separator) for _, cells in columns]
+    lines = pc.binary_join_element_wise(*cells, pa.scalar(separator, TEXT))
+    rows = (line or '""' for line in lines.to_pylist())  # other programs skip an empty line
+    return "\n".join([separator.join(headers), *rows, ""]).encode()
+
+
+def _as_text(cells: Cells) -> Texts:
+    if pa.types.is_float64(cells.array.type):  # with every digit, which `written` would round
+        return numerals(np.asarray(cells.array)).fill_null("")
+    if cells.days is not None and getattr(cells.array.type, "tz", None) is None:
+        for coarser in (pa.date32(), pa.timestamp("s")):
+            if (shorter := cells.array.cast(coarser, safe=False)).cast(
+                cells.array.type
+            ) == cells.array:
+                return shorter.cast(TEXT).fill_null("")
+    return whole(cells.written.take(cells.at))
+
+
+def _safe(cells: Texts, separator: str) -> Texts:
+    """An apostrophe keeps a spreadsheet from running a cell. Our readers take it off again."""
+    runs = pc.match_substring_regex(cells, _FORMULA)
+    if runs.true_count:
+        runs = pc.and_not(runs, pc.match_substring_regex(cells, _SIGNED_NUMBER))
+        cells = pc.if_else(runs, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
+    # Also any mark that could be taken for the separator, but for a decimal comma.
+    special = r'["\r\n\t;|,]' if separator == "," else r'["\r\n\t;|]'
+    return patched(cells, special, lambda text: '"' + text.replace('"', '""') + '"')
+
+
+def _spelt(table: Table, column: Column) -> Any:
+    if column.type is ColumnType.DATE:
+        return _dates(table.values(column.name), column)
+    if column.is_numeric:
+        return _numbers(table.values(column.name), column)
+    novel = table.frame[column.name].array.categories[len(column.labels) :]
+    spellings = pd.array([*(column.spellings or column.labels), *novel], dtype="str")
+    cells = spellings.take(table.labels(column.name), allow_fill=True)
+    if column.spellings == ("False", "True") and not len(novel):
+        return _with_blanks(table.values(column.name), "bool", "boolean")
+    if column.form.numerals and _are_integers(spellings):
+        return _with_blanks(cells.astype("float64"), "int64", "Int64")
+    return cells
+
+
+def _are_integers(spellings: Any) -> bool:
+    return bool(pd.Series(spellings).str.fullmatch(r"-?(?:0|[1-9]\d{0,14})").all())
+
+
+def _with_blanks(values: Any, whole: Any, nullable: Any) -> Any:
+    series = pd.Series(values, dtype="float64")
+    return series.astype(nullable if series.hasnans else whole).array
+
+
+def _numbers(values: Floats, column: Column) -> Any:
+    values = values if column.decimals is None else np.round(values, column.decimals) + 0.0
+    censored: Mapping[float, str] = dict(column.form.censored)
+    if np.isin(values, list(censored)).any():
+        plain = pd.Series(pd.array(numerals(values), dtype="str"))
+        limits = {v: s.replace(".", "").replace(",", ".") for v, s in censored.items()}
+        spelt = limits if column.form.style == "," else censored
+        return pd.Series(values).map(spelt).astype("str").fillna(plain).array
+    is_whole = column.type is ColumnType.INTEGER and not (np.abs(values) >= 2**63).any()
+    return _with_blanks(values, "int64", "Int64") if is_whole else values
+
+
+def _dates(days: Floats, column: Column) -> Any:
+    days = np.floor(days) if column.decimals == 0 else days
+    moments = pd.Series(np.rint(days * MILLISECONDS_A_DAY).astype("M8[ms]"))
+    if column.form.date_pattern:
+        return moments.dt.round("s").dt.strftime(column.form.date_pattern).astype("str").array
+    return moments.array

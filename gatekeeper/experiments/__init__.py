@@ -1,1 +1,0 @@
-"""Work that measures again on other data: comparisons and audits."""

@@ -1,0 +1,86 @@
+"""Run metrics on a study. Whatever goes wrong in one leaves a gap, never a value."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from gatekeeper.errors import GatekeeperError
+from gatekeeper.exhibits import Exhibit
+from gatekeeper.model.measurement import Flagged, Lack, Measurement, Unavailable, UnmeasurableError
+from gatekeeper.model.result import Findings
+from gatekeeper.model.study import Study
+from gatekeeper.plugin.kinds import DatasetMetric, Finding, Metric, TableMetric
+from gatekeeper.system.progress import step
+from gatekeeper.workers import in_threads
+
+DEBUG = "GATEKEEPER_DEBUG"
+
+
+@dataclass(frozen=True)
+class Run:
+    metric: Metric
+    table: str | None
+    start: Callable[[], Iterable[Finding]]
+
+
+def measure(study: Study, metrics: Sequence[Metric]) -> Findings:
+    runs = [run for metric in metrics for run in runs_of(metric, study)]
+    found: list[Finding] = []
+    # Sums that BLAS splits over threads differ in their last digits with the number of cores.
+    with threadpool_limits(1), step("Measuring", len(runs)) as advance:
+        for findings in in_threads(_complete, runs):
+            found += findings
+            advance()
+    return Findings(
+        tuple(f for f in found if isinstance(f, Measurement | Unavailable)),
+        tuple(f for f in found if isinstance(f, Exhibit)),
+        tuple(f for f in found if isinstance(f, Flagged)),
+    )
+
+
+def runs_of(metric: Metric, study: Study) -> list[Run]:
+    if isinstance(metric, DatasetMetric):
+        return [Run(metric, None, partial(metric.measure, study))]
+    assert isinstance(metric, TableMetric)
+    return [Run(metric, n, partial(metric.measure, study.table(n))) for n in study.real.tables]
+
+
+def _complete(run: Run) -> list[Finding]:
+    """The metric's findings, with a gap for each declared measure that it did not give."""
+    found, lack, reason = _attempt(run)
+    given = {f.measure for f in found if isinstance(f, Measurement | Unavailable)}
+    found += [Unavailable(m, lack, reason) for m in run.metric.measures if m not in given]
+    return [replace(finding, table=finding.table or run.table) for finding in found]
+
+
+def _attempt(run: Run) -> tuple[list[Finding], Lack, str]:
+    found: list[Finding] = []
+    try:
+        for finding in run.start():
+            found.append(_vetted(finding, run.metric))
+    except UnmeasurableError as cause:
+        return found, cause.lack, str(cause)
+    except GatekeeperError as cause:
+        return [], Lack.EVIDENCE, str(cause)
+    except (Exception, SystemExit) as cause:
+        if os.environ.get(DEBUG):
+            raise
+        # Only the type is kept: a library's message may quote a real cell.
+        return [], Lack.EVIDENCE, f"The metric '{run.metric.name}' raised {type(cause).__name__}."
+    return found, Lack.EVIDENCE, f"The metric '{run.metric.name}' gave no value."
+
+
+def _vetted(finding: Finding, metric: Metric) -> Finding:
+    if isinstance(finding, Exhibit):
+        return finding
+    if finding.measure not in metric.measures:
+        raise TypeError(f"'{metric.name}' does not declare '{finding.measure.name}'")
+    if isinstance(finding, Measurement):
+        estimates = (finding.estimate, *finding.by.values())
+        if not all(map(finding.measure.admits, estimates)):
+            reason = f"The metric '{metric.name}' gave NaN or a value out of range."
+            return Unavailable(finding.measure, Lack.EVIDENCE, reason, finding.table)
+    return finding

@@ -1,0 +1,1 @@
+"""The edge of the program: files, the clock, TOML and progress."""

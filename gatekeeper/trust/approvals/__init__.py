@@ -1,0 +1,1 @@
+"""Approvers' decisions, and waivers."""

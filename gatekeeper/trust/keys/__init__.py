@@ -1,0 +1,1 @@
+"""Signing keys, X.509 certificates, and whose signatures count."""

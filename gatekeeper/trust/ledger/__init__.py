@@ -1,0 +1,1 @@
+"""The append-only record of a home, and what follows from it."""

@@ -1,0 +1,1 @@
+"""Sign PDFs, and verify their signatures."""

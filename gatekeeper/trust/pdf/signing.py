@@ -1,0 +1,120 @@
+"""Put PAdES signatures on a PDF."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from asn1crypto import cms, keys, x509
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from pyhanko.pdf_utils.content import PdfContent
+from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+from pyhanko.pdf_utils.layout import AxisAlignment, SimpleBoxLayoutRule
+from pyhanko.pdf_utils.writer import BasePdfFileWriter
+from pyhanko.sign import fields, signers, timestamps
+from pyhanko.sign.signers.constants import ESIC_EXTENSION_1
+from pyhanko.stamp import StaticStampStyle
+from pyhanko_certvalidator.registry import SimpleCertificateStore
+
+from gatekeeper.errors import InputError
+from gatekeeper.model.document import Box
+from gatekeeper.trust.keys.signing_key import SigningKey
+from gatekeeper.trust.keys.x509 import holder
+from gatekeeper.trust.pdf.reader import Reader
+
+CUSTODIAN_FIELD = "Gatekeeper (custodian)"  # no role can have this name
+_FILL = SimpleBoxLayoutRule(AxisAlignment.ALIGN_MIN, AxisAlignment.ALIGN_MIN)
+
+
+@dataclass(frozen=True, repr=False)
+class SignedPdf:
+    pdf: bytes
+    digest: str  # of the bytes that the newest signature covers
+
+
+def certify_pdf(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) -> SignedPdf:
+    """After this, all that the PDF allows is a signature in each role's field."""
+    writer = IncrementalPdfFileWriter.from_reader(Reader(pdf))
+    for role, box in roles.items():
+        fields.append_signature_field(writer, _field(role, box))
+    return _sign(writer, key, CUSTODIAN_FIELD)
+
+
+def countersign_pdf(pdf: bytes, key: SigningKey, role: str, reason: str, stamp: bytes) -> SignedPdf:
+    """`stamp` is a one-page PDF to show in the field. pyHanko's own uses a font that PDF/A bans."""
+    style = StaticStampStyle(border_width=0, background=_Page(stamp), background_layout=_FILL)
+    return _sign(IncrementalPdfFileWriter.from_reader(Reader(pdf)), key, role, reason, style)
+
+
+def field_size(pdf: bytes, role: str) -> tuple[float, float]:
+    reader = Reader(pdf)
+    _, _, field = next(fields.enumerate_sig_fields(reader, with_name=role))
+    left, bottom, right, top = map(float, field.get_object()["/Rect"])
+    return right - left, top - bottom
+
+
+class _Page(PdfContent):
+    def __init__(self, pdf: bytes) -> None:
+        super().__init__()
+        self.pdf = pdf
+
+    def render(self) -> bytes:
+        page = self._ensure_writer.import_page_as_xobject(Reader(self.pdf))
+        self.resources.xobject["/Page"] = page
+        return b"/Page Do"
+
+
+class _ArchivalSigner(signers.PdfSigner):
+    def register_extensions(self, pdf_out: BasePdfFileWriter, *, md_algorithm: str) -> None:
+        """For ECDSA pyHanko would declare PDF 2.0, but PDF/A-3 is PDF 1.7."""
+        pdf_out.register_extension(ESIC_EXTENSION_1)
+
+
+class _TimeStamper(timestamps.HTTPTimeStamper):
+    async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
+        try:
+            return await super().async_timestamp(message_digest, md_algorithm)
+        except (timestamps.TimestampRequestError, ValueError, TypeError):
+            raise InputError(
+                "The server in GATEKEEPER_TIMESTAMP_URL gave no timestamp, so nothing was signed."
+            ) from None
+
+
+def _field(role: str, box: Box | None) -> fields.SigFieldSpec:
+    if box is None:
+        return fields.SigFieldSpec(role, readable_field_name=role)
+    corners = round(box.left), round(box.bottom), round(box.right), round(box.top)
+    return fields.SigFieldSpec(role, box.page, corners, readable_field_name=role)
+
+
+def _sign(
+    writer: IncrementalPdfFileWriter,
+    key: SigningKey,
+    field: str,
+    reason: str | None = None,
+    style: StaticStampStyle | None = None,
+) -> SignedPdf:
+    about = signers.PdfSignatureMetadata(
+        field_name=field,
+        name=holder(key.certificate),
+        reason=reason,
+        md_algorithm="sha256",
+        subfilter=fields.SigSeedSubFilter.PADES,
+        certify=field == CUSTODIAN_FIELD,
+        docmdp_permissions=fields.MDPPerm.FILL_FORMS,
+    )
+    url = os.environ.get("GATEKEEPER_TIMESTAMP_URL")
+    timestamper = _TimeStamper(url, timeout=30) if url else None
+    signer = _ArchivalSigner(about, _signer(key), timestamper=timestamper, stamp_style=style)
+    # pyHanko runs an event loop, and a notebook's thread already has one.
+    with ThreadPoolExecutor(1) as thread:
+        pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
+    newest = Reader(pdf).embedded_regular_signatures[-1]
+    return SignedPdf(pdf, newest.compute_digest("sha256").hex())
+
+
+def _signer(key: SigningKey) -> signers.SimpleSigner:
+    own, *issuers = (x509.Certificate.load(each.public_bytes(Encoding.DER)) for each in key.chain)
+    private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
+    store = SimpleCertificateStore.from_certs(issuers)  # type: ignore[no-untyped-call]
+    return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store)

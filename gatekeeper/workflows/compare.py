@@ -1,0 +1,57 @@
+"""Rank several releases of one source."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.model.study import Evidence, Study, seeded
+from gatekeeper.model.verdict import Group
+from gatekeeper.policy.model import Policy
+from gatekeeper.system.progress import step
+from gatekeeper.workflows.check import judge
+from gatekeeper.workflows.scoreboard import (
+    Scoreboard,
+    ScoreboardRow,
+    entry_of,
+    scoreboard,
+    scores_of,
+    with_axes,
+)
+
+
+def compare(
+    real: Dataset,
+    releases: Mapping[str, Dataset],
+    holdout: Dataset | None,
+    policy: Policy,
+    seed: int,
+    evidence: Evidence,
+) -> Scoreboard:
+    """Each release is judged whole. Fidelity is then scored at one size, since a larger release
+    has less sampling noise and would otherwise look more faithful."""
+    studies = {name: Study.of(real, release, holdout, seed) for name, release in releases.items()}
+    entries = []
+    with step("Judging the releases", len(releases)) as advance:
+        for name, study in studies.items():
+            shown = judge(replace(study, evidence=evidence), with_axes(policy)).disclosed()
+            scores = scores_of(shown, policy)
+            entries.append(entry_of(name, shown.rules, scores=scores, files=shown.files))
+            advance()
+    # One that is too small to be scored would leave the others without a score at its size.
+    fidelity = set(policy.scoreboard.get(Group.FIDELITY, ()))
+    scored = [entry for entry in entries if fidelity & set(entry.scores)] or entries
+    contenders = [entry for entry in scored if entry.is_private] or scored
+    people = min(len(releases[entry.name].persons) for entry in contenders)
+    entries = [_at_size(e, studies[e.name], people, policy) for e in entries]
+    return scoreboard("compare", entries, policy, seed)
+
+
+def _at_size(entry: ScoreboardRow, study: Study, people: int, policy: Policy) -> ScoreboardRow:
+    if len(study.release.persons) <= people:
+        return entry
+    chosen = seeded(study.seed, "compare").choice(study.release.persons, people, replace=False)
+    sized = {group: names for group, names in policy.scoreboard.items() if group != Group.PRIVACY}
+    scoring = with_axes(policy.model_copy(update={"rules": {}, "scoreboard": sized}))
+    smaller = replace(study, release=study.release.take_people(chosen))
+    scores = scores_of(judge(smaller, scoring).disclosed(), scoring)
+    return entry.model_copy(update={"scores": entry.scores | scores})

@@ -1,0 +1,123 @@
+"""From a record to a signed dossier: render, sign, attest, enter in the ledger, publish."""
+
+import hashlib
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.errors import InputError
+from gatekeeper.model.document import Box, Document
+from gatekeeper.model.record import ATTESTATION, REPORT, RESULT, Custody, Record, as_json
+from gatekeeper.model.verdict import Verdict
+from gatekeeper.report.formats.pdf_worker import start_rendering
+from gatekeeper.system.files import staged
+from gatekeeper.trust.attestation import attest
+from gatekeeper.trust.home import Home
+from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
+from gatekeeper.trust.keys.trust_store import TrustStore
+from gatekeeper.trust.keys.x509 import fingerprint, holder, to_pem
+from gatekeeper.trust.ledger.chain import Ledger, append
+from gatekeeper.trust.ledger.entries import Event, Kind, event_about
+from gatekeeper.trust.ledger.releases import release_id
+from gatekeeper.trust.ledger.sources import keyed_digests
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+def prepare_to_sign(roles: Iterable[str] = ()) -> None:
+    """Call before long work: it makes or unlocks the key, and refuses a bad key or ledger."""
+    home = Home.current()
+    signing_key(home)
+    Ledger.open(home)
+    for role, certificates in _approvers(home, roles).items():
+        if not certificates:
+            print(
+                f"No certificate is trusted for the role '{role}', so no one could approve this "
+                f"dossier. Run `gatekeeper keys trust CERT --role '{role}'`, and check again.",
+                file=sys.stderr,
+            )
+
+
+def write_dossier(
+    record: AnyRecord,
+    folder: Path,
+    *,
+    real: Dataset,
+    holdout: Dataset | None,
+    compared: Iterable[Dataset] = (),
+    template: str = "dossier.html",
+    templates: Path | None = None,
+) -> AnyRecord:
+    """Returns the record as it was signed. No dossier appears without its entry in the ledger."""
+    home = Home.current()
+    key = signing_key(home)
+    event = _event(home, record, real, holdout, compared)
+    record = record.model_copy(update={"custody": _custody(home, key, record, event)})
+    result = as_json(record)
+    collect = start_rendering(record, template, templates, result)
+    from gatekeeper.trust.pdf.signing import certify_pdf  # loads while the pages are laid out
+
+    document = collect()
+    signed = certify_pdf(document.pdf, key, _fields(record, document))
+    files = {REPORT: signed.pdf, RESULT: result, ATTESTATION: attest(record, result, key)}
+    with staged(folder) as draft:
+        draft.mkdir()
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        digests = {"dossier": hashlib.sha256(result).hexdigest(), "signature": signed.digest}
+        append(home, key, event.model_copy(update=digests))
+    return record
+
+
+def enter_without_dossier(
+    record: Record, *, real: Dataset, holdout: Dataset | None, compared: Iterable[Dataset] = ()
+) -> None:
+    home = Home.current()
+    append(home, signing_key(home), _event(home, record, real, holdout, compared))
+
+
+def _event(
+    home: Home, record: Record, real: Dataset, holdout: Dataset | None, compared: Iterable[Dataset]
+) -> Event:
+    event = event_about(record, Kind(record.kind))
+    others = filter(None, (release_id(release.files) for release in compared))
+    return event.model_copy(
+        update={
+            "releases": (*event.releases, *others),
+            "source": keyed_digests(home, real),
+            "holdout": keyed_digests(home, holdout),
+        }
+    )
+
+
+def _custody(home: Home, key: SigningKey, record: Record, event: Event) -> Custody:
+    return Custody(
+        signer=holder(key.certificate),
+        fingerprint=fingerprint(key.certificate),
+        source_digest=event.source[0],
+        holdout_digest=next(iter(event.holdout), None),
+        ledger_head=Ledger.open(home).heads[-1],
+        approvers=_approvers(home, record.roles),
+    )
+
+
+def _approvers(home: Home, roles: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    store = TrustStore.of(home)
+    return {
+        role: tuple(
+            to_pem(certificate)
+            for certificate in store.granted(role)
+            if certificate not in store.own and not store.is_withdrawn(certificate)
+        )
+        for role in roles
+    }
+
+
+def _fields(record: Record, document: Document) -> dict[str, Box | None]:
+    boxes = {role: document.signature_boxes.get(role) for role in record.roles}
+    missing = [role for role, box in boxes.items() if box is None]
+    if missing and record.verdict is Verdict.PASS:
+        raise InputError(f"The template has no box for the signature of '{missing[0]}'. Add one.")
+    return boxes

@@ -1,0 +1,117 @@
+"""Measure a dossier's release again, under its policy, schema and seed, and compare."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.load import read_study
+from gatekeeper.data.schema import Schema
+from gatekeeper.errors import InputError, UntrustedError
+from gatekeeper.model.study import Evidence, Study
+from gatekeeper.model.verdict import Outcome
+from gatekeeper.plugin.registry import installed
+from gatekeeper.policy.decide import Waiver
+from gatekeeper.policy.model import Policy
+from gatekeeper.report.disclosed import Disclosed
+from gatekeeper.trust.ledger.sources import keyed_digests
+from gatekeeper.trust.storage import parse
+from gatekeeper.trust.verifying import Verified
+from gatekeeper.workflows.check import judge
+from gatekeeper.workflows.review import read_answers
+
+Given = tuple[Path | None, Dataset | None]
+
+
+def measure_again(
+    verified: Verified,
+    real: Path,
+    release: Path,
+    holdout: Path | None,
+    sheet: str | None,
+    reviews: Sequence[Path],
+) -> int:
+    """Returns how many measurements agree, which is all of them, or raises. Nothing is written."""
+    signed = _signed_result(verified, holdout)
+    schema = Schema.model_validate(signed.resolved_schema)
+    source, released, held = read_study(real, release, holdout, schema=schema, sheet=sheet)
+    _require_same_data(verified, (real, source), (holdout, held))
+    # What the ledger knew at the time cannot be measured, so the dossier's word is taken for it.
+    past = signed.evidence
+    answers = read_answers(reviews, source, released)
+    evidence = Evidence(past.earlier_attempts, past.holdout_set_aside, answers)
+    study = replace(Study.of(source, released, held, signed.seed), evidence=evidence)
+    waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
+    waivers = [Waiver(rule, "", date.max, "") for rule in waived]
+    again = judge(study, _policy(signed), waivers).disclosed()
+    _require_measured(signed, again)
+    _require_agreement(signed, again)
+    return len(signed.measurements)
+
+
+def _signed_result(verified: Verified, holdout: Path | None) -> Disclosed:
+    custody, document = verified.check.custody, verified.document
+    if custody and bool(custody.holdout_digest) != bool(holdout):
+        used = "a holdout. Give it with --holdout" if holdout is None else "no holdout. Give none"
+        raise InputError(f"{document.path}: the check used {used}.")
+    return parse(Disclosed, document.attachment, document.path)
+
+
+def _policy(signed: Disclosed) -> Policy:
+    policy, known = Policy.model_validate(signed.policy.resolved), installed().measures
+    if lacking := next((name for name in signed.measurements if name not in known), None):
+        raise InputError(f"No installed plugin measures '{lacking}'. Install the plugin that did.")
+    return policy
+
+
+def _require_same_data(verified: Verified, real: Given, holdout: Given) -> None:
+    """Only the home that ran the check holds the key to its digests."""
+    signature, ledger = verified.document.custodian.digest, verified.ledger
+    entry = next((entry for entry in ledger.entries if entry.signature == signature), None)
+    if entry is None:
+        return
+    parts = {"real data": (real, entry.source), "holdout": (holdout, entry.holdout)}
+    for what, ((path, dataset), known) in parts.items():
+        if known and set(known).isdisjoint(keyed_digests(ledger.home, dataset)):
+            raise UntrustedError(f"{path}: is not the {what} that the dossier was made from.")
+
+
+def _require_measured(signed: Disclosed, again: Disclosed) -> None:
+    """A forgotten --review or a missing library is no sign that the dossier is false."""
+    for name, now in again.measurements.items():
+        if now.unavailable and (then := signed.measurements.get(name)) and not then.unavailable:
+            raise InputError(
+                f"'{name}' cannot be measured again: {now.unavailable} "
+                "Give all that the check was given."
+            )
+
+
+def _require_agreement(signed: Disclosed, again: Disclosed) -> None:
+    before, after = _findings(signed), _findings(again)
+    differing = [name for name, finding in before.items() if after.get(name) != finding]
+    if not differing:
+        return
+    versions = [
+        f"{name} {version}, now {again.versions.get(name, 'absent')}"
+        for name, version in signed.versions.items()
+        if again.versions.get(name) != version
+    ]
+    hint = f" The dossier was made with {'; '.join(versions)}." if versions else ""
+    raise UntrustedError(f"Measured again, these differ: {', '.join(differing)}.{hint}")
+
+
+def _findings(result: Disclosed) -> dict[str, object]:
+    measured = {name: dict(_numbers(m.model_dump())) for name, m in result.measurements.items()}
+    outcomes = {f"the rule '{rule.id}'": rule.outcome for rule in result.rules}
+    rows = {name: table.rows for name, table in result.tables.items()}
+    return {"the verdict": result.verdict, "the numbers of rows": rows, **outcomes, **measured}
+
+
+def _numbers(fields: Mapping[str, object], *path: str) -> Iterator[tuple[tuple[str, ...], float]]:
+    """Wording may change between releases of Gatekeeper, so only numbers are compared."""
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _numbers(value, *path, name)
+        elif isinstance(value, int | float):
+            yield (*path, name), value

@@ -1,1 +1,0 @@
-"""How faithful a release is to the links and the sequences of its source."""

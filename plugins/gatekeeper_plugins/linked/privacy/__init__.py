@@ -1,1 +1,0 @@
-"""Copies of whole histories, and membership at the level of the person."""

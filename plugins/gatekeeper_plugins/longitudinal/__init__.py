@@ -1,0 +1,1 @@
+"""People's histories in linked tables, as metrics and synthesizers both see them."""

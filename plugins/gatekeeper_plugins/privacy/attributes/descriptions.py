@@ -1,0 +1,68 @@
+"""Describe synthetic rows, as an attacker would who wants a description that fits one person."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from gatekeeper.data.table import stack
+from gatekeeper.plugin import Ints, Table
+from gatekeeper.stats.search import AMOUNT, label_numbers
+from gatekeeper_plugins.privacy.attributes.predicates import Predicates, Ranks, sole_fits
+
+_TRIES = 200_000  # shared among the rows, of which each gets at least one
+_MOST_TRIES_A_ROW = 10
+_COLUMN_SETS = 1000
+
+
+def isolated(tables: Sequence[Table], size: int, rng: np.random.Generator) -> list[Ints]:
+    """For each description that fits one person of the first table, its sole fit in each table."""
+    ranks, amounts = ranked(stack([table.select(table.features) for table in tables]))
+    own, *others = np.split(ranks, np.cumsum([len(table) for table in tables[:-1]]))
+    predicates = describe(own, amounts, size, rng)
+    author = sole_fits(predicates, own, tables[0].person)
+    kept = predicates.take(author >= 0)
+    fits = (sole_fits(kept, r, table.person) for r, table in zip(others, tables[1:], strict=True))
+    return [author[author >= 0], *fits]
+
+
+def ranked(table: Table) -> tuple[Ranks, Ranks]:
+    """Each cell's rank, and each column's number of amounts. Labels and blanks rank after those."""
+    ranks = np.empty((len(table), len(table.columns)), np.int32)
+    amounts = np.empty(len(table.columns), np.int32)
+    for column, name in enumerate(table.columns):
+        label = label_numbers(table, table, name)
+        places, values = pd.factorize(
+            np.where(label == AMOUNT, table.values(name), np.nan), sort=True
+        )
+        ranks[:, column] = np.where(label == AMOUNT, places, len(values) + label)
+        amounts[column] = len(values)
+    return ranks, amounts
+
+
+def describe(ranks: Ranks, amounts: Ranks, size: int, rng: np.random.Generator) -> Predicates:
+    """A label must be equal, and an amount at least as far out on its side of the median."""
+    rows, columns = _rows_and_columns(len(ranks), len(amounts), size, rng)
+    medians = np.array(
+        [_median(cells[cells < n]) for cells, n in zip(ranks.T, amounts, strict=True)]
+    )
+    cells, top = ranks[rows[:, None], columns], amounts[columns] - 1
+    is_amount, is_upper = cells <= top, cells > medians[columns]
+    low = np.where(is_amount & ~is_upper, 0, cells)
+    return Predicates(columns, low, np.where(is_amount & is_upper, top, cells))
+
+
+def _median(cells: Ranks) -> float:
+    return float(np.median(cells)) if len(cells) else 0.0
+
+
+def _rows_and_columns(
+    rows: int, columns: int, size: int, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """A few different sets of columns for each row."""
+    shuffled = rng.permuted(np.tile(np.arange(columns), (_COLUMN_SETS, 1)), axis=1)
+    sets = rng.permutation(np.unique(np.sort(shuffled[:, :size]), axis=0))
+    tries = min(math.ceil(_TRIES / rows), _MOST_TRIES_A_ROW, len(sets))
+    chosen = (rng.integers(len(sets), size=(rows, 1)) + np.arange(tries)) % len(sets)
+    return np.repeat(np.arange(rows), tries), sets[chosen.ravel()]

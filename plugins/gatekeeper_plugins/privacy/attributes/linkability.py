@@ -1,0 +1,44 @@
+"""Can the release join two halves of a person's record that are held apart?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from gatekeeper.plugin import Finding, Group, Measure, Measurement, TableMetric, TableStudy, Unit
+from gatekeeper_plugins.privacy.attributes.lookup import NEIGHBOURS, halves, look_up, targets_of
+from gatekeeper_plugins.privacy.attributes.ratios import LOOSEN
+from gatekeeper_plugins.privacy.attributes.risk import risk_of_hits
+
+RISK = Measure(
+    "linkability.risk",
+    "Risk of linking records",
+    "The share of people whose two part-records an attacker can join through the release, "
+    "beyond those for whom that works without their being in the source.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The release lets an attacker tell that two separate records are of one person.",
+    advice=LOOSEN,
+)
+
+
+class Linkability(TableMetric):
+    """Cuts every person’s columns in two, and looks up each half’s nearest synthetic rows. The
+    halves are linked if they share one. The holdout is the control (Giomi et al. 2023)."""
+
+    name = "linkability"
+    measures = (RISK,)
+
+    neighbours: int = Field(NEIGHBOURS, ge=1, le=100)
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        targets = targets_of(study)
+        first, second = (
+            look_up(targets, study.release, known, self.neighbours) for known in halves(study.real)
+        )
+        owners = study.release.person
+        linked = np.zeros(len(targets), bool)
+        for candidates in owners[first].T:
+            linked |= (candidates[:, None] == owners[second]).any(axis=1)
+        yield Measurement(RISK, risk_of_hits(*np.split(linked, [study.real.people])))

@@ -1,0 +1,141 @@
+"""The release with its columns, scales and labels read the way the real table has them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
+from gatekeeper_plugins.privacy.copies.cells import (
+    commonest,
+    keys,
+    levels,
+    most_levels,
+    number_keys,
+    ordered_amounts,
+    places,
+    ruler,
+    spread_out,
+)
+from gatekeeper_plugins.privacy.copies.disguise.assignment import (
+    LabelRecoding,
+    ScaleRecoding,
+    settle,
+)
+from gatekeeper_plugins.privacy.copies.disguise.scales import (
+    distance,
+    looks_mirrored,
+    on_real_scale,
+)
+from gatekeeper_plugins.privacy.copies.disguise.swaps import unswapped
+
+_MOST_CODES = 12  # numbers with no more values than this may be labels
+# The plain search sees through a smaller change than these: in one column, and over all of them.
+_ALTERED, _WORTH_A_SEARCH = 0.05, 0.015
+_UNKNOWN = "\0"
+
+
+@dataclass(frozen=True, repr=False)
+class Undisguised:
+    release: Table
+    altered: tuple[str, ...]  # the columns that changed enough to search again
+    unpaired: Mapping[str, Mask]  # rows whose label stands for no real one
+    unsure: Mapping[str, Mask]  # those, and rows whose label's meaning is a guess
+
+
+@dataclass(frozen=True, repr=False)
+class _Coded:
+    """A column of labels. Values are as `keys` gives them, the commonest first."""
+
+    cells: Floats
+    values: Floats
+    real_values: Floats
+    real_levels: Ints
+    reading: LabelRecoding
+    misfit: float
+
+    def read(self) -> tuple[Floats, float]:
+        """The cells as they are now understood, and the share that changed."""
+        meaning = self.reading.meaning
+        meant = np.where(meaning < 0, self.values, self.real_values[meaning])
+        place = places(self.values, self.cells)
+        cells = np.where(place < 0, self.cells, meant[place])
+        return cells, float((cells != self.cells).mean())
+
+    def rows(self, values: Mask) -> Mask:
+        """Those that hold one of the chosen values, or one too rare to be paired."""
+        return np.append(values, True)[places(self.values, self.cells)]
+
+
+@dataclass(frozen=True, repr=False)
+class _Measured:
+    upwards: Floats
+    downwards: Floats
+    real_levels: Ints
+    reading: ScaleRecoding
+    misfit: float
+
+    def read(self) -> tuple[Floats, float]:
+        return (self.downwards, 1.0) if self.reading.is_reversed else (self.upwards, self.misfit)
+
+
+@shared
+def undisguised(real: Table, release: Table) -> Undisguised:
+    release, moved = unswapped(real, release)
+    columns = {name: _column(real, release, name) for name in real.features}
+    suspects = sorted(columns.values(), key=lambda column: -column.misfit)
+    known = [column.real_levels[spread_out(len(real))] for column in suspects]
+    settle([column.reading for column in suspects], known)
+    cells = {name: column.read() for name, column in columns.items()}
+    stored = {name: _stored(real, name, read) for name, (read, _) in cells.items()}
+    change = {name: share for name, (_, share) in cells.items()} | dict.fromkeys(moved, 1.0)
+    altered = {name: share for name, share in change.items() if share > _ALTERED}
+    if sum(altered.values()) < _WORTH_A_SEARCH * len(columns):
+        altered = {}
+    coded = {name: column for name, column in columns.items() if isinstance(column, _Coded)}
+    unpaired = {name: c.rows(c.reading.meaning < 0) for name, c in coded.items()}
+    unsure = {name: c.rows(~c.reading.sure) for name, c in coded.items()}
+    table = replace(release.select(real.features), frame=pd.DataFrame(stored, release.frame.index))
+    return Undisguised(table, tuple(altered), unpaired, unsure)
+
+
+def _column(real: Table, release: Table, name: str) -> _Coded | _Measured:
+    known, cells = keys(real, real, name), keys(real, release, name)
+    if real.columns[name].is_numeric:
+        real_values, values = len(pd.unique(known)), len(pd.unique(cells))
+        may_be_labels = real_values <= _MOST_CODES and values <= real_values + 1
+        if not may_be_labels and not any(np.isnan(t.amounts(name)).all() for t in (real, release)):
+            return _measured(real, release, name)
+    return _coded(known, cells, 2 * most_levels(real) + _MOST_CODES)
+
+
+def _coded(known: Floats, cells: Floats, most: int) -> _Coded:
+    (real_values, shares), (values, own_shares) = commonest(known, most), commonest(cells, most)
+    named = places(real_values, values)
+    given = places(values, cells[spread_out(len(cells))])
+    reading = LabelRecoding(given, named, shares, named, named >= 0)
+    misfit = float(np.abs(own_shares - np.append(shares, 0)[named]).sum() / 2)
+    return _Coded(cells, values, real_values, places(real_values, known), reading, misfit)
+
+
+def _measured(real: Table, release: Table, name: str) -> _Measured:
+    known, own = ordered_amounts(real, name), ordered_amounts(release, name)
+    values, amounts, misfit = release.values(name), release.amounts(name), distance(known, own)
+
+    def rescaled(sign: int) -> Floats:
+        return np.where(np.isnan(amounts), values, on_real_scale(known, sign * amounts))
+
+    upwards, downwards = rescaled(1) if misfit else values, rescaled(-1)
+    rows, cut = spread_out(len(release)), ruler(real, name)
+    up, down = (cut.levels(number_keys(way[rows])) for way in (upwards, downwards))
+    reading = ScaleRecoding(up, down, misfit > 0 and looks_mirrored(known, own))
+    return _Measured(upwards, downwards, levels(real, real, name), reading, misfit)
+
+
+def _stored(real: Table, name: str, cells: Floats) -> "Floats | pd.Categorical":
+    if real.columns[name].is_numeric:
+        return np.where(np.isinf(cells), np.nan, cells)
+    labels = real.frame[name].cat.categories
+    codes = np.where(np.isinf(cells), -1, np.minimum(cells - 1, len(labels))).astype(np.int64)
+    return pd.Categorical.from_codes(codes, labels.append(pd.Index([_UNKNOWN], dtype="str")))

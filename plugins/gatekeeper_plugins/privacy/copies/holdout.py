@@ -1,0 +1,96 @@
+"""Guards on the holdout. One that overlaps the source hides a leak; a foreign one fakes it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import bdtrc
+
+from gatekeeper.plugin import (
+    Diagnosis,
+    Estimate,
+    Finding,
+    Group,
+    Lack,
+    Measure,
+    Measurement,
+    Table,
+    TableMetric,
+    TableStudy,
+    Unit,
+    UnmeasurableError,
+)
+from gatekeeper.stats.intervals import Z95, wilson
+from gatekeeper_plugins.privacy.copies.cells import levels
+from gatekeeper_plugins.privacy.copies.leaks import DEFAULT_LEVEL
+from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of
+from gatekeeper_plugins.privacy.exceedance import TOLERANCE, ExceedanceTest
+from gatekeeper_plugins.privacy.margins import Tail
+
+OVERLAP = Measure(
+    "holdout.overlap",
+    "Holdout people also in the source",
+    "The share of the holdout’s people whose record, or a near copy of it, is in the source.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The holdout overlaps the source, so it cannot show what chance looks like.",
+    advice="Set people aside with `gatekeeper split` before the synthesizer is trained.",
+)
+SHIFT = Measure(
+    "holdout.shift",
+    "Holdout’s difference from the source",
+    "The largest gap, in any column, between the shares of the source and of the holdout.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The holdout comes from another population, so it is no fair control.",
+    advice=OVERLAP.advice,
+)
+
+
+class Holdout(TableMetric):
+    """Checks that the holdout is other people than the source, from the same population."""
+
+    name = "holdout"
+    measures = (OVERLAP, SHIFT)
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        if study.holdout is None or not len(study.holdout):
+            raise UnmeasurableError(Lack.HOLDOUT, "No holdout was given.")
+        pool, level = pool_of(study), study.levels.get(OVERLAP.name, DEFAULT_LEVEL)
+        yield Measurement(OVERLAP, _overlap(pool, study.real, study.holdout, level))
+        shifts = {n: _shift(pool.table, study.real, study.holdout, n) for n in study.real.features}
+        worst = SHIFT.worst(shifts.values())
+        columns = tuple(name for name, shift in shifts.items() if shift.value > 0.8 * worst.value)
+        yield Measurement(SHIFT, worst, diagnosis=Diagnosis("", columns[:5], SHIFT.advice))
+
+
+def _overlap(pool: Pool, real: Table, holdout: Table, level: float) -> Estimate:
+    """Against the source's own records entered twice, which a fair split divides as well."""
+    across, within = len(pool.twins_across), pool.twins_within
+    odds = TOLERANCE * 2 * len(holdout) / len(real)
+    verbatim_p = float(bdtrc(across - 1, across + within, odds / (1 + odds)))
+    towards_source = np.where(pool.is_member[pool.neighbours.rows[:, 0]], pool.gaps, -np.inf)
+    scores = pool.by_person(towards_source)[~pool.members]
+    chance = Tail.of(towards_source[pool.is_member])
+    near = ExceedanceTest(scores, scores, chance, (~pool.is_member).sum()).excess(level / 2)
+    twins = len(np.unique(holdout.person[pool.twins_across - len(real)]))
+    people = min(twins + int(near.flagged.sum()), holdout.people)
+    reference = min(1.0, 2 * within / len(real) + near.expected / holdout.people)
+    p_value = min(1.0, 2 * verbatim_p, 2 * near.p_value)
+    low, high = wilson(people, holdout.people)
+    return Estimate(people / holdout.people, low, high, reference, p_value, people, holdout.people)
+
+
+def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
+    """Kolmogorov's distance, with labels from the commonest to the rarest and people for rows."""
+    cells = [levels(both, table, name) for table in (real, holdout)]
+    size = max(int(cell.max()) for cell in cells) + 1
+    source, held = (np.bincount(cell, minlength=size) / len(cell) for cell in cells)
+    gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))
+    error = math.sqrt(1 / real.people + 1 / holdout.people) / 2
+    p_value = min(1.0, 4 * len(real.features) * math.exp(-((gap / error) ** 2) / 2))
+    low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
+    largest_by_chance = error * math.sqrt(2 * math.log(1 + len(real.features)))
+    return Estimate(gap, low, high, min(1.0, largest_by_chance), p_value)

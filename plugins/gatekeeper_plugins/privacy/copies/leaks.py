@@ -1,0 +1,94 @@
+"""Every way of looking for copies, under one false-alarm level."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from gatekeeper.plugin import Ints, Mask, Table, TableStudy
+from gatekeeper_plugins.privacy.copies.columns import copied_columns
+from gatekeeper_plugins.privacy.copies.matching import Matches, matches
+from gatekeeper_plugins.privacy.copies.pool import pool_of
+from gatekeeper_plugins.privacy.copies.versions import versions
+from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
+
+DEFAULT_LEVEL = 0.005  # for a policy that shows these measures and has no rule on them
+_CROWDED = 100_000  # rows, among which chance gives gaps as large as a copy's
+
+
+class LeakKind(Enum):
+    VERBATIM = auto()
+    NEAR = auto()
+    COLUMNS = auto()
+
+
+# Shares of the level
+_VERBATIM, _NEAR, _NEARLY_WHOLE, _COLUMNS = 0.25, 0.71, 0.02, 0.02
+
+
+@dataclass(frozen=True, repr=False)
+class Leak:
+    """What one test found: a pair of rows for each person, if it is significant.
+
+    Its p-value allows for the other tests.
+    """
+
+    kind: LeakKind
+    view: Matches
+    p_value: float
+    real_rows: Ints  # in the pool
+    release_rows: Ints  # by the release's index
+    expected: float = 0.0
+    columns: tuple[str, ...] = ()
+
+    @property
+    def people(self) -> Ints:
+        return self.view.pool.table.person[self.real_rows]
+
+
+def scans(view: Matches, side: Mask) -> list[tuple[LeakKind, ExceedanceTest, float]]:
+    """Each with its share of the level."""
+    near = [view.near(side)]
+    if len(view.pool.table) >= _CROWDED:
+        near.append(view.barely_edited(side))
+    return [
+        (LeakKind.VERBATIM, view.exact(side), _VERBATIM),
+        *((LeakKind.NEAR, scan, _NEAR / len(near)) for scan in near),
+        (LeakKind.NEAR, view.nearly_whole(side), _NEARLY_WHOLE),
+    ]
+
+
+def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> Iterator[Leak]:
+    pool, releases = pool_of(study), versions(study)
+    side = pool.members != held_out
+    for release in releases:
+        view = matches(pool, release)
+        for kind, scan, share in scans(view, side):
+            excess, people = scan.excess(level * share / len(releases)), np.zeros(len(side), bool)
+            people[side] = excess.flagged
+            p_value = min(1.0, excess.p_value * len(releases) / share)
+            yield Leak(kind, view, p_value, *view.best_pairs(people), excess.expected)
+        if not held_out:
+            yield from _columns(study.real, release, view, _COLUMNS / len(releases), level)
+
+
+def plainest(leaks: Sequence[Leak]) -> Leak:
+    """The first account that covers a good part of the people whom any test flags."""
+    most = max(len(leak.people) for leak in leaks)
+    whole_rows_first = sorted(leaks, key=lambda leak: leak.kind is LeakKind.COLUMNS)
+    return next(leak for leak in whole_rows_first if len(leak.people) >= most / 2)
+
+
+def _columns(
+    real: Table, release: Table, view: Matches, share: float, level: float
+) -> Iterator[Leak]:
+    copied = copied_columns(real, release)
+    if copied is None:
+        return
+    p_value = min(1.0, copied.p_value / share)
+    _, in_pool, pairs = np.intersect1d(view.pool.position, copied.real_rows, return_indices=True)
+    shown = np.unique(view.pool.table.person[in_pool], return_index=True)[1]
+    shown = shown if p_value < level else shown[:0]
+    release_rows = release.frame.index.to_numpy()[copied.release_rows[pairs[shown]]]
+    yield Leak(LeakKind.COLUMNS, view, p_value, in_pool[shown], release_rows, columns=copied.names)

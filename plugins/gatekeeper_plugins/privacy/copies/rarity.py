@@ -1,0 +1,82 @@
+"""How rare each real row is, by a tree of pairwise dependences (Chow and Liu 1968)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper_plugins.privacy.copies.cells import keys, levels, pair_counts, spread_out, starts
+
+_UNCOMMON = 0.02
+
+
+def rarities(table: Table, repeats: Ints) -> Floats:
+    """Minus the log of how many rows like each one a table of this size should hold.
+
+    A row's `repeats`, itself among them, are left out of its own estimate.
+    """
+    names, rows = table.features, len(table)
+    coarse = [levels(table, table, name) for name in names]
+
+    def others(cell: Ints) -> Ints:
+        return np.asarray(np.bincount(cell)[cell] - repeats)
+
+    rarity, carried = np.full(rows, -np.log(rows)), _carried_over(table)
+    for column, parent in _tree([level[spread_out(rows)] for level in coarse]):
+        level, size = coarse[column], int(coarse[column].max()) + 1
+        in_level = others(level) + 1
+        share = in_level / (rows - repeats + 1)
+        if parent != column:
+            given = coarse[parent]
+            share = (others(given * size + level) + size * share) / (others(given) + size)
+        value = pd.factorize(keys(table, table, names[column]))[0]
+        share = share * np.where(others(value), others(value) + 1, _unseen(value)) / in_level
+        if names[column] in carried:
+            share = np.maximum(share, carried[names[column]] * carried[names[column]].mean())
+        rarity -= np.log(share)
+    return rarity
+
+
+def _unseen(value: Ints) -> float:
+    """How many rows should hold a value that no other row does (Good 1953), and at most one."""
+    once, twice = np.bincount(np.bincount(value), minlength=3)[1:3]
+    return min(1.0, float(2 * (twice + 2) / max(once, 1)))
+
+
+def _carried_over(table: Table) -> dict[str, Mask]:
+    """Uncommon amounts that repeat an earlier column's, as a bill does from month to month."""
+    amounts = np.full((len(table), len(table.numeric)), np.nan, np.float32)
+    for column, name in enumerate(table.numeric):
+        value = pd.factorize(table.values(name), use_na_sentinel=False)[0]
+        uncommon = np.bincount(value)[value] < _UNCOMMON * len(table)
+        amounts[uncommon, column] = table.values(name)[uncommon].clip(-1e38, 1e38)
+    order = np.argsort(amounts, axis=1, kind="stable")
+    again = np.diff(np.take_along_axis(amounts, order, axis=1), axis=1) == 0
+    carried = np.zeros(amounts.shape, bool)
+    np.put_along_axis(carried, order[:, 1:], again, axis=1)
+    return dict(zip(table.numeric, carried.T, strict=True))
+
+
+def _tree(columns: Sequence[Ints]) -> Iterator[tuple[int, int]]:
+    """Each column with its parent, by Prim's algorithm. The first is its own parent."""
+    information = _mutual_information(columns)
+    parent, outside = np.zeros(len(columns), int), np.ones(len(columns), bool)
+    for _ in columns:
+        link = information[np.arange(len(columns)), parent]
+        column = 0 if outside[0] else int(np.where(outside, link, -np.inf).argmax())
+        yield column, int(parent[column])
+        outside[column] = False
+        parent[information[column] > link] = column
+
+
+def _mutual_information(columns: Sequence[Ints]) -> Floats:
+    """In nats over all rows, less what chance gives for that many levels."""
+    sizes = [int(column.max()) + 1 for column in columns]
+    counts, first = pair_counts(columns, sizes), starts(sizes)
+    totals = counts.diagonal().clip(1)
+    rows = len(columns[0])
+    terms = counts * np.log(counts.clip(1) * rows / np.outer(totals, totals))
+    information = np.add.reduceat(np.add.reduceat(terms, first), first, axis=1)
+    freedom = np.array(sizes) - 1
+    return np.asarray(information - np.outer(freedom, freedom) / 2)

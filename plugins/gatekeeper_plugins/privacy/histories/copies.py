@@ -1,0 +1,135 @@
+"""Real people whose history is in the release, and how small such a leak would have shown."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gatekeeper.plugin import (
+    DatasetMetric,
+    Diagnosis,
+    Estimate,
+    Finding,
+    Group,
+    Lack,
+    Mask,
+    Measure,
+    Measurement,
+    Study,
+    Unavailable,
+    Unit,
+)
+from gatekeeper.stats.intervals import counted_people
+from gatekeeper_plugins.privacy.exceedance import ExceedanceTest, Excess, smallest_found
+from gatekeeper_plugins.privacy.histories.pairs import flagged_pairs
+from gatekeeper_plugins.privacy.histories.pool import HistoryMatches, HistoryPool, is_whole, matches
+from gatekeeper_plugins.privacy.histories.surprise import BOTH, TIMES, VALUES, VIEWS
+
+DEFAULT_LEVEL = 0.0025
+_TENTH = 0.1
+_ENOUGH_TO_TELL = 100  # people, to conclude that histories single nobody out
+
+COPIED = Measure(
+    "histories.copied",
+    "Histories copied",
+    "Real people, of the source or the holdout, whose history a synthetic one follows more "
+    "closely than chance allows.",
+    Group.PRIVACY,
+    "lower",
+    (0, math.inf),
+    Unit.PEOPLE,
+    upheld="No real person’s history was found in the release.",
+    breach="Real people’s histories are in the release.",
+    advice="Draw every history from a model. A new id, another parent, shifted dates, dropped "
+    "visits or a little noise do not hide a real one.",
+)
+SMALLEST_LEAK = Measure(
+    "histories.smallest_leak",
+    "Smallest leak of histories that would be found",
+    "The share of histories that, were they added to the release word for word, would be found.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="There are too few histories for the search to be sure of finding copies. Finding "
+    "none here shows little.",
+    advice="Check a release with more of the source’s people or columns.",
+)
+_KEPT = {
+    BOTH: "Synthetic histories follow real people’s in both their timing and their values.",
+    TIMES: "Synthetic histories keep the exact gaps between real people’s events.",
+    VALUES: "Synthetic histories repeat real people’s values in order, whatever their dates.",
+}
+
+
+class HistoryCopies(DatasetMetric):
+    """Aligns every synthetic history with the real ones most like it, allowing for shifted dates,
+    dropped events and noise, and ignoring ids and parents. Then it asks whether more people are
+    matched closely than real people match each other.
+    """
+
+    name = "history-copies"
+    measures = (COPIED, SMALLEST_LEAK)
+
+    def measure(self, study: Study) -> Iterator[Finding]:
+        views, level = matches(study), study.levels.get(COPIED.name, DEFAULT_LEVEL)
+        tests = [*((view, _scan(view)) for view in views), (views[BOTH], _whole(views[BOTH]))]
+        scans, level = [scan for _, scan in tests], level / len(tests)
+        excesses = [scan.excess(level) for scan in scans]
+        flagged = np.logical_or.reduce([excess.flagged for excess in excesses])
+        diagnosis = _diagnosis(views[0].pool, scans, flagged) if flagged.any() else None
+        yield Measurement(COPIED, _counted(flagged, excesses), diagnosis=diagnosis)
+        for (view, _), excess in zip(tests, excesses, strict=True):
+            yield from flagged_pairs(study, COPIED, view, flagged & excess.flagged)
+            flagged = flagged & ~excess.flagged
+        yield _power(scans, level, views[0].pool, study.rng("planting"))
+
+
+def _scan(view: HistoryMatches) -> ExceedanceTest:
+    """For a few people, in any disguise.
+
+    It takes ln N nats to point at one person among N. Weaker matches are left out: how common they
+    are depends on how faithful the release is, not on whom it copies.
+    """
+    pool, baseline, least = view.pool, view.baseline, np.log(len(view.pool.person))
+    pointed, telling = view.found.scores[:, 0] >= least, np.flatnonzero(baseline.itself >= least)
+    scores = pool.by_person(view.gaps[pointed], view.best[pointed])
+    if_copied = pool.by_person((baseline.itself - baseline.crowd)[telling], telling)
+    return ExceedanceTest(scores, if_copied, baseline.tail, len(view.best))
+
+
+def _whole(view: HistoryMatches) -> ExceedanceTest:
+    """For even one person, undisguised."""
+    scan, whole = _scan(view), is_whole(view.found, view.baseline.itself)
+    scores = view.pool.by_person(view.gaps[whole], view.best[whole])
+    return replace(scan, scores=np.minimum(scores, scan.scores), fewest=1)
+
+
+def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
+    p_value = min(1.0, len(excesses) * min(excess.p_value for excess in excesses))
+    expected = max(excess.expected for excess in excesses)
+    return counted_people(int(flagged.sum()), len(flagged), expected, p_value)
+
+
+def _power(
+    scans: list[ExceedanceTest], level: float, pool: HistoryPool, rng: np.random.Generator
+) -> Measurement | Unavailable:
+    people = len(pool.person)
+    found = smallest_found([(scan, level) for scan in scans], rng, len(pool.owner) / people)
+    share = (found or people) / people
+    leads = np.max([scan.if_copied for scan in scans], axis=0)
+    is_bland = np.mean(leads < np.log(people)) > 0.5
+    if share > _TENTH and people >= _ENOUGH_TO_TELL and is_bland:
+        reason = "Most histories are so alike that a copy of one would point at nobody."
+        return Unavailable(SMALLEST_LEAK, Lack.SUBJECT, reason)
+    return Measurement(SMALLEST_LEAK, Estimate(share))
+
+
+def _diagnosis(pool: HistoryPool, scans: list[ExceedanceTest], flagged: Mask) -> Diagnosis:
+    """Times alone, or values alone, where they say much more than the two together."""
+    nats = np.array([scans[view].scores[flagged].clip(0).sum() for view in VIEWS])
+    view = int(nats.argmax()) if nats.max() > 1.5 * nats[BOTH] else BOTH
+    times = [h.rows.schema.order for h in pool.histories if view != VALUES]
+    values = [name for h in pool.histories for name in h.shape.columns if view != TIMES]
+    columns = tuple(dict.fromkeys(name for name in (*times, *values) if name))
+    return Diagnosis(_KEPT[view], columns, COPIED.advice)

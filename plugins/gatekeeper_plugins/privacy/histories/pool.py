@@ -1,0 +1,143 @@
+"""Every real history, from the source and the holdout, and how alike chance makes them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gatekeeper.data.table import stack
+from gatekeeper.model.study import seeded
+from gatekeeper.plugin import (
+    Dataset,
+    Floats,
+    Ints,
+    Lack,
+    Mask,
+    Study,
+    UnmeasurableError,
+    shared,
+)
+from gatekeeper.stats.search import NO_ROW, Neighbours
+from gatekeeper_plugins.longitudinal.histories import History, history, required_shapes
+from gatekeeper_plugins.longitudinal.shapes import Shape, shapes
+from gatekeeper_plugins.privacy.histories.search import Index, compare
+from gatekeeper_plugins.privacy.histories.sequences import Episodes
+from gatekeeper_plugins.privacy.histories.surprise import BOTH, VIEWS
+from gatekeeper_plugins.privacy.margins import Tail, gaps, highest
+
+FEWEST_PEOPLE = 10
+WHOLE = 0.9  # of the evidence that a history gives against itself
+
+
+@dataclass(frozen=True, repr=False)
+class Baseline:
+    """What real histories score against each other in one view.
+
+    Each view has its own: couples who visit together must not hide a copy of their values.
+    """
+
+    neighbours: Neighbours
+    itself: Floats  # for each episode, the evidence that a verbatim copy of it would give
+    tail: Tail
+
+    @property
+    def crowd(self) -> Floats:
+        return np.asarray(self.neighbours.scores[:, :3].mean(axis=1))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HistoryPool:
+    """People are numbered from 0 at random, so that a tie favours neither side."""
+
+    histories: Sequence[History]
+    person: Ints  # each one's number in their own dataset
+    is_member: Mask  # of the source
+    index: Index
+    baselines: Sequence[Baseline]
+
+    @property
+    def owner(self) -> Ints:
+        """Whose each episode is."""
+        return self.index.real.person
+
+    def by_person(self, scores: Floats, episodes: Ints) -> Floats:
+        """Each person's highest score. `episodes` says whose each score is."""
+        found = episodes != NO_ROW
+        return highest(scores[found], self.owner[episodes[found]], len(self.person))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HistoryMatches:
+    """The release's episodes, each with the real ones most like it in one view."""
+
+    pool: HistoryPool
+    baseline: Baseline
+    person: Ints  # whose each episode is
+    found: Neighbours
+
+    @property
+    def best(self) -> Ints:
+        return self.found.rows[:, 0]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        return gaps(self.found, self.baseline.neighbours)
+
+
+def is_whole(found: Neighbours, itself: Floats) -> Mask:
+    """Whether each query is its best match over again, but perhaps for a shift in time."""
+    return found.scores[:, 0] > WHOLE * itself[found.rows[:, 0]]
+
+
+def matches(study: Study) -> list[HistoryMatches]:
+    """For each view."""
+    people = [study.real.tables[shape.table].person for shape in required_shapes(study)]
+    if len(np.unique(np.concatenate(people))) < FEWEST_PEOPLE:
+        reason = "There are too few real histories to tell a copy from chance."
+        raise UnmeasurableError(Lack.EVIDENCE, reason)
+    return _matches(study.real, study.holdout, study.release)
+
+
+@shared
+def _matches(real: Dataset, holdout: Dataset | None, release: Dataset) -> list[HistoryMatches]:
+    pool = _pool(real, holdout)
+    episodes = Episodes.of(pool.histories, [history(release, shape) for shape in shapes(real)])
+    views = zip(pool.baselines, pool.index.search(episodes), strict=True)
+    return [HistoryMatches(pool, baseline, episodes.person, found) for baseline, found in views]
+
+
+@shared
+def _pool(real: Dataset, holdout: Dataset | None) -> HistoryPool:
+    sides = [side for side in (real, holdout) if side is not None]
+    people = [
+        np.unique(np.concatenate([side.tables[shape.table].person for shape in shapes(real)]))
+        for side in sides
+    ]
+    person = np.concatenate(people)
+    order = seeded(0, "ties").permutation(len(person))
+    numbers = np.split(np.argsort(order), [len(people[0])])
+    histories = [_pooled(shape, sides, people, numbers) for shape in shapes(real)]
+    index = Index(Episodes.of(histories, histories))
+    return HistoryPool(histories, person[order], order < len(people[0]), index, _baselines(index))
+
+
+def _baselines(index: Index) -> list[Baseline]:
+    """One history that was entered twice says nothing about chance, and is left out."""
+    each = np.arange(len(index.real.person))
+    found, itself = index.search(index.real), compare(index.real, index.real, each, each).T
+    nulls = [gaps(neighbours, neighbours) for neighbours in found]
+    # The evidence is a log likelihood ratio, so among N² pairs chance gives about 2 ln N.
+    twice = is_whole(found[BOTH], itself[BOTH]) & (nulls[BOTH] > 3 * np.log(len(each)))
+    return [Baseline(found[v], itself[v], Tail.of(np.where(twice, 0, nulls[v]))) for v in VIEWS]
+
+
+def _pooled(shape: Shape, sides: list[Dataset], people: list[Ints], numbers: list[Ints]) -> History:
+    parts = [history(side, shape) for side in sides]
+    person = np.concatenate(
+        [numbers[n][np.searchsorted(people[n], part.person)] for n, part in enumerate(parts)]
+    )
+    rows = replace(stack([part.rows for part in parts]), person=person)
+    order = np.argsort(person, kind="stable")
+    time = np.concatenate([part.time for part in parts])
+    return History(shape, rows.take(order), time[order], order)

@@ -1,0 +1,6 @@
+"""Membership inference: can an attacker tell who was in the source?"""
+
+from gatekeeper.plugin import Metric
+from gatekeeper_plugins.privacy.membership.attack import Membership
+
+METRICS: list[type[Metric]] = [Membership]

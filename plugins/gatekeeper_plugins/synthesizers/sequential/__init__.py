@@ -1,0 +1,1 @@
+"""Sequential synthesis and its column models."""

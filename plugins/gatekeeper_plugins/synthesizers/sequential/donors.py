@@ -1,0 +1,75 @@
+"""Column models that give each synthetic row the value of a real row."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatekeeper.plugin import ColumnModel, Floats, Ints, Mask, Table
+from gatekeeper_plugins.synthesizers.bins import Bytes, binned, binning
+from gatekeeper_plugins.synthesizers.facets import Facet, donors_at, facets_of
+
+# From a line of bins for each predictor to a place in the facet for each row.
+Picker = Callable[[Bytes, np.random.Generator], Ints]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A facet that varies, and what is known of its rows."""
+
+    facet: Facet
+    bins: Bytes  # a line for each predictor
+    nominal: Mask  # which of those are labels
+    person: Ints  # empty where everyone has one row
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A model of one column, to draw from as often as needed."""
+
+    values: Floats
+    cuts: Mapping[str, Floats]
+    facets: tuple[Facet, Facet]
+    pickers: Mapping[Facet, Picker]
+
+    def draw(self, given: Mapping[str, Floats], rows: int, rng: np.random.Generator) -> Floats:
+        """`given` holds each predictor, in the form that `Table.values` gives."""
+        bins = _lines([binned(given[name], cuts) for name, cuts in self.cuts.items()], rows)
+        places = {facet: pick(bins, rng) for facet, pick in self.pickers.items()}
+        return self.values[donors_at(self.facets, places, rows)]
+
+
+class DonorModel(ColumnModel):
+    @abstractmethod
+    def learn(self, lesson: Lesson) -> Picker: ...
+
+    def draw(self, real: Table, column: str, made: Table, rng: np.random.Generator) -> Floats:
+        given = {name: made.values(name) for name in made.features}
+        return self.fit(real, column, list(given)).draw(given, len(made), rng)
+
+    def fit(self, real: Table, column: str, predictors: Sequence[str]) -> Fitted:
+        bins = _lines([binning(real, name)[1] for name in predictors], len(real))
+        nominal = np.array([real.columns[name].is_categorical for name in predictors], dtype=bool)
+
+        def picker(facet: Facet) -> Picker:
+            person = real.person[facet.rows] if real.people < len(real) else facet.rows[:0]
+            return self.learn(Lesson(facet, bins.take(facet.rows, axis=1), nominal, person))
+
+        cuts = {name: binning(real, name)[0] for name in predictors}
+        facets = facets_of(real, column)
+        pickers = {facet: picker(facet) for facet in facets if facet.varies}
+        return Fitted(real.values(column), cuts, facets, pickers)
+
+
+def _lines(lines: Sequence[Bytes], rows: int) -> Bytes:
+    return np.array(lines, dtype=np.uint8).reshape(len(lines), rows)
+
+
+class Resample(ColumnModel):
+    """Draws from the whole column, whatever the other columns hold."""
+
+    name = "sample"
+
+    def draw(self, real: Table, column: str, made: Table, rng: np.random.Generator) -> Floats:
+        return rng.choice(real.values(column), len(made))
