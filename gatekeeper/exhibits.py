@@ -40,6 +40,11 @@ class Exhibit:
     about: str = ""  # the measure that it illustrates, beside which it is shown
     table: str | None = None  # the engine fills it in for a table metric
 
+    @staticmethod
+    def kinds() -> list[type[Exhibit]]:
+        """Those that the report can disclose and draw: the ones in this module."""
+        return [kind for kind in Exhibit.__subclasses__() if kind.__module__ == __name__]
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ColumnProfiles(Exhibit):

@@ -9,7 +9,8 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.running import running
-from gatekeeper.cli.scoreboard import finish, signed
+from gatekeeper.cli.scoreboard import finish
+from gatekeeper.data.declared import load_schema
 from gatekeeper.data.load import read_like, read_real
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
@@ -18,8 +19,9 @@ from gatekeeper.workflows.audit import vendors
 from gatekeeper.workflows.audit.canaries import set_up_trial
 from gatekeeper.workflows.audit.programs import Program
 from gatekeeper.workflows.audit.scoring import Audit
+from gatekeeper.workflows.check import Inputs
 from gatekeeper.workflows.outputs import dossier_folder
-from gatekeeper.workflows.scoreboard import distinct_names
+from gatekeeper.workflows.scoreboard import distinct_names, enter_scoreboard
 
 
 def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -30,7 +32,7 @@ def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) 
 
 
 @click.command()
-@click.argument("real", type=options.EXISTING)
+@click.argument("real", type=options.TABLES)
 @click.option("--method", multiple=True, metavar="NAME", help="A synthesizer plugin.")
 @click.option(
     "--command",
@@ -59,6 +61,7 @@ def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) 
 @options.policy
 @options.schema
 @options.sheet
+@options.encoding
 @options.target
 @options.seed
 @options.out
@@ -83,7 +86,9 @@ def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: 
     folder = dossier_folder(given["out"], "audit", (real, *score)) if wanted else None
 
     with running(folder, given["scheduler"]):
-        source = read_real(real, given["schema"], given["sheet"], given["target"])
+        source = read_real(
+            real, load_schema(given["schema"], given["encoding"]), given["sheet"], given["target"]
+        )
         trial = set_up_trial(source, given["seed"])
         if prepare:
             vendors.prepare(trial, prepare)
@@ -101,5 +106,5 @@ def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: 
             named = (replace(program, name=next(names)) for program in programs)
             entries += [audit.of_program(program, task, runs) for program in named]
         board = audit.scoreboard(entries, runs)
-        board = signed(board, folder, given["templates"], source)
+        board = enter_scoreboard(board, Inputs(source, None, ()), folder, given["templates"])
     finish(board, folder, given["as_json"])

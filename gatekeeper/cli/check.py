@@ -1,6 +1,6 @@
 """`gatekeeper check`."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -8,32 +8,25 @@ import click
 
 from gatekeeper.cli import options, project, signing
 from gatekeeper.cli.running import running
-from gatekeeper.data.load import read_study
 from gatekeeper.model.record import REPORT, Particulars, as_json
-from gatekeeper.model.study import Study
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
 from gatekeeper.report.formats.terminal import print_summary
-from gatekeeper.system.clock import now
-from gatekeeper.system.progress import step
-from gatekeeper.trust.approvals.waivers import load_waivers
-from gatekeeper.trust.ledger.sources import evidence_for
 from gatekeeper.trust.status import status_here
-from gatekeeper.workflows.check import judge
-from gatekeeper.workflows.dossier import enter_without_dossier, write_dossier
+from gatekeeper.workflows.check import check
 from gatekeeper.workflows.outputs import Outputs, dossier_folder
-from gatekeeper.workflows.review import read_answers
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("real", type=options.EXISTING)
-@click.argument("synthetic", type=options.EXISTING)
+@click.argument("real", type=options.TABLES)
+@click.argument("synthetic", type=options.TABLES)
 @options.holdout
 @options.policy
 @options.schema
 @options.sheet
+@options.encoding
 @options.target
 @options.seed
 @click.option("--waiver", type=options.EXISTING_FILE, multiple=True, help="A signed waiver.")
@@ -72,24 +65,16 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
     outputs.require_free(folder, tables)
 
     with running(folder, given["scheduler"], policy.approvals.roles):
-        with step("Reading"):
-            reading = {name: given[name] for name in ("schema", "sheet", "target")}
-            source, release, holdout = read_study(real, synthetic, given["holdout"], **reading)
-        waivers = load_waivers(given["waiver"], release.files, policy.record(), now())
-        reviews = read_answers(given["review"], source, release)
-        evidence = replace(evidence_for(source, holdout, [release]), reviews=reviews)
-        study = replace(Study.of(source, release, holdout, given["seed"]), evidence=evidence)
-        result = judge(study, policy, waivers)
-        stated = {name: given[name] for name in Particulars.model_fields}
-        stated["expires"] = result.decision.last_day(given["expires"])
-        result = replace(result, particulars=Particulars(**stated))
-        shown = result.disclosed()
-        if folder:
-            with step("Writing the dossier"):
-                own = given["templates"]
-                shown = write_dossier(shown, folder, real=source, holdout=holdout, templates=own)
-        else:
-            enter_without_dossier(shown, real=source, holdout=holdout)
+        result = check(
+            real,
+            synthetic,
+            policy=policy,
+            particulars=Particulars(**{name: given[name] for name in Particulars.model_fields}),
+            waivers=given["waiver"],
+            reviews=given["review"],
+            **{name: given[name] for name in ("holdout", *options.READING, "seed")},
+        )
+        shown = result.enter(folder, given["templates"])
         outputs.write(result, shown, given["templates"])
 
     status = status_here(shown)

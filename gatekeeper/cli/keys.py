@@ -31,7 +31,7 @@ def command(ctx: click.Context) -> None:
 def list_keys() -> None:
     """List your certificates and those that you trust."""
     home = Home.current()
-    say([f"Home: {home.folder}", *trust_store.Circle.of(home).listing()])
+    say([f"Home: {home.folder}", *trust_store.TrustStore.of(home).listing()])
 
 
 @command.command()

@@ -7,15 +7,18 @@ import click
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW = click.Path(path_type=Path)
+TABLES = EXISTING  # real data, a release or a holdout
+READING = ("schema", "sheet", "encoding", "target")
 
-holdout = click.option(
-    "--holdout", type=EXISTING, help="Real people whom the synthesizer never saw."
-)
+holdout = click.option("--holdout", type=TABLES, help="Real people whom the synthesizer never saw.")
 policy = click.option(
     "--policy", default="standard", show_default=True, help="A shipped policy's name, or a file."
 )
 schema = click.option("--schema", type=EXISTING_FILE, help="Declares what should not be inferred.")
 sheet = click.option("--sheet", help="The sheet to read, in a workbook that has several.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="For a text file whose encoding cannot be told."
+)
 target = click.option("--target", help="A column to predict, to measure utility.")
 seed = click.option("--seed", type=int, default=0, show_default=True, help="For repeatable runs.")
 out = click.option("--out", type=NEW, help="The dossier's folder, which must not exist yet.")

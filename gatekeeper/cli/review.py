@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
+from gatekeeper.data.declared import load_schema
 from gatekeeper.data.load import read_study
 from gatekeeper.report.wording import printable
 from gatekeeper.stats.agreement import kappa
@@ -13,8 +14,8 @@ from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, read_answe
 
 
 @click.command()
-@click.argument("real", type=options.EXISTING)
-@click.argument("synthetic", type=options.EXISTING)
+@click.argument("real", type=options.TABLES)
+@click.argument("synthetic", type=options.TABLES)
 @click.option(
     "--output", type=options.NEW, default="review.html", show_default=True, help="The page."
 )
@@ -29,6 +30,7 @@ from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, read_answe
 )
 @options.schema
 @options.sheet
+@options.encoding
 @options.seed
 def command(
     real: Path,
@@ -38,13 +40,16 @@ def command(
     score: tuple[Path, ...],
     schema: Path | None,
     sheet: str | None,
+    encoding: str | None,
     seed: int,
 ) -> None:
     """Draw real and synthetic records into an offline page, for readers to tell apart."""
     if not score:
         require_new(output)
         require_outside(output, (real, synthetic))
-    source, release, _ = read_study(real, synthetic, schema=schema, sheet=sheet)
+    source, release, _ = read_study(
+        real, synthetic, schema=load_schema(schema, encoding), sheet=sheet
+    )
     for answers in read_answers(score, source, release):
         value, low, high = kappa(answers.truths, answers.guesses)
         reader = printable(answers.reader)

@@ -1,38 +1,17 @@
-"""How `compare` and `audit` end: sign the scoreboard, print it, and exit with its worst row."""
+"""How `compare` and `audit` end: print the scoreboard, and exit with its worst row."""
 
 import sys
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 import click
 from rich.console import Console
 from rich.table import Table
 
-from gatekeeper.data.dataset import Dataset
 from gatekeeper.model.record import REPORT, as_json
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.report import wording
 from gatekeeper.report.formats.terminal import as_text
-from gatekeeper.system.progress import step
-from gatekeeper.workflows.dossier import enter_without_dossier, write_dossier
 from gatekeeper.workflows.scoreboard import Scoreboard, ScoreboardRow
-
-
-def signed(
-    board: Scoreboard,
-    folder: Path | None,
-    templates: Path | None,
-    real: Dataset,
-    holdout: Dataset | None = None,
-    compared: Iterable[Dataset] = (),
-) -> Scoreboard:
-    data: Mapping[str, Any] = {"real": real, "holdout": holdout, "compared": compared}
-    if folder is None:
-        enter_without_dossier(board, **data)
-        return board
-    with step("Writing the dossier"):
-        return write_dossier(board, folder, template="scoreboard.html", templates=templates, **data)
 
 
 def finish(board: Scoreboard, folder: Path | None, json: bool) -> None:

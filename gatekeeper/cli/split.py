@@ -18,13 +18,14 @@ SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
 
 @click.command()
-@click.argument("real", type=options.EXISTING)
+@click.argument("real", type=options.TABLES)
 @click.option("--train", type=options.NEW, required=True, help="A new file, for the synthesizer.")
 @click.option("--holdout", type=options.NEW, required=True, help="A new file, to keep from it.")
 @click.option("--share", type=SHARE, help=f"Of the people, to set aside.  [default: {USUAL_SHARE}]")
 @click.option("--size", type=click.IntRange(1), help="How many people to set aside.")
 @options.schema
 @options.sheet
+@options.encoding
 @options.seed
 def command(
     real: Path,
@@ -34,6 +35,7 @@ def command(
     size: int | None,
     schema: Path | None,
     sheet: str | None,
+    encoding: str | None,
     seed: int,
 ) -> None:
     """Set people aside at random, each with all their rows, and note it in the ledger.
@@ -48,7 +50,7 @@ def command(
     for path in (train, holdout):
         require_outside(path, [real])
         require_writable(path, folder=real.is_dir())
-    declared = load_schema(schema)
+    declared = load_schema(schema, encoding)
     read = real_sheets(real, declared, sheet)
     source = typed_real(read, declared)
     split = draw(read, source, size or share or USUAL_SHARE, seeded(seed, "split"))

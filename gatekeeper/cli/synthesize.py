@@ -10,6 +10,7 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.progress import showing_progress
+from gatekeeper.data.declared import load_schema
 from gatekeeper.data.io.write import require_writable, write_dataset
 from gatekeeper.data.load import read_real
 from gatekeeper.workflows.synthesize import (
@@ -31,7 +32,7 @@ def _setting(text: str) -> dict[str, Any]:
 
 
 @click.command()
-@click.argument("real", type=options.EXISTING)
+@click.argument("real", type=options.TABLES)
 @click.option(
     "--method",
     help=f"A synthesizer's name.  [default: {DEFAULT}; for linked tables, {DEFAULT_FOR_LINKED}]",
@@ -50,6 +51,7 @@ def _setting(text: str) -> dict[str, Any]:
 )
 @options.schema
 @options.sheet
+@options.encoding
 @options.seed
 def command(
     real: Path,
@@ -59,6 +61,7 @@ def command(
     settings: tuple[dict[str, Any], ...],
     schema: Path | None,
     sheet: str | None,
+    encoding: str | None,
     seed: int,
 ) -> None:
     """Make a release from REAL. `gatekeeper plugins` lists the methods and their settings.
@@ -67,7 +70,7 @@ def command(
     """
     require_writable(output, folder=real.is_dir())
     with showing_progress():
-        source = read_real(real, schema, sheet)
+        source = read_real(real, load_schema(schema, encoding), sheet)
         synthesizer = choose_synthesizer(source, method, overlaid(*settings))
         release = make_release(source, synthesizer, rows, seed)
         write_dataset(release, output)

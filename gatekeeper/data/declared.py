@@ -24,12 +24,15 @@ from gatekeeper.system.validation import read_toml, validated
 SchemaSource = str | PathLike[str] | Schema
 
 
-def load_schema(source: SchemaSource | None) -> Schema:
+def load_schema(source: SchemaSource | None, encoding: str | None = None) -> Schema:
+    """An `encoding` given here takes the place of the schema's own."""
     if source is None or isinstance(source, Schema):
-        return source or Schema()
-    if isinstance(source, Mapping):
-        return validated(Schema, source, "The schema")
-    return validated(Schema, read_toml(Path(source)), str(source))
+        schema = source or Schema()
+    elif isinstance(source, Mapping):
+        schema = validated(Schema, source, "The schema")
+    else:
+        schema = validated(Schema, read_toml(Path(source)), str(source))
+    return schema.model_copy(update={"encoding": encoding}) if encoding else schema
 
 
 def declared_blanks(declared: ColumnSchema) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """From files or DataFrames to datasets, typed once from the real data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from gatekeeper.data.schema import Schema, TableSchema, toml_key
 from gatekeeper.data.table import Table, stored
 from gatekeeper.errors import InputError
 
-__all__ = ["SchemaSource", "Source", "read_holdout", "read_like", "read_real", "read_study"]
+__all__ = ["SchemaSource", "Source", "read_all", "read_like", "read_real", "read_study"]
 
 
 def read_real(
@@ -67,26 +68,35 @@ def read_like(
     return Dataset(with_people(tables), real.schema, read.name, read.files, tuple(unexamined))
 
 
-def read_holdout(source: Source, real: Dataset, sheet: str | None = None) -> Dataset:
-    """A holdout needs every table and column of the real data, bar identifiers and free text."""
+def read_holdout(
+    source: Source, real: Dataset, releases: Sequence[Dataset], sheet: str | None = None
+) -> Dataset:
+    """All of a holdout is read, since a release may quote a column that it does not have.
+
+    It needs each table and column that a release has, bar identifiers and free text.
+    """
     holdout = read_like(source, real, sheet, "The holdout")
     tables = {}
     for name, model in real.tables.items():
+        released = [release.tables[name] for release in releases if name in release.tables]
         table = holdout.tables.get(name)
-        lacking = [
-            c for c in model.columns.values() if table is None or c.name not in table.columns
-        ]
-        needed = [column.name for column in lacking if column.name in model.features]
-        if table is None or needed:
-            part = f"the table '{name}'" if table is None else f"the column '{needed[0]}'"
-            raise InputError(
-                f"The holdout, {holdout.name}: lacks {part}. It needs all that the real data has. "
-                "`gatekeeper split` makes such a pair."
-            )
-        for column in lacking:
+        if table is None:
+            if released:
+                raise _lacking(holdout, f"the table '{name}'")
+            continue
+        for column in (c for c in model.columns.values() if c.name not in table.columns):
+            if any(column.name in each.features for each in released):
+                raise _lacking(holdout, f"the column '{column.name}'")
             table = table.with_column(column, stored(column, np.full(len(table), np.nan)))
         tables[name] = _in_order(table, model)
     return replace(holdout, tables=tables)
+
+
+def _lacking(holdout: Dataset, part: str) -> InputError:
+    return InputError(
+        f"The holdout, {holdout.name}: lacks {part}. It needs all that the real data has. "
+        "`gatekeeper split` makes such a pair."
+    )
 
 
 def read_study(
@@ -98,9 +108,21 @@ def read_study(
     sheet: str | None = None,
     target: str | None = None,
 ) -> tuple[Dataset, Dataset, Dataset | None]:
+    source, (released,), held = read_all(real, [release], holdout, schema, sheet, target)
+    return source, released, held
+
+
+def read_all(
+    real: Source,
+    releases: Sequence[Source],
+    holdout: Source | None,
+    schema: SchemaSource | None = None,
+    sheet: str | None = None,
+    target: str | None = None,
+) -> tuple[Dataset, list[Dataset], Dataset | None]:
     source = read_real(real, schema, sheet, target)
-    released = read_like(release, source, sheet)
-    held = None if holdout is None else read_holdout(holdout, source.narrowed_to(released), sheet)
+    released = [read_like(release, source, sheet) for release in releases]
+    held = None if holdout is None else read_holdout(holdout, source, released, sheet)
     return source, released, held
 
 

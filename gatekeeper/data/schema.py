@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import date
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -35,6 +36,9 @@ class ColumnSchema(Section):
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     blanks: tuple[str, ...] | None = None  # words for a blank; among labels, no others count
+    # Public knowledge, which a differentially private synthesizer need not pay for.
+    bounds: tuple[FiniteFloat | date, FiniteFloat | date] | None = None
+    labels: tuple[str | bool | int | float, ...] | None = None
 
 
 class Constraint(Section):
@@ -45,6 +49,16 @@ class Constraint(Section):
 class Prediction(Section):
     target: str
     exclude: tuple[str, ...] = ()
+
+
+class Analysis(Section):
+    """A model that the recipient means to fit."""
+
+    model: Literal["linear", "logistic", "poisson", "cox", "kaplan-meier"]
+    formula: str
+    time: str | None = None
+    event: str | None = None  # a column, or a condition such as "status == 2"
+    table: str | None = None
 
 
 class Parent(Section):
@@ -68,7 +82,9 @@ class Schema(TableSchema):
     """One table's keys stand at the top; linked tables' stand under `tables`."""
 
     format: Literal[1] = 1
+    encoding: str | None = None  # of text files whose encoding cannot be told
     tables: dict[str, TableSchema] = {}
+    analyses: dict[str, Analysis] = {}
     synthesis: dict[str, dict[str, Any]] = {}  # settings, by synthesizer
 
 

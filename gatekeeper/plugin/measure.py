@@ -7,7 +7,7 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from gatekeeper.errors import GatekeeperError
+from gatekeeper.errors import GatekeeperError, PluginError
 from gatekeeper.exhibits import Exhibit
 from gatekeeper.model.measurement import Flagged, Lack, Measurement, Unavailable, UnmeasurableError
 from gatekeeper.model.result import Findings
@@ -75,6 +75,11 @@ def _attempt(run: Run) -> tuple[list[Finding], Lack, str]:
 
 def _vetted(finding: Finding, metric: Metric) -> Finding:
     if isinstance(finding, Exhibit):
+        if not any(isinstance(finding, kind) for kind in Exhibit.kinds()):
+            raise PluginError(
+                f"The metric '{metric.name}' gave the exhibit {type(finding).__name__}, which the "
+                "report cannot draw. Use one from gatekeeper.exhibits."
+            )
         return finding
     if finding.measure not in metric.measures:
         raise TypeError(f"'{metric.name}' does not declare '{finding.measure.name}'")

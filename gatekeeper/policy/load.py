@@ -21,8 +21,10 @@ def shipped() -> dict[str, Path]:
     return {path.stem: path for path in sorted(POLICIES.glob("*.toml"))}
 
 
-def load_policy(source: PolicySource, registry: Registry) -> Policy:
+def load_policy(source: PolicySource | Policy, registry: Registry) -> Policy:
     """A shipped policy's name always means that policy, whatever files lie about."""
+    if isinstance(source, Policy):
+        return source
     return _load(_locate(source, Path()), registry, ())
 
 

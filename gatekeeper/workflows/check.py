@@ -1,15 +1,17 @@
-"""The one way through: read, measure, decide."""
+"""The one way through: read every table, ask the ledger, measure, decide."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gatekeeper.data.load import SchemaSource, Source, read_study
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.declared import load_schema
+from gatekeeper.data.load import SchemaSource, Source, read_all
 from gatekeeper.model.record import Particulars
 from gatekeeper.model.result import Result
-from gatekeeper.model.study import Study
+from gatekeeper.model.study import Evidence, Study
 from gatekeeper.plugin.measure import measure
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver, decide
@@ -17,9 +19,15 @@ from gatekeeper.policy.load import PolicySource, load_policy, metrics_for
 from gatekeeper.policy.model import Policy
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new
+from gatekeeper.system.progress import step
+from gatekeeper.trust.approvals.waivers import load_waivers
+from gatekeeper.trust.ledger.sources import evidence_for
+from gatekeeper.workflows.review import read_answers
 
 if TYPE_CHECKING:
     from gatekeeper.report.disclosed import Disclosed
+
+FilePath = str | PathLike[str]
 
 
 class Checked(Result):
@@ -31,21 +39,21 @@ class Checked(Result):
 
         return disclose(self)
 
-    def write_dossier(
-        self, folder: str | PathLike[str], *, templates: str | PathLike[str] | None = None
-    ) -> Path:
+    def write_dossier(self, folder: FilePath, *, templates: FilePath | None = None) -> Path:
         """Sign it with your key, enter it in your ledger, and write it to a new folder."""
-        from gatekeeper.trust.ledger.sources import evidence_for
-        from gatekeeper.workflows.dossier import prepare_to_sign, write_dossier
+        from gatekeeper.workflows.dossier import prepare_to_sign
 
-        real, release, holdout = self.study.source, self.study.release, self.study.whole_holdout
         require_new(Path(folder), folder=True)
         prepare_to_sign(self.policy.approvals.roles)
-        study = replace(self.study, evidence=evidence_for(real, holdout, [release]))
-        record = replace(self, study=study).disclosed()
-        own = Path(templates) if templates else None
-        write_dossier(record, Path(folder), real=real, holdout=holdout, templates=own)
+        self.enter(Path(folder), Path(templates) if templates else None)
         return Path(folder)
+
+    def enter(self, folder: Path | None, templates: Path | None) -> "Disclosed":
+        """Enter it in the ledger, with a dossier if there is a folder. Returns what was signed."""
+        from gatekeeper.workflows.dossier import enter
+
+        real, holdout = self.study.source, self.study.whole_holdout
+        return enter(self.disclosed(), folder, real=real, holdout=holdout, templates=templates)
 
     def _repr_html_(self) -> str:
         from gatekeeper.report.formats.html import notebook_view
@@ -53,25 +61,62 @@ class Checked(Result):
         return notebook_view(self.disclosed())
 
 
+@dataclass(frozen=True, repr=False)
+class Inputs:
+    """The real data and the holdout with all their columns, and the releases to judge."""
+
+    source: Dataset
+    holdout: Dataset | None
+    releases: Sequence[Dataset]
+
+
 def check(
     real: Source,
     synthetic: Source,
     *,
     holdout: Source | None = None,
-    policy: PolicySource = "standard",
+    policy: PolicySource | Policy = "standard",
     schema: SchemaSource | None = None,
     seed: int = 0,
     target: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     particulars: Particulars | None = None,
+    waivers: Sequence[FilePath] = (),
+    reviews: Sequence[FilePath] = (),
 ) -> Checked:
     """Judge a release. Each table is a path or a DataFrame; linked ones, a folder or a dict.
 
-    Nothing is written. Bad input raises a `GatekeeperError`.
+    The ledger is read, and nothing is written. Bad input raises a `GatekeeperError`.
     """
     rules = load_policy(policy, installed())
-    datasets = read_study(real, synthetic, holdout, schema=schema, sheet=sheet, target=target)
-    return judge(Study.of(*datasets, seed), rules, particulars=particulars)
+    inputs = read_inputs(real, [synthetic], holdout, load_schema(schema, encoding), sheet, target)
+    (release,) = inputs.releases
+    excused = load_waivers(map(Path, waivers), release.files, rules.record(), now())
+    answers = read_answers([*map(Path, reviews)], inputs.source, release)
+    evidence = replace(ask_ledger(inputs), reviews=answers)
+    return judge(study_of(inputs, release, seed, evidence), rules, excused, particulars)
+
+
+def read_inputs(
+    real: Source,
+    releases: Sequence[Source],
+    holdout: Source | None,
+    schema: SchemaSource | None = None,
+    sheet: str | None = None,
+    target: str | None = None,
+) -> Inputs:
+    with step("Reading"):
+        source, released, held = read_all(real, releases, holdout, schema, sheet, target)
+    return Inputs(source, held, released)
+
+
+def ask_ledger(inputs: Inputs) -> Evidence:
+    return evidence_for(inputs.source, inputs.holdout, inputs.releases)
+
+
+def study_of(inputs: Inputs, release: Dataset, seed: int, evidence: Evidence) -> Study:
+    return replace(Study.of(inputs.source, release, inputs.holdout, seed), evidence=evidence)
 
 
 def judge(
@@ -85,6 +130,6 @@ def judge(
     metrics = metrics_for(policy, installed())
     findings = measure(study, metrics)
     decision = decide(policy, findings.measurements, waivers, created, study.release.unexamined)
-    return Checked(
-        study, policy, metrics, findings, decision, created, particulars or Particulars()
-    )
+    stated = particulars or Particulars()
+    stated = stated.model_copy(update={"expires": decision.last_day(stated.expires)})
+    return Checked(study, policy, metrics, findings, decision, created, stated)

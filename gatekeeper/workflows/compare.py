@@ -1,17 +1,17 @@
 """Rank several releases of one source."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 
-from gatekeeper.data.dataset import Dataset
-from gatekeeper.model.study import Evidence, Study, seeded
+from gatekeeper.model.study import Study, seeded
 from gatekeeper.model.verdict import Group
 from gatekeeper.policy.model import Policy
 from gatekeeper.system.progress import step
-from gatekeeper.workflows.check import judge
+from gatekeeper.workflows.check import Inputs, ask_ledger, judge, study_of
 from gatekeeper.workflows.scoreboard import (
     Scoreboard,
     ScoreboardRow,
+    distinct_names,
     entry_of,
     scoreboard,
     scores_of,
@@ -19,21 +19,20 @@ from gatekeeper.workflows.scoreboard import (
 )
 
 
-def compare(
-    real: Dataset,
-    releases: Mapping[str, Dataset],
-    holdout: Dataset | None,
-    policy: Policy,
-    seed: int,
-    evidence: Evidence,
-) -> Scoreboard:
+def compare(inputs: Inputs, names: Sequence[str], policy: Policy, seed: int) -> Scoreboard:
     """Each release is judged whole. Fidelity is then scored at one size, since a larger release
     has less sampling noise and would otherwise look more faithful."""
-    studies = {name: Study.of(real, release, holdout, seed) for name, release in releases.items()}
+    releases, evidence = (
+        dict(zip(distinct_names(names), inputs.releases, strict=True)),
+        ask_ledger(inputs),
+    )
+    studies = {
+        name: study_of(inputs, release, seed, evidence) for name, release in releases.items()
+    }
     entries = []
     with step("Judging the releases", len(releases)) as advance:
         for name, study in studies.items():
-            shown = judge(replace(study, evidence=evidence), with_axes(policy)).disclosed()
+            shown = judge(study, with_axes(policy)).disclosed()
             scores = scores_of(shown, policy)
             entries.append(entry_of(name, shown.rules, scores=scores, files=shown.files))
             advance()

@@ -13,6 +13,7 @@ from gatekeeper.model.record import ATTESTATION, REPORT, RESULT, Custody, Record
 from gatekeeper.model.verdict import Verdict
 from gatekeeper.report.formats.pdf_worker import start_rendering
 from gatekeeper.system.files import staged
+from gatekeeper.system.progress import step
 from gatekeeper.trust.attestation import attest
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
@@ -40,9 +41,9 @@ def prepare_to_sign(roles: Iterable[str] = ()) -> None:
             )
 
 
-def write_dossier(
+def enter(
     record: AnyRecord,
-    folder: Path,
+    folder: Path | None,
     *,
     real: Dataset,
     holdout: Dataset | None,
@@ -50,11 +51,31 @@ def write_dossier(
     template: str = "dossier.html",
     templates: Path | None = None,
 ) -> AnyRecord:
-    """Returns the record as it was signed. No dossier appears without its entry in the ledger."""
+    """Enter a record in the ledger and, given a folder, write its dossier there.
+
+    Returns the record as it was signed. No dossier appears without its entry.
+    """
     home = Home.current()
     key = signing_key(home)
     event = _event(home, record, real, holdout, compared)
+    if folder is None:
+        append(home, key, event)
+        return record
     record = record.model_copy(update={"custody": _custody(home, key, record, event)})
+    with step("Writing the dossier"):
+        _write_dossier(record, event, folder, home, key, template, templates)
+    return record
+
+
+def _write_dossier(
+    record: Record,
+    event: Event,
+    folder: Path,
+    home: Home,
+    key: SigningKey,
+    template: str,
+    templates: Path | None,
+) -> None:
     result = as_json(record)
     collect = start_rendering(record, template, templates, result)
     from gatekeeper.trust.pdf.signing import certify_pdf  # loads while the pages are laid out
@@ -68,14 +89,6 @@ def write_dossier(
             (draft / name).write_bytes(content)
         digests = {"dossier": hashlib.sha256(result).hexdigest(), "signature": signed.digest}
         append(home, key, event.model_copy(update=digests))
-    return record
-
-
-def enter_without_dossier(
-    record: Record, *, real: Dataset, holdout: Dataset | None, compared: Iterable[Dataset] = ()
-) -> None:
-    home = Home.current()
-    append(home, signing_key(home), _event(home, record, real, holdout, compared))
 
 
 def _event(

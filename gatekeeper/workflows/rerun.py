@@ -1,15 +1,13 @@
 """Measure a dossier's release again, under its policy, schema and seed, and compare."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.data.load import read_study
 from gatekeeper.data.schema import Schema
 from gatekeeper.errors import InputError, UntrustedError
-from gatekeeper.model.study import Evidence, Study
+from gatekeeper.model.study import Evidence
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver
@@ -18,7 +16,7 @@ from gatekeeper.report.disclosed import Disclosed
 from gatekeeper.trust.ledger.sources import keyed_digests
 from gatekeeper.trust.storage import parse
 from gatekeeper.trust.verifying import Verified
-from gatekeeper.workflows.check import judge
+from gatekeeper.workflows.check import judge, read_inputs, study_of
 from gatekeeper.workflows.review import read_answers
 
 Given = tuple[Path | None, Dataset | None]
@@ -35,13 +33,14 @@ def measure_again(
     """Returns how many measurements agree, which is all of them, or raises. Nothing is written."""
     signed = _signed_result(verified, holdout)
     schema = Schema.model_validate(signed.resolved_schema)
-    source, released, held = read_study(real, release, holdout, schema=schema, sheet=sheet)
-    _require_same_data(verified, (real, source), (holdout, held))
+    inputs = read_inputs(real, [release], holdout, schema, sheet)
+    (released,) = inputs.releases
+    _require_same_data(verified, (real, inputs.source), (holdout, inputs.holdout))
     # What the ledger knew at the time cannot be measured, so the dossier's word is taken for it.
     past = signed.evidence
-    answers = read_answers(reviews, source, released)
+    answers = read_answers(reviews, inputs.source, released)
     evidence = Evidence(past.earlier_attempts, past.holdout_set_aside, answers)
-    study = replace(Study.of(source, released, held, signed.seed), evidence=evidence)
+    study = study_of(inputs, released, signed.seed, evidence)
     waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
     waivers = [Waiver(rule, "", date.max, "") for rule in waived]
     again = judge(study, _policy(signed), waivers).disclosed()

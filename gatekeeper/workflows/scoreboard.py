@@ -1,6 +1,7 @@
 """Several releases or synthesizers side by side: the `result.json` of `compare` and `audit`."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Literal
 
 from gatekeeper.model.record import FileDigest, Record, RuleRecord, Stored
@@ -13,6 +14,8 @@ from gatekeeper.report.disclosure.result import definition_of
 from gatekeeper.report.figure import Figure, Omitted
 from gatekeeper.report.overview import gravest
 from gatekeeper.system.clock import now
+from gatekeeper.workflows.check import Inputs
+from gatekeeper.workflows.dossier import enter
 
 
 class ScoreboardRow(Stored):
@@ -103,6 +106,20 @@ def scoreboard(
         entries=ranked(entries, fidelity, definitions[fidelity].better if fidelity else "lower"),
         axes=axes,
         definitions=definitions,
+    )
+
+
+def enter_scoreboard(
+    board: Scoreboard, inputs: Inputs, folder: Path | None, templates: Path | None
+) -> Scoreboard:
+    return enter(
+        board,
+        folder,
+        real=inputs.source,
+        holdout=inputs.holdout,
+        compared=inputs.releases,
+        template="scoreboard.html",
+        templates=templates,
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gatekeeper.data.completion import fresh_identifiers, with_derived
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.declared import load_schema
 from gatekeeper.data.io.dtypes import typed_like
 from gatekeeper.data.io.write import to_frame
 from gatekeeper.data.load import SchemaSource, Source, read_real
@@ -31,6 +32,7 @@ def synthesize(
     schema: SchemaSource | None = None,
     seed: int = 0,
     sheet: str | None = None,
+    encoding: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame | dict[str, pd.DataFrame]:
     """Make a release of `rows` people, by default as many as there are. Nothing is written.
@@ -38,7 +40,7 @@ def synthesize(
     The method is `cart` unless named, or `linked` for linked tables, which give a dict. Further
     keywords are the synthesizer's settings. Bad input raises a `GatekeeperError`.
     """
-    source = read_real(real, schema, sheet)
+    source = read_real(real, load_schema(schema, encoding), sheet)
     release = make_release(source, choose_synthesizer(source, method, settings), rows, seed)
     frames = {name: to_frame(table) for name, table in release.tables.items()}
     if isinstance(real, Mapping):

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from gatekeeper_plugins.linked import gatekeeper_metrics
 
 import gatekeeper
 from gatekeeper.data.load import read_study
@@ -12,6 +11,9 @@ from gatekeeper.model.study import Study
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
 from gatekeeper.workflows.check import judge
+from gatekeeper_plugins.fidelity import histories as fidelity
+from gatekeeper_plugins.privacy import histories as privacy
+from gatekeeper_plugins.structure.keys import Structure
 
 
 def clinic(people, seed):
@@ -52,7 +54,8 @@ def long_table(tables):
 @cache
 def _linked_rules():
     standard = load_policy("standard", installed())
-    ours = {measure.name for metric in gatekeeper_metrics() for measure in metric.measures}
+    metrics = (*privacy.METRICS, *fidelity.METRICS, Structure)
+    ours = {measure.name for metric in metrics for measure in metric.measures}
     rules = {name: rule for name, rule in standard.rules.items() if rule.measure in ours}
     # Each rule keeps the level that it has among all the others.
     rate = sum(standard.level(rule) for rule in rules.values() if rule.spends_budget)

@@ -39,7 +39,7 @@ def test_a_rule_is_overridden_key_by_key(load):
         "base",
         ["readers", "tries"],
     )
-    assert [metric.name for metric in metrics_for(policy, installed())] == ["attempts", "review"]
+    assert [metric.name for metric in metrics_for(policy, installed())] == ["review", "attempts"]
 
 
 @pytest.mark.parametrize(

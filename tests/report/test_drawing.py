@@ -4,8 +4,7 @@ import pytest
 
 from gatekeeper.model.measurement import Unit
 from gatekeeper.report import wording
-from gatekeeper.report.charts import scatter
-from gatekeeper.report.charts.drawing import Point
+from gatekeeper.report.charts.drawing import Point, scatter
 from gatekeeper.report.figure import Figure
 
 

@@ -129,7 +129,7 @@ def test_a_wide_table_gives_a_short_document():
 
 def test_without_pango_the_error_says_what_to_install_and_nothing_is_printed(tmp_path):
     (tmp_path / "weasyprint.py").write_text("print('banner')\nraise OSError('no pango')")
-    code = "from gatekeeper.report.pdf import load_weasyprint; load_weasyprint()"
+    code = "from gatekeeper.report.formats.pdf import load_weasyprint; load_weasyprint()"
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout == ""
     assert "MissingDependencyError: The PDF needs the system library Pango" in run.stderr

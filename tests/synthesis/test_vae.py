@@ -20,7 +20,7 @@ def random_metric(centroids, size, scale=1.0):
     rng = np.random.default_rng(0)
     factors = scale * (np.tril(rng.normal(0, 0.3, (centroids, size, size)), -1) + np.eye(size))
     places = rng.normal(size=(centroids, size))
-    return places, factors, geometry.Metric.of(*map(jax.numpy.asarray, (places, factors)))
+    return places, factors, geometry.RiemannianMetric.of(*map(jax.numpy.asarray, (places, factors)))
 
 
 def by_the_formula(places, factors, z):

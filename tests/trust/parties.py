@@ -17,7 +17,7 @@ from gatekeeper.model.record import Record, ReleaseRecord, RuleRecord
 from gatekeeper.policy.model import Policy
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import signing_key
-from gatekeeper.workflows.dossier import write_dossier
+from gatekeeper.workflows.dossier import enter
 
 ROLES = ("privacy-officer", "clinical lead")
 TEMPLATES = Path(__file__).parent / "templates"
@@ -110,7 +110,7 @@ def make_record(release, verdict="pass", roles=(), **more):
 
 def make_dossier(party, folder, release, variables=None, **record):
     with party.at_work(**variables or {}):
-        write_dossier(
+        enter(
             make_record(release, **record),
             folder,
             real=real_data(),

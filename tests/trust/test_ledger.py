@@ -16,7 +16,7 @@ from gatekeeper.errors import UntrustedError
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import signing_key
 from gatekeeper.trust.ledger.sources import evidence_for, keyed_digests, record_split
-from gatekeeper.workflows.dossier import enter_without_dossier
+from gatekeeper.workflows.dossier import enter
 from tests.trust.parties import make_dossier, make_record, real_data, says
 
 
@@ -24,7 +24,7 @@ from tests.trust.parties import make_dossier, make_record, real_data, says
 def custodian(office):
     """With three entries."""
     with office.custodian.at_work():
-        enter_without_dossier(make_record(office.release, "fail"), real=real_data(), holdout=None)
+        enter(make_record(office.release, "fail"), None, real=real_data(), holdout=None)
         record_split(real_data(), real_data(100))
     return office.custodian
 
@@ -177,9 +177,9 @@ def test_attempts_count_distinct_earlier_releases_against_this_source(tmp_path):
     releases = [read_like(path, real) for path in paths]
     assert evidence_for(real, None).earlier_attempts == 0
     for path in (paths[0], paths[0], paths[1]):
-        enter_without_dossier(make_record(path), real=real, holdout=None)
+        enter(make_record(path), None, real=real, holdout=None)
     scoreboard = make_record(None, kind="compare")
-    enter_without_dossier(scoreboard, real=real, holdout=None, compared=releases[1:3])
+    enter(scoreboard, None, real=real, holdout=None, compared=releases[1:3])
     assert evidence_for(real, None, releases[3:]).earlier_attempts == 3
     assert evidence_for(real, None, releases[:1]).earlier_attempts == 2
     assert evidence_for(read_real(people(9)), None).earlier_attempts == 0

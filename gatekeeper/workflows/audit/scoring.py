@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
@@ -11,7 +11,7 @@ from gatekeeper.data.io.write import write_dataset
 from gatekeeper.data.load import read_like
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import RuleRecord
-from gatekeeper.model.study import Evidence, Study
+from gatekeeper.model.study import Evidence
 from gatekeeper.model.verdict import Group, Outcome, Verdict
 from gatekeeper.policy.model import Policy
 from gatekeeper.system.progress import step
@@ -28,7 +28,7 @@ from gatekeeper.workflows.audit.programs import (
     run_program,
     unpack,
 )
-from gatekeeper.workflows.check import judge
+from gatekeeper.workflows.check import Inputs, judge, study_of
 from gatekeeper.workflows.scoreboard import (
     Scoreboard,
     ScoreboardRow,
@@ -74,8 +74,9 @@ class Audit:
         """The runs share the policy's false-alarm budget, and the bound's 5%."""
         trial, rate = self.trial, self.policy.false_alarm_rate / runs
         policy = with_axes(self.policy).model_copy(update={"false_alarm_rate": rate})
-        study = Study.of(trial.training, release, trial.holdout, self.seed)
-        shown = judge(replace(study, evidence=Evidence(0, True)), policy).disclosed()
+        # The trial's data is new, so the ledger has nothing to say of it.
+        inputs, evidence = Inputs(trial.training, trial.holdout, [release]), Evidence(0, True)
+        shown = judge(study_of(inputs, release, self.seed, evidence), policy).disclosed()
         with step("Guessing the canaries"):
             bound = epsilon_bound(canary_scores(trial, release), trial.planted, 0.05 / runs)
         return entry_of(

@@ -36,7 +36,7 @@ SET_ASIDE = Measure(
     breach="Nothing shows that the holdout was kept from whoever made the release.",
 )
 
-_NO_LEDGER = "The ledger is read only by a check from the command line."
+_NO_LEDGER = "The ledger was not read."
 
 
 class Attempts(DatasetMetric):

@@ -67,14 +67,16 @@ def findings(measure: Measure, study: Study, sightings: Sequence[Sighting]) -> I
     judged = _corrected(sightings)
     level = study.levels.get(measure.name, DEFAULT_LEVEL)
     beyond = [sighting for sighting in judged if sighting.p_value < level]
-    held_out = list(study.holdout.tables.values()) if study.holdout else []
+    held_out = list(study.whole_holdout.tables.values()) if study.whole_holdout else []
     people = set()
     for sighting in beyond:
         table, rows = sighting.real.table, sighting.real.first_rows[sighting.real_texts]
         is_held_out = any(table is other for other in held_out)
         people |= {(is_held_out, person) for person in table.person[rows].tolist()}
         yield from _flagged(measure, sighting, is_held_out)
-    out_of = len(study.source.persons) + (len(study.holdout.persons) if study.holdout else 0)
+    out_of = len(study.source.persons) + (
+        len(study.whole_holdout.persons) if study.whole_holdout else 0
+    )
     p_value = min((sighting.p_value for sighting in judged), default=1.0)
     estimate = Estimate(
         len(people), reference=0, p_value=p_value, people=len(people), out_of=out_of

@@ -68,7 +68,7 @@ class Identifiers(DatasetMetric):
     measures = (IDENTIFIERS,)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        datasets = [*filter(None, (study.source, study.holdout))]
+        datasets = [*filter(None, (study.source, study.whole_holdout))]
         real = (
             place for people in datasets for place in real_places(people, ColumnType.IDENTIFIER)
         )

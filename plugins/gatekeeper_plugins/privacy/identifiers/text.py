@@ -51,7 +51,7 @@ class FreeText(DatasetMetric):
     measures = (TEXT,)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        datasets = filter(None, (study.source, study.holdout))
+        datasets = filter(None, (study.source, study.whole_holdout))
         real = [place for people in datasets for place in real_places(people, ColumnType.TEXT)]
         if not real:
             raise UnmeasurableError(Lack.SUBJECT, "The real data has no free text.")
