@@ -44,6 +44,7 @@ class Measure:
     breach: str = ""  # what it means when a rule on it is breached
     upheld: str = ""  # what it means when a rule on it passes; page one tells the first few
     advice: str = ""  # what the maker of the release can change
+    term: str = ""  # what a statistician calls it, such as "discriminator AUC"
 
     def badness(self, estimate: Estimate) -> float:
         if isinstance(self.better, str):

@@ -30,6 +30,8 @@ class Evidence:
     earlier_attempts: int | None = None
     holdout_set_aside: bool | None = None
     reviews: tuple[ReaderAnswers, ...] = ()
+    earlier_releases: tuple[Dataset, ...] = ()  # of the same people, typed like the source
+    missing_releases: int = 0  # earlier releases that the ledger knows of, and that were not found
 
 
 def seeded(seed: int, *purpose: str) -> np.random.Generator:

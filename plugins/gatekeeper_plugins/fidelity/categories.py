@@ -30,6 +30,7 @@ TOTAL_VARIATION = Measure(
     "lower",
     breach=BREACH,
     advice=ADVICE,
+    term="total variation distance",
 )
 DIVERGENCE = Measure(
     "kl.divergence",
@@ -41,6 +42,7 @@ DIVERGENCE = Measure(
     range=(0.0, math.inf),
     breach=BREACH,
     advice=ADVICE,
+    term="Kullback–Leibler divergence",
 )
 
 

@@ -66,6 +66,7 @@ LOST = Measure(
     unit=Unit.SHARE,
     breach=BREACH,
     advice=ADVICE,
+    term="share of association lost",
 )
 
 

@@ -37,6 +37,7 @@ SHARE = Measure(
     unit=Unit.SHARE,
     breach="Some kinds of real people have no counterpart in the release.",
     advice="Look for small groups and long tails that the synthesizer leaves out.",
+    term="nearest-neighbour coverage",
 )
 
 

@@ -36,6 +36,7 @@ DIFFERENCE = Measure(
     range=(0.0, LARGEST),
     breach="A column’s average differs between the release and the real data.",
     advice="Check the column’s unit and coding.",
+    term="standardised mean difference",
 )
 
 

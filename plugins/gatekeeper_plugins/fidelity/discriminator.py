@@ -32,6 +32,7 @@ AUC = Measure(
     breach="A model can tell that the release is not a fresh sample of real records.",
     advice=ADVICE,
     upheld="A model could hardly tell the release from real records.",
+    term="discriminator AUC",
 )
 PMSE = Measure(
     "discriminator.pmse",
@@ -42,6 +43,7 @@ PMSE = Measure(
     range=(0.0, math.inf),
     breach="A model is sure which rows are synthetic.",
     advice=ADVICE,
+    term="propensity mean squared error",
 )
 
 

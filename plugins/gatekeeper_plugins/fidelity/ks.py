@@ -34,6 +34,7 @@ STATISTIC = Measure(
     "lower",
     breach=BREACH,
     advice=ADVICE,
+    term="Kolmogorov–Smirnov statistic",
 )
 P_VALUE = Measure(
     "ks.p_value",
@@ -45,6 +46,7 @@ P_VALUE = Measure(
     unit=Unit.P_VALUE,
     breach=BREACH,
     advice=ADVICE,
+    term="Kolmogorov–Smirnov test",
 )
 
 

@@ -34,6 +34,7 @@ DIFFERENCE = Measure(
     unit=Unit.SHARE,
     breach="A column is blank, or holds a code, much more or less often than in the real data.",
     advice="Synthesize blanks and codes as values of their own. Do not fill them in or drop them.",
+    term="difference in missingness",
 )
 
 

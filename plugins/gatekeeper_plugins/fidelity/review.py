@@ -18,6 +18,7 @@ from gatekeeper.stats.agreement import kappa
 KAPPA = Measure(
     name="review.kappa",
     title="Blinded review",
+    term="Cohen’s κ",
     meaning="How well a reader told real records from synthetic ones: 0 is guessing, 1 is always.",
     group=Group.FIDELITY,
     better=0.0,

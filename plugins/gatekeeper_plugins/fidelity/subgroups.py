@@ -42,6 +42,7 @@ REPRESENTATION = Measure(
     range=(0.0, math.inf),
     breach="One of the named groups is much smaller or larger in the release.",
     advice=ADVICE,
+    term="subgroup representation",
 )
 AUC = Measure(
     "subgroups.auc",
@@ -51,6 +52,7 @@ AUC = Measure(
     0.5,
     breach=BREACH,
     advice=ADVICE,
+    term="subgroup discriminator AUC",
 )
 DISTANCE = Measure(
     "subgroups.distance",
@@ -60,6 +62,7 @@ DISTANCE = Measure(
     "lower",
     breach=BREACH,
     advice=ADVICE,
+    term="subgroup distribution distance",
 )
 
 

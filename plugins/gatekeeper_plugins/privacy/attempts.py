@@ -18,6 +18,7 @@ from gatekeeper.plugin import (
 ATTEMPTS = Measure(
     name="attempts.count",
     title="Releases tried",
+    term="number of attempts",
     meaning="How many releases have been checked against this source, counting this one.",
     group=Group.PRIVACY,
     better="lower",
@@ -29,6 +30,7 @@ ATTEMPTS = Measure(
 SET_ASIDE = Measure(
     name="attempts.holdout_set_aside",
     title="Holdout set aside here",
+    term="holdout provenance",
     meaning="1 if the ledger shows that this holdout was split from this source, and 0 if not.",
     group=Group.PRIVACY,
     better="higher",

@@ -37,6 +37,7 @@ VIOLATIONS = Measure(
     unit=Unit.SHARE,
     breach="The release holds rows that could not occur in the real data.",
     advice="Round whole numbers, work derived columns out last, and apply the constraints.",
+    term="constraint violations",
 )
 
 Check = tuple[str, tuple[str, ...]]  # its name, and the columns that it reads

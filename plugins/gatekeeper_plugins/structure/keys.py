@@ -33,6 +33,7 @@ BAD_KEYS = Measure(
     unit=Unit.SHARE,
     breach="A key does not name one row, so tables that are joined on it give wrong answers.",
     advice="Give every row a fresh key of its own.",
+    term="primary key violations",
 )
 ORPHANS = Measure(
     "links.orphans",
@@ -44,6 +45,7 @@ ORPHANS = Measure(
     upheld="The tables link up as the source’s do.",
     breach="More rows belong to nobody than in the source.",
     advice="Make the parents first, and give every child the key of one of them.",
+    term="referential integrity",
 )
 
 

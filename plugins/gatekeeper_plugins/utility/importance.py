@@ -29,6 +29,7 @@ NDCG = Measure(
     "higher",
     breach="A model trained on the release relies on other columns than it should.",
     advice="Synthesize the target from the columns that predict it.",
+    term="nDCG of feature importance",
 )
 
 

@@ -50,6 +50,7 @@ REAL = Measure(
     Group.UTILITY,
     "higher",
     breach="The target cannot be predicted well, even from the real data.",
+    term="train on real, test on real",
 )
 SYNTHETIC = Measure(
     "utility.auc_synthetic",
@@ -59,6 +60,7 @@ SYNTHETIC = Measure(
     "higher",
     breach=BREACH,
     advice=ADVICE,
+    term="train on synthetic, test on real",
 )
 GAP = Measure(
     "utility.auc_gap",
@@ -71,6 +73,7 @@ GAP = Measure(
     breach=BREACH,
     advice=ADVICE,
     upheld="A model trained on the release predicts about as well as one trained on real data.",
+    term="TRTR − TSTR gap",
 )
 
 

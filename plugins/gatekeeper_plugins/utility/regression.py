@@ -40,6 +40,7 @@ OVERLAP = Measure(
     unit=Unit.SHARE,
     breach="A regression on the release leads to other conclusions than on the real data.",
     advice="Synthesize the target from all the columns that predict it.",
+    term="confidence interval overlap",
 )
 
 

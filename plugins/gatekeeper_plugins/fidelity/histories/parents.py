@@ -36,6 +36,7 @@ DIFFERENCE = Measure(
     "lower",
     breach="Children do not go with their parents as they do in the real data.",
     advice="Draw each parent’s children given that parent’s own columns.",
+    term="cross-table association difference",
 )
 LOST = Measure(
     "parents.association_lost",
@@ -46,6 +47,7 @@ LOST = Measure(
     "lower",
     breach=DIFFERENCE.breach,
     advice=DIFFERENCE.advice,
+    term="share of cross-table association lost",
 )
 
 

@@ -27,6 +27,7 @@ AUC = Measure(
     0.5,
     breach="A model can tell synthetic people from real ones by their histories.",
     advice="Model the named columns as sequences, given the person and their earlier events.",
+    term="person-level discriminator AUC",
 )
 
 

@@ -37,6 +37,7 @@ LAG = Measure(
     "lower",
     breach="A person’s values do not carry over from one event to the next as real ones do.",
     advice="Draw each event’s values given the same person’s previous event.",
+    term="difference in lag-1 autocorrelation",
 )
 TRANSITIONS = Measure(
     "sequences.transitions",
@@ -47,6 +48,7 @@ TRANSITIONS = Measure(
     "lower",
     breach="A person’s labels follow each other in other ways than in the real data.",
     advice=LAG.advice,
+    term="transition matrix distance",
 )
 
 

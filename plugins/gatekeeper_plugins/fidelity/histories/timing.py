@@ -27,6 +27,7 @@ CHILDREN = Measure(
     "lower",
     breach="Parents have more or fewer rows in the release than in the real data.",
     advice="Draw each parent’s number of children from a model of the real numbers.",
+    term="cardinality distance",
 )
 GAPS = Measure(
     "sequences.gaps",
@@ -37,6 +38,7 @@ GAPS = Measure(
     "lower",
     breach="Events follow each other at other intervals than in the real data.",
     advice="Draw each person’s dates as a sequence, not row by row.",
+    term="inter-event time distance",
 )
 BURSTINESS = Measure(
     "sequences.burstiness",
@@ -47,6 +49,7 @@ BURSTINESS = Measure(
     "lower",
     breach="Events are more regular, or more bunched, than in the real data.",
     advice=GAPS.advice,
+    term="difference in burstiness coefficient",
 )
 _DRAWN = 2  # tables
 _NO_GAPS = "Too few people have several dated events."

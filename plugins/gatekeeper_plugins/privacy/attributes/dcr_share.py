@@ -35,6 +35,7 @@ SHARE = Measure(
     unit=Unit.SHARE,
     breach="The release is closer to the people it was made from than to others.",
     advice=LOOSEN,
+    term="DCR share",
 )
 
 _MOST_PARTS = 20

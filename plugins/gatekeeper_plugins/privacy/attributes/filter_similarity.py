@@ -28,6 +28,7 @@ SCORE = Measure(
     unit=Unit.SHARE,
     breach="Far more synthetic rows look just like a real row than chance explains.",
     advice=LOOSEN,
+    term="filter similarity score",
 )
 
 

@@ -41,6 +41,7 @@ RISK = Measure(
     unit=Unit.SHARE,
     breach="The release tells more about the people it was made from than about others like them.",
     advice=LOOSEN,
+    term="attribute inference attack",
 )
 
 _DAYS_IN_YEAR = 365.25

@@ -20,6 +20,7 @@ RISK = Measure(
     unit=Unit.SHARE,
     breach="The release lets an attacker tell that two separate records are of one person.",
     advice=LOOSEN,
+    term="linkability attack",
 )
 
 

@@ -35,6 +35,7 @@ DCR_RATIO = Measure(
     range=(0.0, math.inf),
     breach=_TOO_CLOSE,
     advice=LOOSEN,
+    term="DCR ratio",
 )
 DEGREE = Measure(
     "anonymization.degree",
@@ -46,6 +47,7 @@ DEGREE = Measure(
     range=(0.0, math.inf),
     breach=_TOO_CLOSE,
     advice=LOOSEN,
+    term="Euclidean DCR ratio",
 )
 
 

@@ -34,6 +34,7 @@ RISK = Measure(
     unit=Unit.SHARE,
     breach="The release supplies descriptions that pick out single real people.",
     advice=LOOSEN,
+    term="singling-out attack",
 )
 
 

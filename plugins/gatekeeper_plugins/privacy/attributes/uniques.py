@@ -38,6 +38,7 @@ REPLICATED = Measure(
     unit=Unit.SHARE,
     breach="Someone who knows a person’s quasi-identifiers can often find one row that matches.",
     advice=_COARSEN,
+    term="replicated uniques",
 )
 DISCO = Measure(
     "attribute.disco",
@@ -49,6 +50,7 @@ DISCO = Measure(
     unit=Unit.SHARE,
     breach="Looking up a person’s quasi-identifiers in the release often reveals a true value.",
     advice=_COARSEN,
+    term="DiSCO",
 )
 
 

@@ -36,6 +36,7 @@ PEOPLE = Measure(
     breach="Rows of the release are copies of real people.",
     upheld="No copies of real people were found, beyond the look-alikes that chance gives.",
     advice="Make the release again with a synthesizer that does not hand out or edit real rows.",
+    term="near-duplicate test",
 )
 EXACT = Measure(
     "copies.exact",
@@ -47,6 +48,7 @@ EXACT = Measure(
     Unit.PEOPLE,
     breach="More real rows are in the release word for word than chance explains.",
     advice=PEOPLE.advice,
+    term="exact matches",
 )
 HELD_OUT = Measure(
     "copies.holdout",
@@ -58,6 +60,7 @@ HELD_OUT = Measure(
     Unit.PEOPLE,
     breach="Rows of the release are copies of people in the holdout, so its maker saw them too.",
     advice="Train on the source alone, with a synthesizer that does not hand out real rows.",
+    term="near-duplicate test on the holdout",
 )
 
 

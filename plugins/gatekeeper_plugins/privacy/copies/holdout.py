@@ -36,6 +36,7 @@ OVERLAP = Measure(
     unit=Unit.SHARE,
     breach="The holdout overlaps the source, so it cannot show what chance looks like.",
     advice="Set people aside with `gatekeeper split` before the synthesizer is trained.",
+    term="train–holdout overlap",
 )
 SHIFT = Measure(
     "holdout.shift",
@@ -46,6 +47,7 @@ SHIFT = Measure(
     unit=Unit.SHARE,
     breach="The holdout comes from another population, so it is no fair control.",
     advice=OVERLAP.advice,
+    term="distribution shift",
 )
 
 

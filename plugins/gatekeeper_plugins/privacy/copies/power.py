@@ -38,6 +38,7 @@ SMALLEST_LEAK = Measure(
     "copies. Finding none here shows little.",
     upheld="The search was sharp enough to find copies that were planted to test it.",
     advice="Check a release with more of the source’s columns or people, or with fewer rows.",
+    term="minimum detectable effect",
 )
 
 

@@ -34,6 +34,7 @@ CLOSELY_MATCHED = Measure(
     unit=Unit.SHARE,
     breach="Some kinds of people are matched more closely than chance explains.",
     advice="Pool rare labels and smooth extreme values before the synthesizer is trained.",
+    term="near matches",
 )
 
 

@@ -40,6 +40,7 @@ REPLAYED = Measure(
     unit=Unit.SHARE,
     breach="The release hands out values that belong to one real person each.",
     advice="Smooth or round rare numbers, and pool rare labels, before they are drawn.",
+    term="replicated unique values",
 )
 UNMATCHED = Measure(
     "labels.unmatched",
@@ -51,6 +52,7 @@ UNMATCHED = Measure(
     unit=Unit.SHARE,
     breach="The release uses labels that the source lacks, and a copy could hide behind them.",
     advice="Spell each label as the source does.",
+    term="unseen categories",
 )
 
 

@@ -43,6 +43,7 @@ COPIED = Measure(
     breach="Real people’s histories are in the release.",
     advice="Draw every history from a model. A new id, another parent, shifted dates, dropped "
     "visits or a little noise do not hide a real one.",
+    term="near-duplicate test on sequences",
 )
 SMALLEST_LEAK = Measure(
     "histories.smallest_leak",
@@ -54,6 +55,7 @@ SMALLEST_LEAK = Measure(
     breach="There are too few histories for the search to be sure of finding copies. Finding "
     "none here shows little.",
     advice="Check a release with more of the source’s people or columns.",
+    term="minimum detectable effect on sequences",
 )
 _KEPT = {
     BOTH: "Synthetic histories follow real people’s in both their timing and their values.",

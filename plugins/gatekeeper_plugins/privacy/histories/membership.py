@@ -30,6 +30,7 @@ FOUND = Measure(
     unit=Unit.SHARE,
     breach="The release’s histories give away who was in the real data.",
     advice="Make the synthesizer fit less closely, and never start a history from a real one.",
+    term="sequence membership inference, TPR at 1% FPR",
 )
 
 

@@ -52,6 +52,7 @@ IDENTIFIERS = Measure(
     Unit.PEOPLE,
     breach="The release holds identifiers of real people.",
     advice="Leave identifiers out, or number the rows afresh. Keep no link to a real record.",
+    term="direct identifier disclosure",
 )
 
 COMMON = 0.05  # where this share of people have a namesake, a name alone points at no one

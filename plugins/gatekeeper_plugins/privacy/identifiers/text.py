@@ -37,6 +37,7 @@ TEXT = Measure(
     Unit.PEOPLE,
     breach="The release repeats what was written about real people.",
     advice="Leave free text out, or write it without quoting any real record.",
+    term="free-text disclosure",
 )
 
 PHRASE = 4  # words

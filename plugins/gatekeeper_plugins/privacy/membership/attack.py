@@ -38,6 +38,7 @@ FOUND = Measure(
     breach="The release gives away who was in the real data.",
     upheld="The attacks that were tried could not tell who was in the real data.",
     advice="Make the synthesizer fit less closely: larger leaves, fewer epochs, or more noise.",
+    term="membership inference, TPR at 1% FPR",
 )
 AUC = Measure(
     "membership.auc",
@@ -47,6 +48,7 @@ AUC = Measure(
     "lower",
     breach="The release as a whole is closer to the people it was made from than to others.",
     advice=FOUND.advice,
+    term="membership inference AUC",
 )
 
 _ATTACKS = ("calibrated similarity", "gap", "distance", "density ratio")
