@@ -22,6 +22,15 @@ def commonest(real: Table, table: Table, name: str, keep: int) -> Ints:
     return ranks
 
 
+def quantile_edges(values: Floats, bins: int) -> Floats:
+    """The distinct edges of up to `bins` bins of about equal counts, both ends included.
+
+    NaN is left out, and without a number there is no edge.
+    """
+    known = _filled(values)
+    return np.unique(np.quantile(known, np.linspace(0, 1, bins + 1))) if len(known) else known
+
+
 def standardised(real: Table, table: Table, name: str) -> Floats:
     """Amounts in real standard deviations from the real mean; NaN for blanks and codes."""
     unit, centre, spread = _scale(real, name)
