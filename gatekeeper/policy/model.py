@@ -62,7 +62,7 @@ class Rule(PolicySection):
     judge: Judge = Judge.ESTIMATE
     columns: tuple[str, ...] = ()
     weight: float = Field(1.0, gt=0)  # its share of the false-alarm budget
-    waivable: bool = False
+    waivable: bool | Literal["inconclusive"] = False  # "inconclusive": a failure is not
     why: str = ""
 
     @model_validator(mode="after")
@@ -80,6 +80,12 @@ class Rule(PolicySection):
     @property
     def measures(self) -> list[str]:
         return [self.measure, *(b.unless.measure for b in self.bounds.values() if b.unless)]
+
+    @property
+    def waivable_outcomes(self) -> set[Outcome]:
+        if self.waivable == "inconclusive":
+            return {Outcome.INCONCLUSIVE}
+        return {Outcome.FAIL, Outcome.INCONCLUSIVE} if self.waivable else set()
 
     @property
     def spends_budget(self) -> bool:

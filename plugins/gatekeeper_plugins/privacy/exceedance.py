@@ -10,6 +10,7 @@ from gatekeeper.data.table import Floats, Ints, Mask
 
 # An honest model of the real table sits a little closer to it than unseen people do.
 TOLERANCE = 1.5
+DEFAULT_LEVEL = 0.001  # for a policy that shows a measure and has no rule on it
 _PLANTINGS = 9
 
 # For thresholds and a number of release rows: the mean and variance of the count at or above each.

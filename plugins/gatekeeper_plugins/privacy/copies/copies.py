@@ -20,10 +20,10 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.intervals import counted_people
 from gatekeeper_plugins.privacy.copies.diagnosis import diagnose
-from gatekeeper_plugins.privacy.copies.leaks import DEFAULT_LEVEL, Leak, find_leaks, plainest
+from gatekeeper_plugins.privacy.copies.leaks import Leak, find_leaks, plainest
 from gatekeeper_plugins.privacy.copies.pool import pool_of
 from gatekeeper_plugins.privacy.copies.risk import CLOSELY_MATCHED, how_close, who_bears_it
-from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
+from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, ExceedanceTest
 
 PEOPLE = Measure(
     "copies.people",

@@ -22,9 +22,8 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.intervals import Z95, wilson
 from gatekeeper_plugins.privacy.copies.cells import levels
-from gatekeeper_plugins.privacy.copies.leaks import DEFAULT_LEVEL
 from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of
-from gatekeeper_plugins.privacy.exceedance import TOLERANCE, ExceedanceTest
+from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, TOLERANCE, ExceedanceTest
 from gatekeeper_plugins.privacy.margins import Tail
 
 OVERLAP = Measure(

@@ -13,7 +13,6 @@ from gatekeeper_plugins.privacy.copies.pool import pool_of
 from gatekeeper_plugins.privacy.copies.versions import versions
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
 
-DEFAULT_LEVEL = 0.005  # for a policy that shows these measures and has no rule on them
 _CROWDED = 100_000  # rows, among which chance gives gaps as large as a copy's
 
 

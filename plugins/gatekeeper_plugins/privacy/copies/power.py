@@ -17,12 +17,12 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper_plugins.privacy.copies.copies import PEOPLE
-from gatekeeper_plugins.privacy.copies.leaks import DEFAULT_LEVEL, scans
+from gatekeeper_plugins.privacy.copies.leaks import scans
 from gatekeeper_plugins.privacy.copies.matching import matches
 from gatekeeper_plugins.privacy.copies.pool import TOO_FEW_PEOPLE, pool_of
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
 from gatekeeper_plugins.privacy.copies.versions import versions
-from gatekeeper_plugins.privacy.exceedance import smallest_found
+from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, smallest_found
 
 FEWEST_PEOPLE = 30
 _TENTH = 0.1

@@ -2,5 +2,6 @@
 
 from gatekeeper.plugin import Metric
 from gatekeeper_plugins.privacy.membership.attack import Membership
+from gatekeeper_plugins.privacy.membership.earlier import EarlierReleases
 
-METRICS: list[type[Metric]] = [Membership]
+METRICS: list[type[Metric]] = [Membership, EarlierReleases]

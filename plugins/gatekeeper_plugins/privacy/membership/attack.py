@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gatekeeper.plugin import (
+    Estimate,
     Finding,
     Floats,
     Group,
@@ -51,8 +52,6 @@ AUC = Measure(
     term="membership inference AUC",
 )
 
-_ATTACKS = ("calibrated similarity", "gap", "distance", "density ratio")
-
 
 class Membership(TableMetric):
     """Scores every person of the source and the holdout by several attacks. Each half of them is
@@ -62,20 +61,23 @@ class Membership(TableMetric):
     measures = (FOUND, AUC)
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
-        if study.holdout is None:
-            raise UnmeasurableError(Lack.HOLDOUT, "A membership attack needs a holdout.")
-        pool = pool_of(study)
-        member = pool.members
-        if min(member.sum(), (~member).sum()) < FEWEST_OUTSIDERS:
-            need = f"at least {FEWEST_OUTSIDERS} people in the holdout, and as many in the source"
-            raise UnmeasurableError(Lack.HOLDOUT, f"A membership attack needs {need}.")
-        views = [matches(pool, release) for release in versions(study)]
-        attacks = np.column_stack([score for view in views for score in _attacks(view)])
-        score, chosen = strongest(member, attacks, study.rng("halves"))
-        names = [*_ATTACKS * (attacks.shape[1] // len(_ATTACKS)), "classifier"]
-        note = f"Strongest attack: {' and '.join(dict.fromkeys(names[c] for c in chosen))}."
-        yield Measurement(FOUND, members_found(member, score), note=note)
-        yield Measurement(AUC, membership_auc(member, score), note=note)
+        found, auc = attack(study)
+        yield Measurement(FOUND, found)
+        yield Measurement(AUC, auc)
+
+
+def attack(study: TableStudy) -> tuple[Estimate, Estimate]:
+    if study.holdout is None:
+        raise UnmeasurableError(Lack.HOLDOUT, "A membership attack needs a holdout.")
+    pool = pool_of(study)
+    member = pool.members
+    if min(member.sum(), (~member).sum()) < FEWEST_OUTSIDERS:
+        need = f"at least {FEWEST_OUTSIDERS} people in the holdout, and as many in the source"
+        raise UnmeasurableError(Lack.HOLDOUT, f"A membership attack needs {need}.")
+    views = [matches(pool, release) for release in versions(study)]
+    attacks = np.column_stack([score for view in views for score in _attacks(view)])
+    score, _ = strongest(member, attacks, study.rng("halves"))
+    return members_found(member, score), membership_auc(member, score)
 
 
 def _attacks(view: Matches) -> Iterator[Floats]:
