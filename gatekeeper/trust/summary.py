@@ -5,13 +5,13 @@ from datetime import datetime
 
 from gatekeeper.model.record import Record
 from gatekeeper.model.verdict import Outcome
-from gatekeeper.trust.clearance import Clearance
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import label
 from gatekeeper.trust.ledger.entries import Entry, Event, Kind
 from gatekeeper.trust.ledger.releases import release_id
 from gatekeeper.trust.pdf.documents import rejects, stamped_time
 from gatekeeper.trust.pdf.signatures import Signature
+from gatekeeper.trust.release_certificate import ReleaseCertificate
 from gatekeeper.trust.status import Status
 from gatekeeper.trust.verifying import Verified
 
@@ -72,9 +72,9 @@ def _release(verified: Verified) -> Facts:
             yield name.capitalize(), str(value)
 
 
-def _grounds(record: Record | Clearance) -> Facts:
+def _grounds(record: Record | ReleaseCertificate) -> Facts:
     yield "Verdict", f"{record.verdict} under the policy '{record.policy.name}'"
-    if isinstance(record, Clearance):
+    if isinstance(record, ReleaseCertificate):
         yield from (("Waived", rule) for rule in record.waived)
         return
     yield from (("Loosened", change) for change in record.policy.loosened)
@@ -86,7 +86,7 @@ def _grounds(record: Record | Clearance) -> Facts:
 def _signers(verified: Verified) -> Facts:
     document, store = verified.document, verified.store
     yield "Signed by", _signed(document.custodian, store)
-    if isinstance(document.record, Clearance):
+    if isinstance(document.record, ReleaseCertificate):
         for each in document.record.approvals:
             signer = f"{each.name} [{each.fingerprint[:16]}]"
             yield "Approved", f"{each.role}: {signer}, {when(each.time)}"

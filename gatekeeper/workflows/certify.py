@@ -9,14 +9,14 @@ from gatekeeper.report.formats.pdf import render_pdf
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new, staged
 from gatekeeper.trust.approvals.countersigning import bring_home, countersign
-from gatekeeper.trust.clearance import Approval, Clearance, PolicyName
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.x509 import fingerprint, holder
 from gatekeeper.trust.ledger.chain import append
 from gatekeeper.trust.ledger.entries import Kind, event_about
 from gatekeeper.trust.pdf.documents import Authentic
-from gatekeeper.trust.pdf.signing import certify_pdf, field_size
+from gatekeeper.trust.pdf.signing import field_size, sign_as_custodian
+from gatekeeper.trust.release_certificate import Approval, PolicyName, ReleaseCertificate
 from gatekeeper.trust.status import Status
 from gatekeeper.trust.summary import when
 from gatekeeper.trust.verifying import Verified
@@ -50,14 +50,14 @@ def certify(verified: Verified, path: Path, templates: Path | None = None) -> No
     key = signing_key(home)
     clearance = _clearance(document, record, key)
     page = render_pdf(clearance, "certificate.html", templates, attachment=as_json(clearance))
-    signed = certify_pdf(page.pdf, key, {})
+    signed = sign_as_custodian(page.pdf, key, {})
     with staged(path) as draft:
         draft.write_bytes(signed.pdf)
         digests = {"dossier": document.dossier, "signature": signed.digest}
         append(home, key, event_about(clearance, Kind.CERTIFICATE, **digests))
 
 
-def _clearance(document: Authentic, record: Record, key: SigningKey) -> Clearance:
+def _clearance(document: Authentic, record: Record, key: SigningKey) -> ReleaseCertificate:
     policy = record.policy
     assert record.release is not None
     approvals = tuple(
@@ -69,7 +69,7 @@ def _clearance(document: Authentic, record: Record, key: SigningKey) -> Clearanc
         )
         for signature in document.countersignatures
     )
-    return Clearance(
+    return ReleaseCertificate(
         created=now(),
         checked=record.created,
         release=record.release,

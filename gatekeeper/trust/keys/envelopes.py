@@ -17,7 +17,7 @@ from gatekeeper.trust.keys.x509 import Chain, from_pem, to_pem
 from gatekeeper.trust.storage import Content, parse
 
 
-class Sealed(Stored):
+class SignedFile(Stored):
     """A signed file that people can read, and that survives a change of spacing or line ends."""
 
     format: Literal[1] = 1
@@ -40,26 +40,26 @@ def is_signed_by(certificate: Certificate, kind: str, text: str, signature: str)
     return signature == bytes.fromhex(signature).hex()  # one spelling, so that any edit shows
 
 
-def seal(key: SigningKey, kind: str, content: Stored) -> str:
+def sign_envelope(key: SigningKey, kind: str, content: Stored) -> str:
     fields = content.model_dump(mode="json", exclude_none=True)
-    sealed = Sealed(
+    file = SignedFile(
         kind=kind,
         content=fields,
         certificates=[to_pem(each) for each in key.chain],
         signature=sign(key, kind, _canonical(fields)),
     )
-    return sealed.model_dump_json(indent=2) + "\n"
+    return file.model_dump_json(indent=2) + "\n"
 
 
-def unseal(path: Path, kind: str, model: type[Content]) -> tuple[Content, Chain]:
+def open_envelope(path: Path, kind: str, model: type[Content]) -> tuple[Content, Chain]:
     """The content and who signed it. Whether they may is for the caller to ask."""
-    sealed = parse(Sealed, path.read_bytes(), path)
-    if sealed.kind != kind:
+    file = parse(SignedFile, path.read_bytes(), path)
+    if file.kind != kind:
         raise UntrustedError(f"{path}: is no {kind}.")
-    text = _canonical(sealed.content)
+    text = _canonical(file.content)
     try:
-        chain = [from_pem(pem) for pem in sealed.certificates]
-        intact = is_signed_by(chain[0], kind, text, sealed.signature)
+        chain = [from_pem(pem) for pem in file.certificates]
+        intact = is_signed_by(chain[0], kind, text, file.signature)
     except (ValueError, IndexError):
         intact = False
     if not intact:
@@ -73,3 +73,6 @@ def _canonical(fields: dict[str, Any]) -> str:
 
 def _message(kind: str, text: str) -> bytes:
     return bytes(Envelope(text.encode(), f"gatekeeper/{kind}", {}).pae())
+
+
+seal, unseal = sign_envelope, open_envelope

@@ -10,11 +10,11 @@ from pathlib import Path
 from gatekeeper.errors import UntrustedError
 from gatekeeper.model.record import ATTESTATION, REPORT, RESULT, Record, Stored
 from gatekeeper.trust.attestation import attests
-from gatekeeper.trust.clearance import Clearance
 from gatekeeper.trust.keys.trust_store import TIMESTAMPS, TrustStore
 from gatekeeper.trust.keys.x509 import Chain, from_pem, key_id, label, path_to, stamps_time
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.pdf.signatures import Signature, read_signed
+from gatekeeper.trust.release_certificate import ReleaseCertificate
 from gatekeeper.trust.storage import parse
 
 APPROVED, REJECTED = "Approved", "Rejected"  # a countersignature's reason starts with one
@@ -31,14 +31,14 @@ class Authentic:
     path: Path  # of the PDF
     pdf: bytes
     attachment: bytes
-    record: Record | Clearance
+    record: Record | ReleaseCertificate
     custodian: Signature
     countersignatures: Sequence[Signature]
 
     @property
     def dossier(self) -> str:
         """The SHA-256 of the result, which countersignatures leave as it is."""
-        if isinstance(self.record, Clearance):
+        if isinstance(self.record, ReleaseCertificate):
             return self.record.dossier
         return hashlib.sha256(self.attachment).hexdigest()
 
@@ -112,9 +112,9 @@ def _times(
     return stamped or signature.time, stamped or next(entered, None)
 
 
-def _record(attachment: bytes, where: Path) -> Record | Clearance:
+def _record(attachment: bytes, where: Path) -> Record | ReleaseCertificate:
     if parse(_Kind, attachment, where).kind == "certificate":
-        return parse(Clearance, attachment, where)
+        return parse(ReleaseCertificate, attachment, where)
     return parse(Record, attachment, where)
 
 

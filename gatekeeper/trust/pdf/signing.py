@@ -32,7 +32,7 @@ class SignedPdf:
     digest: str  # of the bytes that the newest signature covers
 
 
-def certify_pdf(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) -> SignedPdf:
+def sign_as_custodian(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) -> SignedPdf:
     """After this, all that the PDF allows is a signature in each role's field."""
     writer = IncrementalPdfFileWriter.from_reader(Reader(pdf))
     for role, box in roles.items():
@@ -118,3 +118,6 @@ def _signer(key: SigningKey) -> signers.SimpleSigner:
     private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
     store = SimpleCertificateStore.from_certs(issuers)  # type: ignore[no-untyped-call]
     return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store)
+
+
+certify_pdf = sign_as_custodian
