@@ -12,6 +12,7 @@ _JUDGING = {
     Judge.EVIDENCE: "The whole 95% interval must be beyond a bound to breach it.",
     Judge.ASSURANCE: "The whole 95% interval must be within the bounds to pass.",
 }
+_WAIVING = {False: "", True: "May be waived.", "inconclusive": "May be waived unless it fails."}
 
 
 def describe_bound(bound: Bound, measure: Measure, measures: Mapping[str, Measure]) -> str:
@@ -51,7 +52,7 @@ def explain(policy: Policy, measures: Mapping[str, Measure]) -> Iterator[str]:
             measure.meaning,
             describe_rule(rule, measures),
             rule.why,
-            "May be waived." if rule.waivable else "",
+            _WAIVING[rule.waivable],
         )
         yield "\n  ".join(filter(None, lines))
 

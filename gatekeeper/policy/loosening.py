@@ -17,7 +17,7 @@ def loosenings(policy: Policy, parent: Policy) -> Iterator[str]:
             yield f"Drops the rule '{name}' {origin}."
         elif _is_looser(after, before) or _is_starved(policy, after, parent, before):
             yield f"Loosens the rule '{name}' {origin}."
-        elif after.waivable and not before.waivable:
+        elif after.waivable_outcomes > before.waivable_outcomes:
             yield f"Lets the rule '{name}' {origin} be waived."
     if parent.without_holdout == "inconclusive" != policy.without_holdout:
         yield f"Drops the need for a holdout {origin}."

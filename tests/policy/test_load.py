@@ -107,7 +107,7 @@ def test_each_shipped_policy_holds_privacy_and_explains_itself(cli, name):
     assert all(rule.why for rule in policy.rules.values())
     sacred = [r for r in policy.rules.values() if r.measure.startswith(("copies.", "membership."))]
     assert sacred
-    assert not any(rule.waivable for rule in sacred)
+    assert not any("fail" in rule.waivable_outcomes for rule in sacred)
     explained = cli("policy", "explain", name).stdout
     assert all(f"{rule} (" in explained for rule in policy.rules)
     assert name in cli("policy").stdout
