@@ -1,13 +1,34 @@
 """Options that several commands share."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-EXISTING = click.Path(exists=True, path_type=Path)
-EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-NEW = click.Path(path_type=Path)
-TABLES = EXISTING  # real data, a release or a holdout
+from gatekeeper.data.io.locations import DatabaseUrl, is_url, located
+
+
+class LocalPath(click.Path):
+    """Refuses a URL, whose password would else be printed, or become a folder's name."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and is_url(value):
+            self.fail("Give a path here, not a URL.", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+class PathOrUrl(click.Path):
+    """Gives a `Location`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        place = located(value)
+        return place if isinstance(place, DatabaseUrl) else super().convert(place, param, ctx)
+
+
+EXISTING = LocalPath(exists=True, path_type=Path)
+EXISTING_FILE = LocalPath(exists=True, dir_okay=False, path_type=Path)
+NEW = LocalPath(path_type=Path)
+TABLES = PathOrUrl(exists=True, path_type=Path)  # real data, a release or a holdout
 READING = ("schema", "sheet", "encoding", "target")
 
 holdout = click.option("--holdout", type=TABLES, help="Real people whom the synthesizer never saw.")

@@ -176,7 +176,7 @@ def _extras(sheet: Sheet, matched: set[str]) -> "dict[str, pd.Series[str]]":
 
 def _unreadable(table: Table, real: Table) -> list[str]:
     def share(of: Table, name: str) -> float:
-        return len(of.misfits.get(name, ())) / len(of)
+        return len(of.misfits.get(name, ())) / max(len(of), 1)
 
     found = [
         f"the many cells of '{name}' that do not fit its type"
@@ -187,6 +187,8 @@ def _unreadable(table: Table, real: Table) -> list[str]:
     in_row = np.zeros(len(table))
     for cells in table.misfits.values():
         in_row[cells.index[cells.str.contains(r"\d")]] += 1
-    if not found and in_row.max() > max(FEW_MISFITS, MOST_MISFITS_IN_ROW * len(table.numeric)):
+    if not found and in_row.max(initial=0) > max(
+        FEW_MISFITS, MOST_MISFITS_IN_ROW * len(table.numeric)
+    ):
         found.append("the rows in which most cells do not fit their type")
     return found

@@ -7,12 +7,24 @@ from gatekeeper.data.inference.cells.text import fold
 
 _PEOPLE = "patient|pat|pt|u?subj|subject|person|participant|respondent|member|client|customer|user"
 _RECORDS = "record|rec|case|row|serial|study|sample|visit|encounter|account|hospital|nhs|insurance"
+_THINGS = "item|site|ward|unit|clinic|centre|center|provider|doctor|drug|test|stay|hadm|spec|order"
 _NUMBER = "id|no|nr|nbr|num|number|key|ref|uuid"
 _PERSON = rf"(?:{_PEOPLE}|nhs|medicalrecord)(?:{_NUMBER}|code)|patient|subject|person|p?id|mrn"
 _CONTACT = (
-    r"(?:first|last|sur|fore|given|family|full|maiden|patient)name|e?mail(?:address)?"
+    r"(?:full|patient)name|e?mail(?:address)?"
     r"|(?:tele|home|cell)?(?:phone|mobile)(?:no|number)?|(?:home|street)?address|ssn|passport(?:no|number)?"
 )
+_WHOSE = "(?:patient|pat|pt|person)?"
+_GIVEN_NAME = (
+    rf"{_WHOSE}(?:(?:first|given|middle|fore|christian|f)names?|name(?:first|given|middle))"
+    r"|first|given|middle|vorname|pr[eé]nom|voornaam|förnamn|fornavn|imi[eę]|имя"
+)
+_SURNAME = (
+    rf"{_WHOSE}(?:(?:last|sur|family|maiden|l)name|name(?:last|family|maiden))|last|maiden"
+    r"|nachname|familienname|nomdefamille|apellidos?|cognome|achternaam|efternamn|nazwisko|фамилия"
+)
+_POSTCODE = r"(?:^| )(?:post(?:al)? ?code|zip ?(?:code|\d)?|plz|postleitzahl|eircode|code postal)$"
+_VOCABULARY = "icd|snomed|loinc|rxnorm|rxcui|ndc|cpt|drg|fips|npi"
 
 
 def compact(name: str) -> str:
@@ -54,7 +66,7 @@ def names_a_person(name: str) -> bool:
 
 
 def names_a_contact(name: str) -> bool:
-    return re.fullmatch(_CONTACT, compact(name)) is not None
+    return re.fullmatch(_CONTACT, compact(name)) is not None or names_part_of_a_name(name)
 
 
 def names_an_identifier(name: str) -> bool:
@@ -74,7 +86,29 @@ def names_a_number(name: str) -> bool:
 
 
 def names_part_of_a_name(name: str) -> bool:
-    return re.search(r"(?:first|last|sur|fore|given|family)name$", compact(name)) is not None
+    pattern = rf"{_GIVEN_NAME}|{_SURNAME}|.*(?:first|last|sur|fore|given|family)name"
+    return re.fullmatch(pattern, compact(name)) is not None
+
+
+def names_a_given_name(name: str) -> bool:
+    return re.fullmatch(rf"{_GIVEN_NAME}|.*(?:first|fore|given)name", compact(name)) is not None
+
+
+def names_a_postcode(name: str) -> bool:
+    return re.search(_POSTCODE, " ".join(words(name))) is not None
+
+
+def names_a_concept(name: str) -> bool:
+    """An entry in a vocabulary, which describes a record and never names one."""
+    pattern = rf"(?:concept ?id(?: \d)?|(?:^| )(?:{_VOCABULARY}) ?\d*(?: code)?)$"
+    return re.search(pattern, " ".join(words(name))) is not None
+
+
+def names_a_label(name: str) -> bool:
+    """Whether whole numbers under this name are codes or keys, and no amounts."""
+    is_key = re.search(r"(?:^| )(?:id|uuid|guid|key)$|code$", " ".join(words(name)))
+    is_joined = re.fullmatch(rf"(?:{_PEOPLE}|{_RECORDS}|{_THINGS})id", compact(name))
+    return bool(is_key or is_joined) or names_a_postcode(name) or names_a_concept(name)
 
 
 def names_a_counter(name: str) -> bool:

@@ -29,6 +29,9 @@ class Form:
     blanks: frozenset[str] = frozenset()  # the words that it writes for a blank
     aliases: tuple[tuple[str, str], ...] = ()  # the code behind each value label
     numerals: bool = False  # whether its labels are all plain numbers
+    words: Mapping[float, str] = field(default_factory=dict, hash=False)  # results, by their code
+    unit: str = ""  # such as "mg", "$" or "hours"
+    scale: float = 1  # the value of one `unit`: times of day and durations are held in seconds
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,15 @@ class Column:
     @property
     def is_categorical(self) -> bool:
         return self.type in (ColumnType.CATEGORY, ColumnType.BOOLEAN)
+
+    @property
+    def numeric_codes(self) -> tuple[float, ...]:
+        """The codes that the source writes as numbers. The others stand for worded results."""
+        return tuple(code for code in self.codes if code not in self.form.words)
+
+    def code_label(self, code: float) -> str:
+        """A worded result is a real value, to be shown only where a label could be."""
+        return self.form.words.get(code) or f"code {code:.10g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,8 +1,10 @@
 """Tell a file's format by its first bytes, whatever its name says, and read it."""
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import PurePath
+from urllib.parse import unquote
 
 from gatekeeper.data.io import archives
 from gatekeeper.data.io.delimited import read_delimited
@@ -27,11 +29,16 @@ _STATISTICAL = {
 }
 
 
+def file_stem(table: str) -> str:
+    """A name for a table's file. A database's names may hold anything, such as `../x`."""
+    return re.sub(r'^[.~]|[\x00-\x1f/\\:*?"<>|%]', lambda mark: f"%{ord(mark[0]):02X}", table)
+
+
 def table_name(file: str) -> str:
     """`visits` for visits.csv.gz."""
     path = PurePath(file)
     path = path.with_suffix("") if path.suffix.lower() in COMPRESSED else path
-    return path.stem if path.suffix.lower() in (*TABLES, ".txt", ".dat") else path.name
+    return unquote(path.stem if path.suffix.lower() in (*TABLES, ".txt", ".dat") else path.name)
 
 
 def is_table(file: str) -> bool:

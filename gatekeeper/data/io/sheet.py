@@ -41,9 +41,11 @@ class Sheet:
             if _name(header) or not cells.empty.all()
         ]
         empty = empty_rows([cells for _, cells in kept])
-        if empty.all():
-            raise InputError(f"{place}: has no rows of data. Check that the export finished.")
-        if len(kept) == 1:  # where an empty row is the only way to write a blank
+        if not kept:
+            raise InputError(f"{place}: is empty. Check that the export finished.")
+        if (
+            len(kept) == 1 and not empty.all()
+        ):  # where an empty row is the only way to write a blank
             empty[: np.flatnonzero(~empty)[-1]] = False
         named: dict[str, Cells] = {}
         for position, (header, cells) in enumerate(kept):

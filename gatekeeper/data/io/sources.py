@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from gatekeeper.data.io.frames import FrameDigests, flattened, read_frame
 from gatekeeper.data.io.hidden_content import litter_text
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import paired
+from gatekeeper.data.schema import TableSchema
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import FileDigest
 
@@ -29,10 +30,20 @@ class Sheets:
     sheets: dict[str, Sheet]
     files: Sequence[FileDigest]
     unread: tuple[str, ...] = ()
+    keys: Mapping[str, TableSchema] = field(default_factory=dict)  # that a database declares
 
 
-def read_sheets(source: Source, sheet: str | None, wanted: Wanted, what: str) -> Sheets:
+def read_sheets(
+    source: Source, sheet: str | None, wanted: Wanted, what: str, encoding: str | None = None
+) -> Sheets:
     """With nothing `wanted`, every table is read. Messages call a DataFrame `what`."""
+    read = _read(source, sheet, wanted, what)
+    if not any(map(len, read.sheets.values())):
+        raise InputError(f"{read.place}: has no rows of data. Check that the export finished.")
+    return read
+
+
+def _read(source: Source, sheet: str | None, wanted: Wanted, what: str) -> Sheets:
     if isinstance(source, pd.DataFrame):
         name = _sole_name("table", wanted, what)
         frame = flattened(source)

@@ -16,6 +16,7 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.inference.cells.precision import numerals
 from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, Cells
 from gatekeeper.data.inference.cells.text import TEXT, Texts, patched, texts, whole
+from gatekeeper.data.io.detect import file_stem
 from gatekeeper.data.io.frames import cells_of
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.table import Column, Floats, Table
@@ -58,7 +59,7 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
     with staged(path) as draft:
         draft.mkdir()
         for name, table in dataset.tables.items():
-            file = Path(f"{name}.csv").name
+            file = f"{file_stem(name)}.csv"
             (draft / file).write_bytes(_frame_bytes(to_frame(table), file))
 
 
