@@ -101,3 +101,27 @@ class Timelines(Exhibit):
 
     axis: str
     people: Sequence[Floats]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ForestPlot(Exhibit):
+    """Each term of a fitted model on each side, with its interval and, as `out_of`, its people."""
+
+    axis: str
+    is_ratio: bool  # drawn on a log scale, with no effect at 1
+    terms: Mapping[str, Mapping[Side, Estimate]]
+
+
+@dataclass(frozen=True, repr=False)
+class FollowUp:
+    """How long each row was followed, and whether that ended in the event."""
+
+    time: Floats
+    event: Mask
+    person: Ints
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SurvivalCurves(Exhibit):
+    axis: str
+    groups: Mapping[str, Mapping[Side, FollowUp]]

@@ -106,6 +106,7 @@ class Unavailable:
     lack: Lack
     reason: str  # a sentence for page one
     table: str | None = None
+    part: str | None = None  # where only some parts are lacking, what their names begin with
 
 
 class UnmeasurableError(Exception):
