@@ -39,6 +39,7 @@ class Exhibit:
     group: Group
     about: str = ""  # the measure that it illustrates, beside which it is shown
     table: str | None = None  # the engine fills it in for a table metric
+    metric: str = ""  # the engine fills it in
 
     @staticmethod
     def kinds() -> list[type[Exhibit]]:

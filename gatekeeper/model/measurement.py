@@ -45,6 +45,7 @@ class Measure:
     upheld: str = ""  # what it means when a rule on it passes; page one tells the first few
     advice: str = ""  # what the maker of the release can change
     term: str = ""  # what a statistician calls it, such as "discriminator AUC"
+    impersonal: bool = False  # it says nothing of any real person, so it is shown without noise
 
     def badness(self, estimate: Estimate) -> float:
         if isinstance(self.better, str):
@@ -80,6 +81,9 @@ class Measurement:
     note: str = ""  # a caveat on the method, such as a sample's size; no real value or count
     diagnosis: Diagnosis | None = None  # shown only where a rule is breached
     table: str | None = None  # the engine fills it in for a table metric
+    # `estimate` is the worst part, chosen and scored on different people so that noise does not
+    # inflate it. A rule that names no columns then judges it in place of the parts.
+    cross_fitted: bool = False
 
     @classmethod
     def of_parts(
