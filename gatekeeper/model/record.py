@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from gatekeeper.model.guarantee import Guarantee, PrivacySpent
 from gatekeeper.model.verdict import Group, Outcome, Verdict
 
 # The files of a dossier.
@@ -53,6 +54,34 @@ class RuleRecord(Stored):
     finding: str  # in plain words
 
 
+class AnalysisRecord(Stored):
+    """How one declared analysis came out. It holds no statistic, so recipients may see it."""
+
+    name: str
+    description: str  # such as "Cox model of status over futime, on age + male"
+    outcome: Outcome  # not applicable where the policy has no rule on analyses
+    differing: tuple[str, ...] = ()  # the terms whose answer is another in the release
+
+
+class Objection(Stored):
+    """What the ledger holds against a release. It fails the release under every policy."""
+
+    id: Literal["known-real", "withdrawn", "rejected", "earlier-failure"]  # as a rule's
+    title: str
+    finding: str  # with no number of the data and no typed reason, so a vendor may read it
+    advice: str  # for the custodian
+
+
+class PastEvent(Stored):
+    """An earlier entry of the ledger about this release, or one with mostly the same rows."""
+
+    entry: int
+    time: datetime
+    kind: str
+    summary: str  # such as "Failed on privacy (copies) under 'standard'"
+    adverse: bool  # a failure, rejection, withdrawal or correction, which a reader must see
+
+
 class Custody(Stored):
     """What the signer's home adds to a result before it is signed."""
 
@@ -74,6 +103,13 @@ class Record(Stored):
     particulars: Particulars = Particulars()
     policy: PolicyRecord
     rules: tuple[RuleRecord, ...] = ()
+    analyses: tuple[AnalysisRecord, ...] = ()
+    history: tuple[PastEvent, ...] = ()  # oldest first
+    objections: tuple[Objection, ...] = ()  # each is among the rules too
+    alongside: tuple[ReleaseRecord, ...] = ()  # the earlier releases that were attacked with it
+    missing_releases: int = 0  # earlier releases that could not be found
+    guarantee: Guarantee | None = None  # of these very bytes
+    privacy_spent: PrivacySpent | None = None  # on these people, over all runs
     versions: dict[str, str] = {}
     custody: Custody | None = None
 

@@ -42,7 +42,8 @@ class Result:
 
     @property
     def outcomes(self) -> Mapping[str, Outcome]:
-        return {ruling.id: ruling.outcome for ruling in self.decision.rulings}
+        objected = {objection.id: Outcome.FAIL for objection in self.decision.objections}
+        return {ruling.id: ruling.outcome for ruling in self.decision.rulings} | objected
 
     @property
     def measurements(self) -> Mapping[str, Measurement]:

@@ -12,6 +12,8 @@ import numpy as np
 if TYPE_CHECKING:
     from gatekeeper.data.dataset import Dataset
     from gatekeeper.data.table import Table
+    from gatekeeper.model.guarantee import Guarantee, PrivacySpent
+    from gatekeeper.model.record import PastEvent
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,9 @@ class Evidence:
     reviews: tuple[ReaderAnswers, ...] = ()
     earlier_releases: tuple[Dataset, ...] = ()  # of the same people, typed like the source
     missing_releases: int = 0  # earlier releases that the ledger knows of, and that were not found
+    history: tuple[PastEvent, ...] = ()
+    guarantee: Guarantee | None = None  # of these very bytes
+    privacy_spent: PrivacySpent | None = None  # on these people, over all runs
 
 
 def seeded(seed: int, *purpose: str) -> np.random.Generator:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from gatekeeper.model.measurement import Estimate, Lack, Measure, Measurement, Unavailable
+from gatekeeper.model.record import Objection
 from gatekeeper.model.verdict import Outcome, Verdict
 from gatekeeper.policy.bounds import Position, against_bound
 from gatekeeper.policy.model import Bound, Judge, Policy, Rule, Unless
@@ -51,12 +52,18 @@ class Ruling:
 class Decision:
     rulings: tuple[Ruling, ...]
     unexamined: tuple[str, ...] = ()  # parts of the release that nothing has looked at
+    objections: tuple[Objection, ...] = ()  # what the ledger holds against it
 
     @property
     def verdict(self) -> Verdict:
-        # No policy and no waiver can pass a file of which a part went unexamined.
+        # No policy can pass a file with an unexamined part, or one that the ledger objects to.
         unexamined = [Outcome.INCONCLUSIVE] if self.unexamined else []
-        return Verdict.of([*(ruling.outcome for ruling in self.rulings), *unexamined])
+        objected = [Outcome.FAIL] if self.objections else []
+        return Verdict.of([*(ruling.outcome for ruling in self.rulings), *unexamined, *objected])
+
+    @property
+    def waived(self) -> list[str]:
+        return [ruling.id for ruling in self.rulings if ruling.waiver]
 
     def last_day(self, chosen: date | None) -> date | None:
         """A clearance does not outlive a waiver that it rests on."""
@@ -181,7 +188,6 @@ def _columns_not_measured(
 
 
 def _waived(ruling: Ruling, waiver: Waiver | None) -> Ruling:
-    stops_release = ruling.outcome in (Outcome.FAIL, Outcome.INCONCLUSIVE)
-    if waiver and ruling.rule.waivable and stops_release:
+    if waiver and ruling.outcome in ruling.rule.waivable_outcomes:
         return replace(ruling, outcome=Outcome.WAIVED, waiver=waiver)
     return ruling

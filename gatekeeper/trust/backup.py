@@ -10,11 +10,12 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from gatekeeper.errors import InputError
-from gatekeeper.system.files import write_new
+from gatekeeper.system.files import replace_file, write_new
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger.chain import Ledger
-from gatekeeper.trust.storage import FORMAT, replace_file, require_known_format
+from gatekeeper.trust.storage import require_known_format
 
+FORMAT = 1
 TITLE = b"Gatekeeper backup, format "
 SALT, NONCE = 16, 12  # bytes
 SHORTEST_PASSPHRASE = 8
@@ -55,7 +56,7 @@ def _decrypted(path: Path, passphrase: str) -> bytes:
     version = title.removeprefix(TITLE)
     if not (title.startswith(TITLE) and version.isdigit()):
         raise InputError(f"{path}: is no backup of Gatekeeper's.")
-    require_known_format(int(version), path)
+    require_known_format(int(version), FORMAT, path)
     salt, nonce, sealed = body[:SALT], body[SALT : SALT + NONCE], body[SALT + NONCE :]
     try:
         return _cipher(passphrase, salt).decrypt(nonce, sealed, title)

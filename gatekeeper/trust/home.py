@@ -5,6 +5,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -15,9 +16,12 @@ from pydantic import Field
 
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import Stored
-from gatekeeper.trust.storage import parse, replace_file
+from gatekeeper.system.files import replace_file
+from gatekeeper.trust.storage import parse
 
 PATIENCE = 120  # seconds to wait for another process
+
+_held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 
 class Grant(Stored):
@@ -85,12 +89,25 @@ class Home:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """One writer at a time. SQLite's lock works on every system, and dies with its process."""
+        """One writer at a time, who may lock again while holding it.
+
+        SQLite's lock works on every system, and dies with its process.
+        """
+        file = self.folder / "lock"
+        if file in _held.get():
+            yield
+            return
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with database(self.folder / "lock") as lock:
+        if file.is_file() and file.stat().st_size:
+            os.truncate(file, 0)  # nothing is ever written to it, and SQLite would refuse junk
+        with database(file) as lock:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN IMMEDIATE")
-            yield
+            token = _held.set((*_held.get(), file))
+            try:
+                yield
+            finally:
+                _held.reset(token)
 
 
 @contextmanager

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
-from gatekeeper.model.record import Record, Stored
-from gatekeeper.model.verdict import ExitCode, Verdict
+from gatekeeper.model.record import Objection, Record, Stored
+from gatekeeper.model.verdict import ExitCode, Outcome, Verdict
 from gatekeeper.system.clock import now
-from gatekeeper.trust.clearance import Clearance
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.entries import Kind
+from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.releases import release_id
+from gatekeeper.trust.release_certificate import ReleaseCertificate
 
 
 class Status(StrEnum):
@@ -45,45 +46,84 @@ class Withdrawals(Stored):
     dossiers: dict[str, datetime]  # rejected, by the SHA-256 of their result
 
 
+def status_of(
+    record: Record | ReleaseCertificate,
+    ledger: Ledger,
+    *,
+    missing: Collection[str],
+    rejected: bool = False,
+    dossier: str | None = None,
+    lists: Sequence[Withdrawals] = (),
+) -> Status:
+    """`missing` are the roles that have not approved, `rejected` is whether the PDF itself holds a
+    rejection, and `dossier` is the SHA-256 of the result."""
+    signed = record.objections if isinstance(record, Record) else ()
+    objections = {each.id for each in (*signed, *objections_to(record, ledger))}
+    # A correction lets the release be checked again. The dossier that was refused stays refused.
+    refused = {entry.dossier for entry in ledger.entries if entry.kind is Kind.REJECTION}
+    refused.update(*(each.dossiers for each in lists))
+    is_listed = any(release_id(record.files) in each.releases for each in lists)
+    expires = record.particulars.expires
+    applies = {
+        Status.WITHDRAWN: is_listed or "withdrawn" in objections,
+        Status.REJECTED: rejected or "rejected" in objections or dossier in refused - {None},
+        Status.FAILED: record.verdict is Verdict.FAIL or bool(objections),
+        Status.EXPIRED: expires is not None and expires < now().date(),
+        Status.INCONCLUSIVE: record.verdict is Verdict.INCONCLUSIVE,
+        Status.AWAITING: bool(missing),
+        Status.PASSED: not record.files,
+        Status.CLEARED: True,
+    }
+    return next(status for status in Status if applies[status])
+
+
+def status_here(record: Record) -> Status:
+    """Of a result that was just made, and that no one has approved yet."""
+    return status_of(record, Ledger.open(Home.current()), missing=record.roles)
+
+
+def objections_to(record: Record | ReleaseCertificate, ledger: Ledger) -> tuple[Objection, ...]:
+    """What the ledger holds against a document's release today, whenever it was signed."""
+    release = release_id(record.files)
+    if release is None:
+        return ()
+    if isinstance(record, Record):
+        waived = tuple(rule.id for rule in record.rules if rule.outcome is Outcome.WAIVED)
+    else:
+        waived = record.waived
+    return Facts(ledger).about(release).objections(waived)
+
+
+def withdrawals_in(ledger: Ledger) -> Withdrawals:
+    facts = Facts(ledger)
+    withdrawn = [entry for entry in ledger.entries if entry.kind is Kind.WITHDRAWAL]
+    rejected = [entry for entry in ledger.entries if entry.kind is Kind.REJECTION]
+    return Withdrawals(
+        issued=now(),
+        releases={
+            release: entry.time
+            for entry in withdrawn
+            for named in entry.releases
+            for release in sorted(facts.about(named).same)
+        },
+        dossiers={entry.dossier: entry.time for entry in rejected if entry.dossier},
+    )
+
+
 @dataclass(frozen=True)
 class Standing:
-    """All that a status follows from."""
-
-    record: Record | Clearance
+    record: Record | ReleaseCertificate
     missing: Collection[str]
     withdrawn: bool
     rejected: bool
 
     def status(self, today: date) -> Status:
-        record, expires = self.record, self.record.particulars.expires
-        applies = {
-            Status.WITHDRAWN: self.withdrawn,
-            Status.REJECTED: self.rejected,
-            Status.FAILED: record.verdict is Verdict.FAIL,
-            Status.EXPIRED: expires is not None and expires < today,
-            Status.INCONCLUSIVE: record.verdict is Verdict.INCONCLUSIVE,
-            Status.AWAITING: bool(self.missing),
-            Status.PASSED: not record.files,
-            Status.CLEARED: True,
-        }
-        return next(status for status in Status if applies[status])
+        ledger, expires = Ledger.open(Home.current()), self.record.particulars.expires
+        status = status_of(self.record, ledger, missing=self.missing, rejected=self.rejected)
+        if status is Status.CLEARED and expires and expires < today:
+            status = Status.EXPIRED
+        return Status.WITHDRAWN if self.withdrawn else status
 
 
-def status_here(record: Record) -> Status:
-    """Of a result that was just made. To check a withdrawn release again does not clear it."""
-    withdrawn = is_withdrawn(record, [withdrawals_in(Ledger.open(Home.current()))])
-    return Standing(record, record.roles, withdrawn, rejected=False).status(now().date())
-
-
-def is_withdrawn(record: Record | Clearance, lists: Sequence[Withdrawals]) -> bool:
+def is_withdrawn(record: Record | ReleaseCertificate, lists: Sequence[Withdrawals]) -> bool:
     return any(release_id(record.files) in each.releases for each in lists)
-
-
-def withdrawals_in(ledger: Ledger) -> Withdrawals:
-    withdrawn = [entry for entry in ledger.entries if entry.kind is Kind.WITHDRAWAL]
-    rejected = [entry for entry in ledger.entries if entry.kind is Kind.REJECTION]
-    return Withdrawals(
-        issued=now(),
-        releases={release: entry.time for entry in withdrawn for release in entry.releases},
-        dossiers={entry.dossier: entry.time for entry in rejected if entry.dossier},
-    )

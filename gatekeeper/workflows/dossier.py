@@ -28,10 +28,10 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 def prepare_to_sign(roles: Iterable[str] = ()) -> None:
-    """Call before long work: it makes or unlocks the key, and refuses a bad key or ledger."""
+    """Call before long work: it makes or unlocks the key, and refuses a bad key, ledger or clock."""
     home = Home.current()
     signing_key(home)
-    Ledger.open(home)
+    Ledger.open(home).require_clock()
     for role, certificates in _approvers(home, roles).items():
         if not certificates:
             print(

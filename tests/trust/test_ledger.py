@@ -111,7 +111,7 @@ def test_a_dossier_betrays_a_whole_home_that_was_rolled_back(custodian, office, 
 
 
 def test_a_later_format_asks_for_an_upgrade(custodian):
-    tamper(custodian, "PRAGMA user_version = 2")
+    tamper(custodian, "PRAGMA user_version = 99")
     says(custodian.run("ledger"), 2, "Upgrade")
 
 

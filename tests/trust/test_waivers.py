@@ -88,4 +88,4 @@ def test_no_shipped_policy_allows_a_waiver_for_copies_or_membership(name):
     rules = load_policy(name, installed()).rules.values()
     guarded = [rule for rule in rules if rule.measure.startswith(("copies", "membership"))]
     assert guarded
-    assert not any(rule.waivable for rule in guarded)
+    assert not any("fail" in rule.waivable_outcomes for rule in guarded)

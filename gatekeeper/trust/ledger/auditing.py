@@ -10,10 +10,9 @@ from gatekeeper.model.record import REPORT, Record
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import to_pem
-from gatekeeper.trust.ledger.chain import Ledger
+from gatekeeper.trust.ledger.chain import FORMAT, Ledger
 from gatekeeper.trust.ledger.releases import release_id
 from gatekeeper.trust.pdf.documents import authenticate
-from gatekeeper.trust.storage import FORMAT
 from gatekeeper.trust.verifying import verify
 
 

@@ -7,37 +7,39 @@ chain, which is allowed, and never ahead.
 
 import hashlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache, cached_property
-from typing import NamedTuple, Self
+from typing import Final, NamedTuple, Self
 
 from cryptography.x509 import Certificate
 
-from gatekeeper.errors import UntrustedError
+from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.model.record import Stored
-from gatekeeper.system.clock import now
+from gatekeeper.system.clock import now, when
+from gatekeeper.system.files import replace_file, replacing
 from gatekeeper.trust.home import Home, database
 from gatekeeper.trust.keys.envelopes import is_signed_by, seal, sign, unseal
 from gatekeeper.trust.keys.signing_key import SigningKey
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import fingerprint
-from gatekeeper.trust.ledger.entries import Entry, Event
-from gatekeeper.trust.storage import (
-    FORMAT,
-    parse,
-    replace_file,
-    replacing,
-    require_known_format,
-)
+from gatekeeper.trust.ledger.entries import Entry, Event, Kind, Slip
+from gatekeeper.trust.storage import parse, require_known_format
 
+FORMAT: Final = 2
 START = "0" * 64  # the head of a ledger with no entry
 ENTRY, HEAD = "ledger entry", "ledger head"
+CLOCK_DRIFT = timedelta(seconds=5)
+# These clear nothing, so no clock may hold them up.
+ALWAYS_TAKEN = (Kind.REJECTION, Kind.WITHDRAWAL, Kind.CORRECTION)
 
 TABLES = (
-    "CREATE TABLE entries (number INTEGER PRIMARY KEY, entry TEXT, signature TEXT)",
+    "CREATE TABLE IF NOT EXISTS entries (number INTEGER PRIMARY KEY, entry TEXT, signature TEXT)",
+    "CREATE TABLE IF NOT EXISTS sketches (sha256 TEXT PRIMARY KEY, content BLOB)",
     *(
-        f"CREATE TRIGGER no_{change.lower()} BEFORE {change} ON entries "
+        f"CREATE TRIGGER IF NOT EXISTS no_{change.lower()} BEFORE {change} ON entries "
         "BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END"
         for change in ("UPDATE", "DELETE")
     ),
@@ -93,6 +95,41 @@ class Ledger:
         """Every head that the ledger has had, the present one last."""
         return [START, *(_hash(row.text) for row in self.rows)]
 
+    @contextmanager
+    def sketches(self) -> Iterator[Callable[[str], bytes]]:
+        """Gives a reader of what entries name by its SHA-256, so their signatures cover it."""
+        with _reading(self.home) as connection:
+
+            def read(sha256: str) -> bytes:
+                query = "SELECT CAST(content AS BLOB) FROM sketches WHERE sha256 = ?"
+                (content,) = connection.execute(query, [sha256]).fetchone() or [None]
+                if content is None or hashlib.sha256(content).hexdigest() != sha256:
+                    raise _damaged(self.home, "a sketch was altered or removed")
+                return bytes(content)
+
+            yield read
+
+    def require_entered(self, signature: str, where: object) -> None:
+        """Call before signing on the strength of a document, with its custodian's signature."""
+        if all(entry.signature != signature for entry in self.entries):
+            raise UntrustedError(
+                f"{where}: is not in this ledger, so a rejection or a withdrawal may be missing "
+                "too. Use the home that checked it, or its newest backup, or check it again."
+            )
+        self.require_clock()
+
+    def require_clock(self) -> None:
+        """A clock that is set back would revive an expired waiver or clearance."""
+        for entry in reversed(self.entries):
+            if entry.time > now() + CLOCK_DRIFT:
+                raise UntrustedError(
+                    f"The clock says {when(now())}, which is before entry {entry.number} of the "
+                    f"ledger, made at {when(entry.time)}. Set the clock. If it was wrong back "
+                    "then, run `gatekeeper ledger correct --clock --reason TEXT`."
+                )
+            if entry.corrects is Slip.CLOCK:
+                return
+
     def require_signatures(self, first: int = 0) -> None:
         for row, entry in zip(self.rows[first:], self.entries[first:], strict=True):
             signer = self.signers.get(entry.signer)
@@ -107,15 +144,17 @@ class Ledger:
                 raise _damaged(self.home, f"entry {number} does not follow from the one before")
 
 
-def append(home: Home, key: SigningKey, event: Event) -> None:
+def append(home: Home, key: SigningKey, event: Event, sketches: Sequence[bytes] = ()) -> None:
     """A damaged ledger takes no entry, since a new head would hide the damage."""
     with home.locked():
         ledger = Ledger.open(home)
+        if event.kind not in ALWAYS_TAKEN:
+            ledger.require_clock()
         if not home.head_file.exists():
             replace_file(home.head_file, seal(key, HEAD, Head(sha256=START)))
         entry = Entry(
             **dict(event),
-            format=1,
+            format=FORMAT,
             number=len(ledger.rows) + 1,
             time=now(),
             previous=ledger.heads[-1],
@@ -123,15 +162,19 @@ def append(home: Home, key: SigningKey, event: Event) -> None:
         )
         text = entry.model_dump_json(exclude_defaults=True)
         with replacing(home.head_file, seal(key, HEAD, Head(sha256=_hash(text)))):
-            _insert(home, Row(entry.number, text, sign(key, ENTRY, text)))
+            _insert(home, Row(entry.number, text, sign(key, ENTRY, text)), sketches)
 
 
-def _insert(home: Home, row: Row) -> None:
+def _insert(home: Home, row: Row, sketches: Sequence[bytes]) -> None:
     with database(home.ledger_file) as connection:
+        # Only so is the folder synced, without which a power cut could undo the last entry.
+        connection.execute("PRAGMA synchronous = EXTRA")
         connection.execute("BEGIN IMMEDIATE")
-        if not _version(connection):
+        if _version(connection) < FORMAT:
             for statement in TABLES:
                 connection.execute(statement)
+        named = ((hashlib.sha256(content).hexdigest(), content) for content in sketches)
+        connection.executemany("INSERT OR IGNORE INTO sketches VALUES (?, ?)", named)
         connection.execute("INSERT INTO entries VALUES (?, ?, ?)", row)
         connection.execute("COMMIT")
 
@@ -139,14 +182,20 @@ def _insert(home: Home, row: Row) -> None:
 def _read_rows(home: Home) -> list[Row]:
     if not home.ledger_file.exists():
         return []
+    with _reading(home) as connection:
+        require_known_format(version := _version(connection), FORMAT, home.ledger_file)
+        query = "SELECT number, entry, signature FROM entries ORDER BY number"
+        rows = connection.execute(query).fetchall() if version else []
+    return [Row(number, str(text), str(signature)) for number, text, signature in rows]
+
+
+@contextmanager
+def _reading(home: Home) -> Iterator[sqlite3.Connection]:
     try:
         with database(home.ledger_file) as connection:
-            require_known_format(version := _version(connection), home.ledger_file)
-            query = "SELECT number, entry, signature FROM entries ORDER BY number"
-            rows = connection.execute(query).fetchall() if version else []
+            yield connection
     except sqlite3.DatabaseError:
         raise _damaged(home, "it is no longer a readable database") from None
-    return [Row(number, str(text), str(signature)) for number, text, signature in rows]
 
 
 @cache  # one check opens the ledger several times

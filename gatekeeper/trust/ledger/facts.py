@@ -1,0 +1,133 @@
+"""What the entries add up to, once corrections are applied. It reads no table and no sketch.
+
+Whichever of two entries comes later says how its rows compare with the other's. So the answers
+here are the same whether the ledger learned a thing before a release was checked, or after.
+"""
+
+import hmac
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from gatekeeper.model.record import Objection, PastEvent
+from gatekeeper.model.verdict import Verdict
+from gatekeeper.trust.ledger import wording
+from gatekeeper.trust.ledger.chain import Ledger
+from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, Kind, RealData, Slip
+
+
+@dataclass(frozen=True)
+class Facts:
+    ledger: Ledger
+
+    @cached_property
+    def secret(self) -> bytes:
+        return self.ledger.home.settings().secret.encode()
+
+    @cached_property
+    def judged(self) -> list[JudgedRelease]:
+        return [release for entry in self.ledger.entries for release in entry.judged]
+
+    @cached_property
+    def real(self) -> list[tuple[Entry, RealData]]:
+        """Each time that data was entered as real, unless a later correction denies it."""
+        found: list[tuple[Entry, RealData]] = []
+        for entry in self.ledger.entries:
+            if entry.corrects is Slip.REAL_DATA:
+                found = [pair for pair in found if set(entry.source).isdisjoint(pair[1].digests)]
+            else:
+                found += [(entry, data) for data in entry.real_data]
+        return found
+
+    def about(self, release: str, fresh: JudgedRelease | None = None) -> "ReleaseFacts":
+        """By its `release_id`. A check that is not entered yet gives what it found as `fresh`."""
+        entered = [each for each in self.judged if each.id == release]
+        return ReleaseFacts(self, release, [*entered, fresh] if fresh else entered)
+
+
+def keyed(secret: bytes, message: bytes) -> str:
+    return hmac.digest(secret, message, "sha256").hex()
+
+
+@dataclass(frozen=True)
+class ReleaseFacts:
+    facts: Facts
+    id: str
+    checks: list[JudgedRelease]
+
+    @cached_property
+    def digests(self) -> set[str]:
+        """As they would stand in the ledger if it had been given as a source."""
+        return {keyed(self.facts.secret, self.id.encode()), *(each.digest for each in self.checks)}
+
+    @cached_property
+    def identical(self) -> set[str]:
+        """It, and the files with exactly its rows."""
+        return {self.id, *(each.id for each in self.facts.judged if each.digest in self.digests)}
+
+    @cached_property
+    def same(self) -> set[str]:
+        """Those, and the files with mostly its rows."""
+        earlier = (other for each in self.checks for other in each.same_as)
+        later = (e.id for e in self.facts.judged if not self.identical.isdisjoint(e.same_as))
+        return {*self.identical, *earlier, *later}
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [e for e in self.facts.ledger.entries if not self.same.isdisjoint(e.releases)]
+
+    def history(self) -> tuple[PastEvent, ...]:
+        def judged_in(entry: Entry) -> JudgedRelease | None:
+            own = (each for each in entry.judged if each.id in self.same)
+            return max(own, key=lambda each: len(each.failed), default=None)
+
+        return tuple(wording.past_event(entry, judged_in(entry)) for entry in self.entries)
+
+    def objections(self, waived: Collection[str] = ()) -> tuple[Objection, ...]:
+        """The first entry of each kind that stands against it. `waived` are rules' ids."""
+        grounds = {
+            wording.known_real: self._real(),
+            wording.withdrawn: (e for e in self.entries if e.kind is Kind.WITHDRAWAL),
+            wording.rejected: self.rejections(),
+            wording.earlier_failure: self.failures(waived),
+        }
+        return tuple(word(e) for word, entries in grounds.items() if (e := next(entries, None)))
+
+    def rejections(self) -> Iterator[Entry]:
+        rejections = (entry for entry in self.entries if entry.kind is Kind.REJECTION)
+        return (entry for entry in rejections if not self._is_lifted(entry, *entry.releases))
+
+    def failures(self, waived: Collection[str] = ()) -> Iterator[Entry]:
+        for entry in self.entries:
+            if self._is_open_format_1_failure(entry):
+                yield entry
+            for each in entry.judged:
+                is_waived = each.waivable and set(each.failed) <= set(waived)
+                stands = each.failed and not is_waived and not self._is_lifted(entry, each.id)
+                if stands and each.id in self.same:
+                    yield entry
+
+    def _real(self) -> Iterator[Entry]:
+        held = {sketch for each in self.checks for sketch in each.holds}
+        for entry, data in self.facts.real:
+            is_part = data.sketch in held or not self.identical.isdisjoint(data.found_in)
+            if is_part or not self.digests.isdisjoint(data.digests):
+                yield entry
+
+    def _is_lifted(self, entry: Entry, *releases: str) -> bool:
+        """By a correction of the file that it is about, or of this one."""
+        named = {*releases, *self.identical}
+        later = (e for e in self._corrections if e.number > entry.number)
+        return any(not named.isdisjoint(correction.releases) for correction in later)
+
+    @cached_property
+    def _corrections(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.corrects is Slip.FAILURE]
+
+    def _is_open_format_1_failure(self, entry: Entry) -> bool:
+        """It does not say which rule failed, so it stands unless it was dealt with at the time."""
+        if (entry.format, entry.kind, entry.verdict) != (1, Kind.CHECK, Verdict.FAIL):
+            return False
+        later = (e for e in self.entries if e.number > entry.number and e.format == 1)
+        settled = any(e.kind is Kind.CHECK and e.verdict is Verdict.PASS for e in later)
+        return not settled and not self._is_lifted(entry, *entry.releases)

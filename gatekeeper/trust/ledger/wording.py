@@ -1,0 +1,100 @@
+"""A ledger's entries in words."""
+
+from gatekeeper.model.record import Objection, PastEvent
+from gatekeeper.model.verdict import Verdict
+from gatekeeper.trust.ledger.entries import Entry, Event, JudgedRelease, Kind, Slip
+
+_JUDGING = (Kind.CHECK, Kind.COMPARE, Kind.AUDIT)
+_CORRECTED = {
+    Slip.FAILURE: "earlier failures and rejections lifted",
+    Slip.REAL_DATA: "declared not to be real data",
+    Slip.CLOCK: "earlier times declared wrong",
+}
+_LIFT = "If that was a slip, lift it with `gatekeeper ledger correct RELEASE --reason TEXT`."
+
+
+def describe(event: Event) -> str:
+    """A line of `ledger list`."""
+    judges, guarantee = event.kind in _JUDGING, event.guarantee
+    parts = (
+        f"{event.kind:<11}",
+        event.name,
+        f"[{event.releases[0][:16]}]" if len(event.releases) == 1 else None,
+        "people set aside as a holdout" if event.kind is Kind.SPLIT else None,
+        f"with epsilon {guarantee.epsilon:g}, delta {guarantee.delta:g}" if guarantee else None,
+        f"{event.verdict} under '{event.policy}'" if judges else None,
+        "(no dossier)" if judges and not event.dossier else None,
+        *_details(event),
+    )
+    return " ".join(filter(None, parts))
+
+
+def past_event(entry: Entry, judged: JudgedRelease | None) -> PastEvent:
+    """A line of a release's history. `judged` is that release, if the entry judged it."""
+    failed = judged.failed if judged else ()
+    if failed:
+        summary = f"Failed on privacy ({', '.join(failed)}) under '{entry.policy}'"
+    elif entry.kind is Kind.CHECK:
+        holdout = "with" if entry.holdout else "without"
+        summary = f"Checked {holdout} a holdout under '{entry.policy}': {entry.verdict}"
+    else:
+        title = "Compared with others" if entry.kind is Kind.COMPARE else entry.kind.capitalize()
+        summary = " ".join(filter(None, (title, *_details(entry))))
+    did_not_pass = entry.kind is Kind.CHECK and entry.verdict is not Verdict.PASS
+    overrules = entry.kind in (Kind.REJECTION, Kind.WITHDRAWAL, Kind.CORRECTION)
+    adverse = bool(failed) or did_not_pass or overrules
+    return PastEvent(
+        entry=entry.number, time=entry.time, kind=entry.kind, summary=summary, adverse=adverse
+    )
+
+
+def known_real(entry: Entry) -> Objection:
+    return Objection(
+        id="known-real",
+        title="Records known to be real",
+        finding=f"It holds records that were entered as real data {_on(entry)}.",
+        advice="Check which file is which. If a synthetic file was once given as real data, undo "
+        "that with `gatekeeper ledger correct FILE --not-real --reason TEXT`.",
+    )
+
+
+def withdrawn(entry: Entry) -> Objection:
+    return Objection(
+        id="withdrawn",
+        title="Withdrawn",
+        finding=f"These records were withdrawn {_on(entry)}.",
+        advice="A withdrawal is for good. Make a new release.",
+    )
+
+
+def rejected(entry: Entry) -> Objection:
+    return Objection(
+        id="rejected",
+        title="Rejected before",
+        finding=f"An approver rejected these records {_on(entry)}.",
+        advice=f"A rejection stands however the release is checked again. {_LIFT}",
+    )
+
+
+def earlier_failure(entry: Entry) -> Objection:
+    grounds = "on privacy" if entry.format > 1 else "a check"
+    return Objection(
+        id="earlier-failure",
+        title="Failed before",
+        finding=f"These records failed {grounds} {_on(entry)}.",
+        advice=f"A privacy failure stands however the release is checked again. {_LIFT}",
+    )
+
+
+def _on(entry: Entry) -> str:
+    return f"on {entry.time:%Y-%m-%d} (ledger entry {entry.number})"
+
+
+def _details(event: Event) -> tuple[str | None, ...]:
+    return (
+        event.corrects and f"({_CORRECTED[event.corrects]})",
+        event.rule and f"of the rule '{event.rule}'",
+        event.role and f"as '{event.role}'",
+        event.by and f"by {event.by}",
+        event.reason and f'"{event.reason}"',
+    )
