@@ -119,7 +119,8 @@ def _readings(
         yield Reading(outcome, measurement, reason=measurement.reason)
         return
     parts: list[tuple[str | None, Estimate]] = [*measurement.by.items()]
-    parts = parts or [(None, measurement.estimate)]
+    if not parts or (measurement.cross_fitted and not rule.columns):
+        parts = [(None, measurement.estimate)]
     if wanted := {column.casefold() for column in rule.columns}:
         parts = [(part, e) for part, e in parts if part and part.casefold() in wanted]
     for part, estimate in parts:

@@ -28,7 +28,7 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 def prepare_to_sign(roles: Iterable[str] = ()) -> None:
-    """Call before long work: it makes or unlocks the key, and refuses a bad key, ledger or clock."""
+    """Call before long work: it unlocks the key, and refuses a bad key, ledger or clock."""
     home = Home.current()
     signing_key(home)
     Ledger.open(home).require_clock()
@@ -78,10 +78,10 @@ def _write_dossier(
 ) -> None:
     result = as_json(record)
     collect = start_rendering(record, template, templates, result)
-    from gatekeeper.trust.pdf.signing import certify_pdf  # loads while the pages are laid out
+    from gatekeeper.trust.pdf.signing import sign_as_custodian  # loads while the pages are laid out
 
     document = collect()
-    signed = certify_pdf(document.pdf, key, _fields(record, document))
+    signed = sign_as_custodian(document.pdf, key, _fields(record, document))
     files = {REPORT: signed.pdf, RESULT: result, ATTESTATION: attest(record, result, key)}
     with staged(folder) as draft:
         draft.mkdir()

@@ -11,7 +11,7 @@ from gatekeeper.policy.model import Policy
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new, write_new
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.keys.envelopes import seal, unseal
+from gatekeeper.trust.keys.envelopes import open_envelope, sign_envelope
 from gatekeeper.trust.keys.signing_key import signing_key
 from gatekeeper.trust.keys.trust_store import WAIVERS, TrustStore
 from gatekeeper.trust.keys.x509 import label
@@ -45,7 +45,7 @@ def write_waiver(record: Record, rule: str, reason: str, expires: date, path: Pa
         signed=now(),
     )
     append(home, key, event.model_copy(update={"expires": expires}))
-    write_new(path, seal(key, "waiver", terms))
+    write_new(path, sign_envelope(key, "waiver", terms))
 
 
 def load_waivers(
@@ -63,7 +63,7 @@ def _load(
     time: datetime,
     store: TrustStore,
 ) -> Waiver:
-    terms, chain = unseal(path, "waiver", Terms)
+    terms, chain = open_envelope(path, "waiver", Terms)
     officers = [each for role in (WAIVERS, *policy.roles) for each in store.granted(role)]
     if objection := store.objection([*store.custodians, *officers], chain, time):
         raise UntrustedError(

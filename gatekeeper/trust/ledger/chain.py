@@ -16,12 +16,12 @@ from typing import Final, NamedTuple, Self
 
 from cryptography.x509 import Certificate
 
-from gatekeeper.errors import InputError, UntrustedError
+from gatekeeper.errors import UntrustedError
 from gatekeeper.model.record import Stored
 from gatekeeper.system.clock import now, when
 from gatekeeper.system.files import replace_file, replacing
 from gatekeeper.trust.home import Home, database
-from gatekeeper.trust.keys.envelopes import is_signed_by, seal, sign, unseal
+from gatekeeper.trust.keys.envelopes import is_signed_by, open_envelope, sign, sign_envelope
 from gatekeeper.trust.keys.signing_key import SigningKey
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import fingerprint
@@ -69,7 +69,7 @@ class Ledger:
     def open(cls, home: Home) -> Self:
         """The last signature covers every entry through the chain, so it alone is checked here."""
         # In this order no lock is needed: a writer adds the signer, the row, and then the head.
-        head = unseal(home.head_file, HEAD, Head) if home.head_file.exists() else None
+        head = open_envelope(home.head_file, HEAD, Head) if home.head_file.exists() else None
         rows = _read_rows(home)
         ledger = cls(home, rows, {fingerprint(each): each for each in TrustStore.of(home).own})
         ledger._require_chain()
@@ -151,7 +151,7 @@ def append(home: Home, key: SigningKey, event: Event, sketches: Sequence[bytes] 
         if event.kind not in ALWAYS_TAKEN:
             ledger.require_clock()
         if not home.head_file.exists():
-            replace_file(home.head_file, seal(key, HEAD, Head(sha256=START)))
+            replace_file(home.head_file, sign_envelope(key, HEAD, Head(sha256=START)))
         entry = Entry(
             **dict(event),
             format=FORMAT,
@@ -161,7 +161,7 @@ def append(home: Home, key: SigningKey, event: Event, sketches: Sequence[bytes] 
             signer=fingerprint(key.certificate),
         )
         text = entry.model_dump_json(exclude_defaults=True)
-        with replacing(home.head_file, seal(key, HEAD, Head(sha256=_hash(text)))):
+        with replacing(home.head_file, sign_envelope(key, HEAD, Head(sha256=_hash(text)))):
             _insert(home, Row(entry.number, text, sign(key, ENTRY, text)), sketches)
 
 

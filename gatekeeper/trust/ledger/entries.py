@@ -7,8 +7,8 @@ from typing import Literal
 from gatekeeper.model.guarantee import Guarantee
 from gatekeeper.model.record import Particulars, Record, Stored
 from gatekeeper.model.verdict import Verdict
-from gatekeeper.trust.clearance import Clearance
 from gatekeeper.trust.ledger.releases import release_id
+from gatekeeper.trust.release_certificate import ReleaseCertificate
 
 
 class Kind(StrEnum):
@@ -95,7 +95,7 @@ class Entry(Event):
         return tuple(RealData(digests=each) for each in (self.source, self.holdout) if each)
 
 
-def event_about(record: Record | Clearance, kind: Kind, **details: str | None) -> Event:
+def event_about(record: Record | ReleaseCertificate, kind: Kind, **details: str | None) -> Event:
     release = release_id(record.files)
     return Event.model_validate(
         {

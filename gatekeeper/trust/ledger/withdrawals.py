@@ -5,7 +5,7 @@ from pathlib import Path
 from gatekeeper.errors import InputError
 from gatekeeper.system.files import write_new
 from gatekeeper.trust.home import Home
-from gatekeeper.trust.keys.envelopes import seal, unseal
+from gatekeeper.trust.keys.envelopes import open_envelope, sign_envelope
 from gatekeeper.trust.keys.signing_key import signing_key
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.ledger.chain import Ledger, append
@@ -33,11 +33,11 @@ def withdraw(home: Home, release: str, reason: str) -> Event:
 
 def write_withdrawals(home: Home, path: Path) -> Withdrawals:
     withdrawals = withdrawals_in(Ledger.open(home))
-    write_new(path, seal(signing_key(home), KIND, withdrawals))
+    write_new(path, sign_envelope(signing_key(home), KIND, withdrawals))
     return withdrawals
 
 
 def read_withdrawals(path: Path, store: TrustStore) -> Withdrawals:
-    withdrawals, chain = unseal(path, KIND, Withdrawals)
+    withdrawals, chain = open_envelope(path, KIND, Withdrawals)
     store.require_custodian(path, chain, withdrawals.issued)
     return withdrawals
