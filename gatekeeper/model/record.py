@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from gatekeeper.model.guarantee import Guarantee, PrivacySpent
 from gatekeeper.model.verdict import Group, Outcome, Verdict
@@ -31,6 +31,10 @@ class Particulars(Stored):
     synthesizer: str | None = None
     reference: str | None = None
     expires: date | None = None
+    # For the assessor's annex. They are left out when absent, as older records have them.
+    setting: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    controls: str | None = Field(default=None, exclude_if=lambda text: text is None)
+    legal_basis: str | None = Field(default=None, exclude_if=lambda text: text is None)
 
 
 class ReleaseRecord(Stored):
