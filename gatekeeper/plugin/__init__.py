@@ -3,6 +3,7 @@
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import BLANK, Column, Floats, Ints, Mask, Table
+from gatekeeper.model.guarantee import Guarantee
 from gatekeeper.model.measurement import (
     Diagnosis,
     Estimate,
@@ -22,6 +23,7 @@ from gatekeeper.plugin.kinds import (
     DatasetMetric,
     Finding,
     Metric,
+    PrivateSynthesizer,
     Synthesizer,
     TableMetric,
 )
@@ -38,12 +40,14 @@ __all__ = [
     "Flagged",
     "Floats",
     "Group",
+    "Guarantee",
     "Ints",
     "Lack",
     "Mask",
     "Measure",
     "Measurement",
     "Metric",
+    "PrivateSynthesizer",
     "Study",
     "Synthesizer",
     "Table",

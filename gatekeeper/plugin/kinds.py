@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.table import Floats, Table
 from gatekeeper.exhibits import Exhibit
+from gatekeeper.model.guarantee import Guarantee
 from gatekeeper.model.measurement import Flagged, Measure, Measurement, Unavailable
 from gatekeeper.model.study import Study, TableStudy
 
@@ -36,6 +37,9 @@ class Metric(Plugin):
     """
 
     measures: ClassVar[tuple[Measure, ...]]
+    # The dossier's fidelity and utility figures come from a second run, on protected tables.
+    # One that trains models may skip that run: its figures then only get noise.
+    costly: ClassVar[bool] = False
 
 
 class TableMetric(Metric):
@@ -62,6 +66,38 @@ class Synthesizer(Plugin):
 
     @abstractmethod
     def synthesize(self, real: Dataset, people: int, rng: np.random.Generator) -> Dataset: ...
+
+
+class PrivateSynthesizer(Synthesizer):
+    """Makes a release with a guarantee of differential privacy, which the ledger records.
+
+    It gets one table with a row for each person, in which labels are as the file spells them, and
+    no later step reads the real rows. So it must itself keep private all that it learns: which
+    labels and bounds there are and, where `people` is None, how many rows. `rng` follows from a
+    seed that others may know, so no noise may come from it.
+    """
+
+    epsilon: float = Field(ge=0.001, le=100, allow_inf_nan=False)
+    delta: float = Field(1e-9, ge=1e-15, le=1e-3)
+
+    @abstractmethod
+    def guarantee(self, real: Table) -> Guarantee:
+        """It may depend on the names and types of the columns and on the schema, but on no row."""
+
+    @abstractmethod
+    def synthesize(
+        self, real: Dataset, people: int | None, rng: np.random.Generator
+    ) -> Dataset: ...
+
+    def stating(self, mechanism: str, domain: str) -> Guarantee:
+        public = ("the names and types of the columns", "the schema")
+        return Guarantee(
+            epsilon=self.epsilon,
+            delta=self.delta,
+            mechanism=mechanism,
+            domain=domain,
+            public=public,
+        )
 
 
 class ColumnModel(Plugin):

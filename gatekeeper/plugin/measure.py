@@ -26,11 +26,11 @@ class Run:
     start: Callable[[], Iterable[Finding]]
 
 
-def measure(study: Study, metrics: Sequence[Metric]) -> Findings:
+def measure(study: Study, metrics: Sequence[Metric], title: str = "Measuring") -> Findings:
     runs = [run for metric in metrics for run in runs_of(metric, study)]
     found: list[Finding] = []
     # Sums that BLAS splits over threads differ in their last digits with the number of cores.
-    with threadpool_limits(1), step("Measuring", len(runs)) as advance:
+    with threadpool_limits(1), step(title, len(runs)) as advance:
         for findings in in_threads(_complete, runs):
             found += findings
             advance()
@@ -53,6 +53,7 @@ def _complete(run: Run) -> list[Finding]:
     found, lack, reason = _attempt(run)
     given = {f.measure for f in found if isinstance(f, Measurement | Unavailable)}
     found += [Unavailable(m, lack, reason) for m in run.metric.measures if m not in given]
+    found = [replace(f, metric=run.metric.name) if isinstance(f, Exhibit) else f for f in found]
     return [replace(finding, table=finding.table or run.table) for finding in found]
 
 

@@ -49,6 +49,7 @@ class Coverage(TableMetric):
 
     name = "coverage"
     measures = (SHARE,)
+    costly = True
 
     neighbours: int = Field(5, ge=1, le=20)
     people: int = Field(4000, ge=100)  # of each table, at most

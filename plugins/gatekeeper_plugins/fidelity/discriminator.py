@@ -55,6 +55,7 @@ class Discriminator(TableMetric):
 
     name = "discriminator"
     measures = (AUC, PMSE)
+    costly = True
 
     rows: int = Field(10_000, ge=100)  # of each table, at most
     folds: int = Field(5, ge=2, le=FEWEST_PEOPLE)

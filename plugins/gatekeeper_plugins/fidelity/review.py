@@ -23,6 +23,7 @@ KAPPA = Measure(
     group=Group.FIDELITY,
     better=0.0,
     range=(-1.0, 1.0),
+    impersonal=True,
     breach="A reader could tell the synthetic records from the real ones.",
     advice="Ask the readers what gave the records away.",
 )

@@ -74,6 +74,7 @@ class Subgroups(TableMetric):
 
     name = "subgroups"
     measures = (REPRESENTATION, AUC, DISTANCE)
+    costly = True
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         columns = [name for name in study.real.schema.subgroups if name in study.real.features]

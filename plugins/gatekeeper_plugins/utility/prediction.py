@@ -85,6 +85,7 @@ class TrainOnSynthetic(TableMetric):
 
     name = "utility"
     measures = (REAL, SYNTHETIC, GAP, NDCG)
+    costly = True
 
     repeats: int = Field(5, ge=1, le=100)
     trials: int = Field(0, ge=0, le=1000)  # of LightGBM's settings, for each table in each repeat
