@@ -38,18 +38,18 @@ def standardised(real: Table, table: Table, name: str) -> Floats:
         return np.asarray(((table.amounts(name) / unit - centre) / spread).clip(-FAR, FAR))
 
 
-def terms(real: Table, table: Table, name: str, labels: int = 12) -> Floats:
+def terms(real: Table, table: Table, name: str, labels: int = 12, *, blanks: bool = True) -> Floats:
     """One column's terms in a linear model, as rows by terms, without NaN.
 
-    An amount is standardised, with a flag if the real column has blanks or codes. A label is a
-    flag, but for the commonest, which is the baseline.
+    An amount is standardised. A label is a flag, but for the commonest, which is the baseline.
+    With `blanks`, so are the blanks and codes of a column that has any in the real table.
     """
     if real.columns[name].is_numeric:
         amounts = standardised(real, table, name)
-        flags = [np.isnan(amounts)] if np.isnan(real.amounts(name)).any() else []
+        flags = [np.isnan(amounts)] if blanks and np.isnan(real.amounts(name)).any() else []
         return np.column_stack([np.nan_to_num(amounts), *flags])
     ranks = list(range(1, min(len(_by_frequency(real, name)), labels + 1)))
-    ranks += [BLANK] if (real.labels(name) == BLANK).any() else []
+    ranks += [BLANK] if blanks and (real.labels(name) == BLANK).any() else []
     return np.equal.outer(commonest(real, table, name, labels), ranks).astype(float)
 
 

@@ -4,7 +4,8 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from gatekeeper.stats.intervals import Z95
-from gatekeeper_plugins.utility.regression import Fit, Regression, fit, overlap
+from gatekeeper_plugins.utility.coefficients import Fit, overlap
+from gatekeeper_plugins.utility.regression import Regression, fit
 from tests.fidelity.cohorts import cohort, measured, shuffled
 
 ROWS = 4000

@@ -1,7 +1,6 @@
 """Whether a regression on the release supports the same conclusions (Karr et al. 2006)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -24,10 +23,12 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.encoding import terms
 from gatekeeper.stats.intervals import Z95
+from gatekeeper_plugins.utility.coefficients import Fit, overlap
 from gatekeeper_plugins.utility.task import FEWEST_CASES, PredictionTask
 
 RIDGE = 0.01  # too weak to move an estimate, but it keeps a separated one finite
-DRAWS = 400
+MOST_BLANK = 0.5
+MOST_SHARED = 0.5  # of a term's variance, with the terms before it: a variance inflation of 2
 MOST_DRAWN = 12
 
 OVERLAP = Measure(
@@ -44,16 +45,10 @@ OVERLAP = Measure(
 )
 
 
-@dataclass(frozen=True, repr=False)
-class Fit:
-    coefficients: Floats  # without the intercept
-    errors: Floats
-
-
 class Regression(TableMetric):
-    """The target is regressed on its strongest predictors in each table, by logistic regression or
-    least squares, with standard errors clustered by person. Each coefficient's two 95% intervals
-    are compared by the share of each that the other covers.
+    """The target is regressed on its strongest distinct predictors in each table, by logistic
+    regression or least squares, with standard errors clustered by person. Each coefficient's two
+    95% intervals are compared by the share of each that the other covers.
     """
 
     name = "regression"
@@ -70,10 +65,9 @@ class Regression(TableMetric):
         real = fit(design[:size], outcome[:size], task.real.person, task.is_amount)
         release = fit(design[size:], outcome[size:], task.release.person, task.is_amount)
         rng = study.rng(self.name)
-        # A second real sample, as large as the release, has the same coefficients.
-        twin = Fit(real.coefficients, real.errors * np.sqrt(task.real.people / task.release.people))
-        found, chance = overlap(real, release), _redrawn(real, twin, rng).mean(axis=0)
-        value, margin = found.mean(), Z95 * _redrawn(real, release, rng).mean(axis=1).std()
+        second, again = real.resized(task.real.people, task.release.people), real.redrawn(rng)
+        found, chance = overlap(real, release), overlap(again, second.redrawn(rng)).mean(axis=0)
+        value, margin = found.mean(), Z95 * overlap(again, release.redrawn(rng)).mean(axis=1).std()
         figures = np.clip([value, value - margin, value + margin, chance.mean()], 0, 1).tolist()
         bars = _bars(columns, found, chance)
         diagnosis = Diagnosis("", tuple(bars.bars)[:3], OVERLAP.advice)
@@ -102,36 +96,36 @@ def fit(design: Floats, outcome: Floats, person: Ints, is_amount: bool) -> Fit:
     return Fit(coefficients[1:], errors[1:].clip(1e-6))
 
 
-def overlap(first: Fit, second: Fit) -> Floats:
-    """For each coefficient, 1 when the intervals coincide and 0 when they are apart."""
-    ours, theirs = 2 * Z95 * first.errors, 2 * Z95 * second.errors
-    common = (ours + theirs) / 2 - np.abs(first.coefficients - second.coefficients)
-    return np.asarray(common.clip(0, np.minimum(ours, theirs)) * (1 / ours + 1 / theirs) / 2)
-
-
-def _redrawn(first: Fit, second: Fit, rng: np.random.Generator) -> Floats:
-    """Overlaps, as draws by terms, were both tables sampled again."""
-    size = (DRAWS, len(first.errors))
-    return overlap(
-        *(Fit(rng.normal(f.coefficients, f.errors, size), f.errors) for f in (first, second))
-    )
-
-
 def _strongest(task: PredictionTask, outcome: Floats, most: int) -> tuple[list[str], Floats]:
-    """Terms and their columns, chosen on both tables together, so as to favour neither."""
-    size, candidates = len(task.real), []
-    for name in task.predictors:
-        both = np.vstack([terms(task.real, table, name) for table in (task.real, task.release)])
-        for term in both.T:
-            if (term[:size] != np.median(term[:size])).sum() >= FEWEST_CASES:
-                strength = abs((term - term.mean()) @ outcome) / term.std()
-                candidates.append((strength, name, term))
+    """Terms and their columns, by forward selection on both tables, so as to favour neither."""
+    candidates = [*_candidates(task)]
     if not candidates:
         raise UnmeasurableError(Lack.SUBJECT, "No predictor varies enough for a regression.")
+    size, design = len(task.real), np.column_stack([term for _, term in candidates])
     cases = size if task.is_amount else int(min(outcome[:size].sum(), (1 - outcome[:size]).sum()))
-    candidates.sort(key=lambda candidate: -candidate[0])
-    chosen = candidates[: min(most, task.real.people // FEWEST_CASES, cases // FEWEST_CASES)]
-    return [name for _, name, _ in chosen], np.column_stack([term for *_, term in chosen])
+    # Each chosen term is swept out of the correlations, which leaves the partial covariances.
+    left = np.corrcoef(np.column_stack([design, outcome]).T)
+    chosen: list[int] = []
+    for _ in range(min(most, task.real.people // FEWEST_CASES, cases // FEWEST_CASES)):
+        own = left.diagonal()[:-1]
+        gain = np.where(own > 1 - MOST_SHARED, left[-1, :-1] ** 2 / own.clip(1e-9), -1)
+        if gain.max() < 0:
+            break
+        chosen.append(best := int(gain.argmax()))
+        left = left - np.outer(left[best], left[best]) / left[best, best]
+    return [candidates[at][0] for at in chosen], design[:, chosen]
+
+
+def _candidates(task: PredictionTask) -> Iterator[tuple[str, Floats]]:
+    """Amounts and labels, as a person would model them: whether a cell is blank is no term."""
+    real = task.real
+    for name in task.predictors:
+        if np.isnan(real.amounts(name)).mean() > MOST_BLANK:
+            continue
+        both = np.vstack([terms(real, table, name, blanks=False) for table in (real, task.release)])
+        for term in both.T:
+            if (term[: len(real)] != np.median(term[: len(real)])).sum() >= FEWEST_CASES:
+                yield name, term
 
 
 def _bars(columns: list[str], found: Floats, chance: Floats) -> Bars:
