@@ -7,8 +7,8 @@ import numpy as np
 
 from gatekeeper.data.completion import with_derived
 from gatekeeper.plugin import Dataset, Ints, Synthesizer, Table
+from gatekeeper.synthesis.protection import protect
 from gatekeeper_plugins.synthesizers.facets import Facet, donors_at, facets_of
-from gatekeeper_plugins.synthesizers.rarity import conceal
 from gatekeeper_plugins.synthesizers.rules import imposed, lawful, rules_of
 
 # From a number of rows to that many places in each facet.
@@ -30,7 +30,7 @@ class JointSynthesizer(Synthesizer):
             places, values = sample(len(rows)), {}
             for name, pair in facets.items():
                 drawn = table.values(name)[donors_at(pair, places, len(rows))]
-                values[name] = conceal(table, name, drawn, rng)
+                values[name] = protect(table, name, drawn, rng)
             made = with_derived(table, table.with_values(values))
             values = {name: imposed(rules, name, drawn, made) for name, drawn in values.items()}
             return with_derived(table, table.with_values(values))

@@ -15,8 +15,8 @@ from gatekeeper.data.completion import at_precision, with_derived
 from gatekeeper.errors import InputError, PluginError, near_miss
 from gatekeeper.plugin import ColumnModel, Dataset, Floats, Ints, Synthesizer, Table
 from gatekeeper.plugin.registry import installed
+from gatekeeper.synthesis.protection import protect
 from gatekeeper.system.progress import step
-from gatekeeper_plugins.synthesizers.rarity import conceal
 from gatekeeper_plugins.synthesizers.rules import (
     RowConstraint,
     imposed,
@@ -92,7 +92,7 @@ class Cart(Synthesizer):
         free = real.take(~ruled) if ruled.any() and not ruled.all() else real
         drawn = model.draw(free, column, self._predictors(column, made), rng)
         drawn = _checked(drawn, model, real, column, len(made))
-        drawn = conceal(real, column, drawn, rng) if self.conceals else drawn
+        drawn = protect(real, column, drawn, rng) if self.conceals else drawn
         return imposed(rules, column, drawn, made)
 
     def _predictors(self, column: str, made: Table) -> Table:

@@ -1,0 +1,1 @@
+"""What every synthesizer's output goes through: protection of rare values, and constraints."""
