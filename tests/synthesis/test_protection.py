@@ -114,7 +114,7 @@ def test_monthly_dates_stay_on_their_day_of_the_month():
 def test_appointments_stay_on_weekdays_and_in_office_hours():
     rng = np.random.default_rng(0)
     days = pd.DatetimeIndex(rng.choice(pd.bdate_range("2015-01-01", "2024-01-01"), 700))
-    real, made = protected(days + pd.to_timedelta(rng.integers(8 * 60, 17 * 60, 700), "min"))
+    _, made = protected(days + pd.to_timedelta(rng.integers(8 * 60, 17 * 60, 700), "min"))
     made = pd.to_datetime(made, unit="D").round("s")
     assert np.isin(made.normalize(), days).mean() < 0.4
     assert (set(made.day_of_week), set(made.hour)) == (set(range(5)), set(range(8, 17)))
