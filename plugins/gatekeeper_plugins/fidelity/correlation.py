@@ -32,27 +32,41 @@ BREACH = "Columns that go together in the real data do not in the release."
 ADVICE = "Synthesize each column from those it depends on, not on its own."
 
 
-def _difference(name: str, title: str, of: str, most: float) -> Measure:
+def _difference(name: str, title: str, term: str, of: str, most: float) -> Measure:
     meaning = f"The average gap between the real and the synthetic {of}."
     return Measure(
-        name, title, meaning, Group.FIDELITY, "lower", (0.0, most), breach=BREACH, advice=ADVICE
+        name,
+        title,
+        meaning,
+        Group.FIDELITY,
+        "lower",
+        (0.0, most),
+        breach=BREACH,
+        advice=ADVICE,
+        term=term,
     )
 
 
 # By the number of amounts in the pair.
 DIFFERENCES = {
     2: _difference(
-        "correlation.pcd_l1", "Correlations of numbers", "correlation of two numbers (PCD-L1)", 2.0
+        "correlation.pcd_l1",
+        "Correlations of numbers",
+        "pairwise correlation difference",
+        "correlation of two numbers (PCD-L1)",
+        2.0,
     ),
     1: _difference(
         "correlation.ratio",
         "Links of labels with numbers",
+        "difference in correlation ratio",
         "strength of a label’s link with a number (correlation ratio)",
         1.0,
     ),
     0: _difference(
         "correlation.cramers_v",
         "Links between labels",
+        "difference in Cramér’s V",
         "strength of the link between two labels (Cramér’s V)",
         1.0,
     ),

@@ -43,6 +43,7 @@ BY_WAYS = {
         "lower",
         breach="Cross-tables of the release give other answers than those of the real data.",
         advice=ADVICE,
+        term=f"{word}-way total variation distance",
     )
     for ways, word in ((2, "two"), (3, "three"))
 }

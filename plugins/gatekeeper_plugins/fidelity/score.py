@@ -23,7 +23,7 @@ from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 from gatekeeper_plugins.statistics.half_samples import Contrast, estimate
 
 
-def _stability(name: str, title: str, meaning: str) -> Measure:
+def _stability(name: str, title: str, term: str, meaning: str) -> Measure:
     return Measure(
         f"fidelity.{name}",
         title,
@@ -33,24 +33,33 @@ def _stability(name: str, title: str, meaning: str) -> Measure:
         unit=Unit.SHARE,
         breach="The release’s distributions or correlations stray from the real ones.",
         advice="Start with the columns whose distributions differ most.",
+        term=term,
     )
 
 
 SCORE = _stability(
     "score",
     "Fidelity score",
+    "mean stability",
     "The average of three stabilities, which stays high even when every link between columns is "
     "lost.",
 )
 NUMBERS = _stability(
-    "numbers", "Stability of numbers", "One minus the average gap between distributions of numbers."
+    "numbers",
+    "Stability of numbers",
+    "1 − KS statistic",
+    "One minus the average gap between distributions of numbers.",
 )
 LABELS = _stability(
-    "labels", "Stability of labels", "One minus the average gap between shares of labels."
+    "labels",
+    "Stability of labels",
+    "1 − total variation distance",
+    "One minus the average gap between shares of labels.",
 )
 CORRELATIONS = _stability(
     "correlations",
     "Stability of correlations",
+    "correlation similarity",
     "One minus half the average gap between correlations.",
 )
 

@@ -14,8 +14,8 @@ CHANGE = Measure(
     Unit.SHARE,
     breach="A named analysis gives another answer on the release than on the real data.",
     upheld="The named analyses give the same answers on the release, within chance.",
-    advice="Give the synthesizer the schema that declares the analysis, or draw the outcome last, "
-    "from all the terms of its formula.",
+    advice="Draw the outcome from all the terms of its formula. For `cart`, declare the analysis "
+    "in the schema that `synthesize` gets, or lower `synthesis.cart.leaf`.",
     term="relative bias",
 )
 P_VALUE = Measure(
