@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from gatekeeper.data.people import parent_rows
-from gatekeeper.data.schema import Schema
+from gatekeeper.data.links import linked_rows
+from gatekeeper.data.lookups import Lookup
+from gatekeeper.data.schema import ForeignKey, Schema
 from gatekeeper.data.table import Ints, Table
 from gatekeeper.model.record import FileDigest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Parents come before their children, and `Table.schema` holds the links.
+    """`tables` are about people. Parents come first, and `Table.schema` holds the links.
 
-    Rows that belong to no parent count as a person of their own, one for each key.
+    Rows that lead to no row of the first table count as further people, one for each unknown key.
     """
 
     tables: Mapping[str, Table]
@@ -25,11 +26,16 @@ class Dataset:
     name: str = ""  # of the file or folder, without its path
     files: Sequence[FileDigest] = ()  # of the very bytes that were read
     unexamined: tuple[str, ...] = ()  # what the files hold besides, such as "the column 'x'"
+    lookups: Mapping[str, Lookup] = field(default_factory=dict)  # the tables that describe no one
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property
     def root(self) -> Table:
         return next(iter(self.tables.values()))
+
+    @property
+    def has_several_tables(self) -> bool:
+        return len(self.tables) + len(self.lookups) > 1
 
     @cached_property
     def persons(self) -> Ints:
@@ -37,7 +43,14 @@ class Dataset:
 
     def parent_rows(self, child: str) -> Ints:
         """The position of each row's parent in its table, or -1 for an orphan."""
-        return parent_rows(self.tables, child)
+        return self.linked_rows(child, self.tables[child].schema.parent)
+
+    def linked_rows(self, name: str, link: ForeignKey | None) -> Ints:
+        """For each row, the position of the one that it points at in a table of people, or -1."""
+        if (key := (linked_rows, name, link)) not in self.memo:
+            self.memo[key] = linked_rows(self.tables, name, link)
+        rows: Ints = self.memo[key]
+        return rows
 
     def take_people(self, persons: Ints) -> "Dataset":
         """Those people, each with every row of theirs."""

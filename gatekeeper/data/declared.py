@@ -12,9 +12,12 @@ from gatekeeper.data.schema import (
     ColumnSchema,
     ColumnType,
     Constraint,
+    ForeignKey,
     Prediction,
     Schema,
     TableSchema,
+    as_names,
+    listed,
     toml_key,
 )
 from gatekeeper.data.table import Mask
@@ -51,7 +54,9 @@ def require_fit(sheet: Sheet, name: str, kind: ColumnType, misfits: Mask) -> Non
 def named_tables(schema: Schema) -> list[str]:
     """A schema that links tables names all that are to be read. Any other leaves that open."""
     parents = [table.parent.table for table in schema.tables.values() if table.parent]
-    return list(dict.fromkeys([*schema.tables, *parents])) if parents else []
+    targets = [link.table for table in schema.tables.values() for link in table.references]
+    names = [*schema.tables, *parents, *targets, *filter(None, [schema.people])]
+    return list({fold(name): name for name in names}.values()) if parents else []
 
 
 def for_tables(
@@ -74,7 +79,13 @@ def for_tables(
         kept = declared[name].prediction
         prediction = Prediction(target=target, exclude=kept.exclude if kept else ())
         declared[name] = declared[name].model_copy(update={"prediction": prediction})
-    return {name: _respelt(table, sheets[name]) for name, table in declared.items()}
+    return {name: _respelt(name, declared, sheets) for name in declared}
+
+
+def people_named(schema: Schema, sheets: Collection[str]) -> str | None:
+    if schema.people is None or len(sheets) == 1:
+        return None
+    return _matched([schema.people], sheets, "The schema's `people` names a table")[schema.people]
 
 
 def _matched(names: Iterable[str], known: Collection[str], what: str) -> dict[str, str]:
@@ -88,36 +99,59 @@ def _matched(names: Iterable[str], known: Collection[str], what: str) -> dict[st
     return found
 
 
-def _respelt(table: TableSchema, sheet: Sheet) -> TableSchema:
-    known = list(sheet.columns)
+def _respelt(
+    name: str, tables: Mapping[str, TableSchema], sheets: Mapping[str, Sheet]
+) -> TableSchema:
+    table, known = tables[name], list(sheets[name].columns)
 
-    def column(name: str) -> str:
-        return _matched([name], known, f"{sheet.place}: the schema names a column")[name]
+    def column(own: str) -> str:
+        return _matched([own], known, f"{sheets[name].place}: the schema names a column")[own]
 
-    def expression(text: str) -> str:
-        return parse(text).renamed({name: column(name) for name in parse(text).columns})
+    def expression(text: str, others: Collection[str] = ()) -> str:
+        names = parse(text).columns
+        found = paired([own for own in names if not paired([own], known)], others)
+        return parse(text).renamed({own: found.get(own) or column(own) for own in names})
 
-    links = {key: column(n) for key in ("key", "person", "order") if (n := getattr(table, key))}
-    parent = table.parent and table.parent.model_copy(
-        update={"column": column(table.parent.column)}
-    )
+    def foreign_key(link: ForeignKey) -> ForeignKey:
+        target = _matched([link.table], sheets, "The schema names a table")[link.table]
+        what = f"{sheets[target].place}: the schema names a column"
+        key = [*_matched(listed(link.key), sheets[target].columns, what).values()]
+        update = {"table": target, "column": as_names([*map(column, link.columns)])}
+        return link.model_copy(update=update | {"key": as_names(key) or None})
+
+    links = {
+        "key": as_names([*map(column, listed(table.key))]) or None,
+        "parent": table.parent and foreign_key(table.parent),
+        "references": tuple(map(foreign_key, table.references)),
+        "person": table.person and column(table.person),
+        "order": table.order and column(table.order),
+    }
     derived = {}
-    for name, formula in table.derived.items():  # in order, so that one may use an earlier one
-        own = paired([name], known).get(name, name)
+    for given, formula in table.derived.items():  # in order, so that one may use an earlier one
+        own = paired([given], known).get(given, given)
         derived[own] = expression(formula)
         known += [] if own in known else [own]
+    qualified = [
+        f"{other}.{own}"
+        for other in sheets
+        for own in (*sheets[other].columns, *tables[other].derived)
+        if table.constraints and other != name
+    ]
+    constraints = tuple(
+        Constraint(
+            when=rule.when and expression(rule.when, qualified),
+            then=expression(rule.then, qualified),
+        )
+        for rule in table.constraints
+    )
     prediction = table.prediction and Prediction(
         target=column(table.prediction.target), exclude=tuple(map(column, table.prediction.exclude))
     )
-    return TableSchema(
-        columns={column(name): declared for name, declared in table.columns.items()},
-        derived=derived,
-        constraints=tuple(
-            Constraint(when=rule.when and expression(rule.when), then=expression(rule.then))
-            for rule in table.constraints
-        ),
-        prediction=prediction,
-        subgroups=tuple(map(column, table.subgroups)),
-        parent=parent,
-        **links,
-    )
+    rest = {
+        "columns": {column(own): declared for own, declared in table.columns.items()},
+        "derived": derived,
+        "constraints": constraints,
+        "prediction": prediction,
+        "subgroups": tuple(map(column, table.subgroups)),
+    }
+    return table.model_copy(update={**links, **rest})

@@ -22,6 +22,14 @@ _PREFACE = """\
 #   decimal = ","             or "."
 #   date_order = "day-first"  or month-first
 """
+_LINKS = """\
+#
+# `people` names the table of people. For a table:
+#   role = "lookup"           it describes no one, and is copied as it is
+#   key = "id"                or several columns, as in ["patient_id", "visit_no"]
+#   parent = { ... }          the foreign key to the row that it belongs to
+#   references = [ ... ]      its other foreign keys
+"""
 _EXAMPLES = """\
 # [{0}derived]
 # bmi = "weight / (height / 100) ** 2"
@@ -36,22 +44,35 @@ _EXAMPLES = """\
 
 
 def drafted(real: Dataset) -> str:
-    lines = [_PREFACE, f"format = {real.schema.format}"]
+    def heading(table: str) -> str:
+        return f"tables.{toml_key(table)}." if real.has_several_tables else ""
+
+    top = real.schema.model_dump(include={"format", "encoding", "people"}, exclude_none=True)
+    lines = [_PREFACE + _LINKS * real.has_several_tables, *_pairs(top)]
     for name, table in real.tables.items():
-        heading = f"tables.{toml_key(name)}." if len(real.tables) > 1 else ""
-        lines += _table(table, heading)
+        lines += _table(table, heading(name))
+    for name, lookup in real.lookups.items():
+        lines += ["", f"[tables.{toml_key(name)}]" + ("" if len(lookup) else "  # has no rows")]
+        lines += _pairs(lookup.schema.model_dump(mode="json", exclude_defaults=True))
+    for name, analysis in real.schema.analyses.items():
+        lines += [
+            "",
+            f"[analyses.{toml_key(name)}]",
+            *_pairs(analysis.model_dump(exclude_none=True)),
+        ]
     for name, settings in real.schema.synthesis.items():
         lines += ["", f"[synthesis.{toml_key(name)}]", *_pairs(settings)]
-    heading = f"tables.{toml_key(real.root.name)}." if len(real.tables) > 1 else ""
-    return "\n".join([*lines, "", _EXAMPLES.format(heading)])
+    return "\n".join([*lines, "", _EXAMPLES.format(heading(real.root.name))])
 
 
 def _table(table: Table, heading: str) -> Iterator[str]:
     keys = table.schema.model_dump(mode="json", exclude_defaults=True, exclude={"columns"})
     derived, constraints = keys.pop("derived", {}), keys.pop("constraints", ())
-    prediction = keys.pop("prediction", {})
+    prediction, references = keys.pop("prediction", {}), keys.pop("references", ())
     yield from ("", f"[{heading[:-1]}]") if heading else ()
     yield from _pairs(keys)
+    if references:
+        yield from ("references = [", *(f"    {_value(link)}," for link in references), "]")
     for name, column in table.columns.items():
         yield from ("", f"[{heading}columns.{toml_key(name)}]", *_column(table, column))
     sections = [(f"[{heading}derived]", derived), (f"[{heading}prediction]", prediction)]
@@ -71,15 +92,15 @@ def _column(table: Table, column: Column) -> Iterator[str]:
     # A declared type would refuse the cells that an inferred one takes as blank.
     off = "# " if column.name in table.misfits and not declared.type else ""
     yield f'{off}type = "{column.type}"' + (f"  # {column.reading}" if column.reading else "")
-    yield from _pairs(keys | ({"codes": column.codes} if column.codes else {}))
-    if not column.codes and (code := _likely_code(table, column)) is not None:
+    yield from _pairs(keys | ({"codes": column.numeric_codes} if column.numeric_codes else {}))
+    if not column.numeric_codes and (code := _likely_code(table, column)) is not None:
         yield f"# codes = [{code}]  # its only negative value"
 
 
 def _likely_code(table: Table, column: Column) -> int | None:
     if column.type not in (ColumnType.NUMBER, ColumnType.INTEGER):
         return None
-    values = table.values(column.name)
+    values = table.amounts(column.name)
     negative = np.unique(values[values < 0])
     return int(negative[0]) if len(negative) == 1 and negative[0] % 1 == 0 else None
 

@@ -1,21 +1,30 @@
 """From files or DataFrames to datasets, typed once from the real data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gatekeeper.data import links
+from gatekeeper.data.analyses import declared_models, with_ancestors
 from gatekeeper.data.conform import conformed
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.data.declared import SchemaSource, for_tables, load_schema, named_tables
+from gatekeeper.data.declared import (
+    SchemaSource,
+    for_tables,
+    load_schema,
+    named_tables,
+    people_named,
+)
 from gatekeeper.data.derived import completed
 from gatekeeper.data.expressions import parse
+from gatekeeper.data.inference.model.resolve import infer_model
 from gatekeeper.data.inference.types import typed
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.io.sources import Sheets, Source, read_sheets
+from gatekeeper.data.lookups import Lookup
+from gatekeeper.data.names import names_a_time
 from gatekeeper.data.people import with_people
-from gatekeeper.data.schema import Schema, TableSchema, toml_key
+from gatekeeper.data.schema import ColumnSchema, ColumnType, Schema, TableSchema, toml_key
 from gatekeeper.data.table import Table, stored
 from gatekeeper.errors import InputError
 
@@ -30,27 +39,31 @@ def read_real(
 ) -> Dataset:
     """Read the real data, and settle each column's type."""
     declared = load_schema(schema)
-    return typed_real(real_sheets(source, declared, sheet), declared, target)
+    real = typed_real(real_sheets(source, declared, sheet), declared, target)
+    declared_models(real)  # so that a mistake in one is bad input now
+    return real
 
 
 def real_sheets(source: Source, schema: Schema, sheet: str | None) -> Sheets:
-    return read_sheets(source, sheet, dict.fromkeys(named_tables(schema), ()), "The real data")
+    wanted = dict.fromkeys(named_tables(schema), ())
+    return read_sheets(source, sheet, wanted, "The real data", schema.encoding)
 
 
 def typed_real(read: Sheets, schema: Schema, target: str | None = None) -> Dataset:
     sheets = _headed(read.sheets, len(read.sheets) > 1 or bool(schema.tables))
-    schemas = links.resolved(sheets, for_tables(schema, sheets, target))
+    declared = for_tables(schema, sheets, target)
+    model = infer_model(sheets, declared, read.keys, people_named(schema, sheets))
     tables = {
-        name: completed(
-            typed(name, sheets[name], own, links.key_columns(name, schemas, sheets[name]))
-        )
-        for name, own in schemas.items()
+        name: completed(_typed(name, sheets[name], own, model.types[name]))
+        for name, own in model.tables.items()
     }
-    tables = {name: links.with_order(table) for name, table in with_people(tables).items()}
-    for table in tables.values():
-        _try_expressions(table)
+    tables = {name: _with_order(table) for name, table in with_people(tables).items()}
+    lookups = {name: Lookup(name, sheets[name], own) for name, own in model.lookups.items()}
     unexamined = (*read.unread, *(what for sheet in sheets.values() for what in sheet.unexamined))
-    return Dataset(tables, _resolved(schema, tables), read.name, read.files, unexamined)
+    resolved = _resolved(schema, tables, model.lookups)
+    real = Dataset(tables, resolved, read.name, read.files, unexamined, lookups)
+    _try_expressions(real)
+    return real
 
 
 def read_like(
@@ -58,14 +71,23 @@ def read_like(
 ) -> Dataset:
     """Read a release with the real data's types. Messages call a DataFrame `what`."""
     wanted = {name: list(table.columns) for name, table in real.tables.items()}
-    read = read_sheets(source, sheet, wanted, what)
+    wanted |= {name: list(lookup.sheet.columns) for name, lookup in real.lookups.items()}
+    read = read_sheets(source, sheet, wanted, what, real.schema.encoding)
     sheets = _headed(read.sheets, len(wanted) > 1)
-    tables, unexamined = {}, list(read.unread)
-    for name in filter(sheets.__contains__, real.tables):
-        table, unseen = conformed(sheets[name], real.tables[name])
-        tables[name] = _in_order(completed(table, real.tables[name]), real.tables[name])
+    tables, lookups, unexamined = {}, {}, list(read.unread)
+    for name in filter(sheets.__contains__, wanted):
+        if name in real.lookups:
+            lookups[name] = replace(real.lookups[name], sheet=sheets[name])
+            unseen = lookups[name].unexamined(real.lookups[name])
+        else:
+            table, unseen = conformed(sheets[name], real.tables[name])
+            tables[name] = _in_order(completed(table, real.tables[name]), real.tables[name])
         unexamined += [f"{part} in '{name}'" if len(wanted) > 1 else part for part in unseen]
-    return Dataset(with_people(tables), real.schema, read.name, read.files, tuple(unexamined))
+    if not any(map(len, tables.values())):
+        raise InputError(f"{read.place}: has no rows about people. Check that it is the right one.")
+    return Dataset(
+        with_people(tables), real.schema, read.name, read.files, tuple(unexamined), lookups
+    )
 
 
 def read_holdout(
@@ -139,16 +161,45 @@ def _in_order(table: Table, model: Table) -> Table:
     return replace(table, columns={n: table.columns[n] for n in names}, frame=table.frame[names])
 
 
-def _try_expressions(table: Table) -> None:
+def _typed(name: str, sheet: Sheet, schema: TableSchema, keys: Mapping[str, ColumnType]) -> Table:
+    told = {
+        column: schema.columns.get(column, ColumnSchema()).model_copy(update={"type": kind})
+        for column, kind in keys.items()
+    }
+    table = typed(name, sheet, schema.model_copy(update={"columns": schema.columns | told}), ())
+    return replace(table, schema=schema)
+
+
+def _with_order(table: Table) -> Table:
+    """A person's rows are taken to follow the first date, or else a column named like a time."""
+    schema = table.schema
+    if schema.order or not (schema.parent or schema.person):
+        return table
+    times = [name for name in table.numeric if names_a_time(name)]
+    dated = [name for name, column in table.columns.items() if column.type is ColumnType.DATE]
+    # A date of birth is the same in each of a person's rows, and so orders nothing.
+    varying = (n for n in (*dated, *times) if table.frame[n].groupby(table.person).std().max() > 0)
+    return replace(table, schema=schema.model_copy(update={"order": next(varying, None)}))
+
+
+def _try_expressions(real: Dataset) -> None:
     """So that a mistake in one is bad input now, and no gap in the measurements later."""
-    conditions = (text for rule in table.schema.constraints for text in (rule.when, rule.then))
-    for text in filter(None, (*table.schema.derived.values(), *conditions)):
-        parse(text).evaluate(table.take(np.arange(1)))
+    for name, own in real.tables.items():
+        conditions = [text for rule in own.schema.constraints for text in (rule.when, rule.then)]
+        table = with_ancestors(real, name) if conditions else own
+        for text in filter(None, (*own.schema.derived.values(), *conditions)):
+            for column in set(parse(text).columns) - table.columns.keys():
+                raise InputError(
+                    f"`{text}`: '{column}' is neither a column of '{name}', nor a number, date or "
+                    "category of one of its ancestors."
+                )
+            parse(text).evaluate(table.take(np.arange(1)))
 
 
-def _resolved(schema: Schema, tables: dict[str, Table]) -> Schema:
-    if len(tables) > 1:
-        return schema.model_copy(update={"tables": {n: t.schema for n, t in tables.items()}})
+def _resolved(schema: Schema, tables: dict[str, Table], lookups: dict[str, TableSchema]) -> Schema:
+    if len(tables) + len(lookups) > 1:
+        schemas = {name: table.schema for name, table in tables.items()} | lookups
+        return schema.model_copy(update={"people": next(iter(tables)), "tables": schemas})
     own = next(iter(tables.values())).schema
     keys = {key: getattr(own, key) for key in TableSchema.model_fields}
-    return schema.model_copy(update={**keys, "tables": {}})
+    return schema.model_copy(update={**keys, "people": None, "tables": {}})

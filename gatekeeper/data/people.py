@@ -1,59 +1,115 @@
-"""Who is behind each row, going by the keys."""
+"""Who is behind each row, by any route that its keys give."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gatekeeper.data.inference.cells.labels import counterparts
-from gatekeeper.data.inference.cells.text import TEXT, Texts, whole
-from gatekeeper.data.table import BLANK, Ints, Mask, Table
+from gatekeeper.data.inference.cells.text import TEXT
+from gatekeeper.data.links import (
+    NO_ROW,
+    can_follow,
+    key_numbers,
+    key_part,
+    label_names,
+    linked_rows,
+    target_key,
+)
+from gatekeeper.data.schema import ForeignKey
+from gatekeeper.data.table import BLANK, Ints, Table
 
-NO_PARENT = -1
+__all__ = ["grouped", "label_names", "routes", "with_people"]
+
+_UNKNOWN = -1
 
 
-def label_names(table: Table, name: str) -> Texts:
-    """A column's labels, in the order that `Table.labels` counts them."""
-    return whole(pa.array(table.frame[name].array.categories.array, TEXT))
-
-
-def parent_rows(tables: Mapping[str, Table], child: str) -> Ints:
-    """The position of each row's parent, or NO_PARENT. Of two with one key, the first is meant."""
-    table, link = tables[child], tables[child].schema.parent
-    parent = tables.get(link.table) if link and link.column in table.columns else None
-    if link is None or parent is None or (key := parent.schema.key or "") not in parent.columns:
-        return np.full(len(table), NO_PARENT)
-    keys = label_names(parent, key)
-    first_row = np.full(len(keys) + 1, NO_PARENT)  # the last entry stands for "no such key"
-    first_row[parent.labels(key)[::-1]] = np.arange(len(parent))[::-1]
-    first_row[-1] = NO_PARENT
-    same_key = np.append(counterparts(label_names(table, link.column), keys), -1)
-    return first_row.take(same_key.take(table.labels(link.column)))
+def routes(tables: Mapping[str, Table], name: str) -> list[ForeignKey]:
+    """The foreign keys that lead to a row's own person. One to the table of people comes first."""
+    schema, first = tables[name].schema, next(iter(tables))
+    own = (key for key in schema.foreign_keys if key is schema.parent or key.same_person)
+    return sorted(own, key=lambda key: key.table != first)
 
 
 def with_people(tables: Mapping[str, Table]) -> dict[str, Table]:
     """The tables, given parents first, with `Table.person` worked out from their keys."""
-    done: dict[str, Table] = {}
-    people = 0
+    people: dict[str, Ints] = {}
     for name, table in tables.items():
-        link = table.schema.parent
-        parents = parent_rows(tables, name)
-        person = np.empty(len(table), dtype=np.int64)
-        if link and (linked := parents != NO_PARENT).any():
-            person[linked] = done[link.table].person[parents[linked]]
-        new = parents == NO_PARENT
-        person[new] = people + grouped(table, link.column if link else table.schema.person, new)
-        people = max(people, int(person.max(initial=-1)) + 1)
-        done[name] = replace(table, person=person)
-    return done
+        if table.schema.parent is None:
+            people[name] = grouped(table, table.schema.person)
+            continue
+        person = np.full(len(table), _UNKNOWN)
+        for link in routes(tables, name):
+            if link.table in people and (person == _UNKNOWN).any():
+                found = np.append(people[link.table], _UNKNOWN)[linked_rows(tables, name, link)]
+                person = np.where(person == _UNKNOWN, found, person)
+        people[name] = person
+    if any((person == _UNKNOWN).any() for person in people.values()):
+        people = _with_orphans(tables, people)
+    return {name: replace(table, person=people[name]) for name, table in tables.items()}
 
 
-def grouped(table: Table, column: str | None, rows: Mask) -> Ints:
-    """Number those rows from 0: the same for the same label, and apart where there is none."""
-    apart = np.arange(rows.sum())
+def grouped(table: Table, column: str | None) -> Ints:
+    """Number the rows from 0: the same for the same label, and apart where there is none."""
+    apart = np.arange(len(table))
     if column is None or column not in table.columns:
         return apart
-    labels = table.labels(column)[rows]
+    labels = table.labels(column)
     return pd.factorize(np.where(labels == BLANK, -1 - apart, labels))[0]
+
+
+def _with_orphans(tables: Mapping[str, Table], people: dict[str, Ints]) -> dict[str, Ints]:
+    """Orphans that are linked, or share an unknown key, are one person: a known one if any of
+    them is linked with a row of theirs, and otherwise a new one."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = np.cumsum([len(table) for table in tables.values()])
+    starts = dict(zip(tables, [0, *ends[:-1]], strict=True))
+    person = np.concatenate(list(people.values()))
+    is_orphan = person == _UNKNOWN
+    pairs = np.hstack([np.empty((2, 0), np.int64), *_pairs(tables, starts, is_orphan)])
+    pairs = np.hstack([pairs, pairs[::-1]])
+    place, count = np.cumsum(is_orphan) - 1, int(is_orphan.sum())
+    inner = place[pairs[:, is_orphan[pairs].all(axis=0)]]
+    graph = coo_array((np.ones(inner.shape[1], bool), tuple(inner)), (count, count))
+    groups, group = connected_components(graph, directed=False)
+    owner = np.full(groups, _UNKNOWN)
+    orphan, known = pairs[:, is_orphan[pairs[0]] & ~is_orphan[pairs[1]]]
+    owner[group[place[orphan]]] = person[known]
+    is_new = owner == _UNKNOWN
+    owner[is_new] = person.max() + 1 + np.arange(is_new.sum())
+    person[is_orphan] = owner[group]
+    return dict(zip(tables, np.split(person, ends[:-1]), strict=True))
+
+
+def _pairs(
+    tables: Mapping[str, Table], starts: Mapping[str, int], is_orphan: np.ndarray
+) -> Iterator[Ints]:
+    """Pairs of one person's rows, numbered through all the tables, of which one is an orphan."""
+    unknown: dict[object, list[pd.Series]] = {}
+    for name, table in tables.items():
+        for link in routes(tables, name):
+            if not set(link.columns) <= table.columns.keys():
+                continue
+            rows, own = linked_rows(tables, name, link), starts[name] + np.arange(len(table))
+            if can_follow(tables, name, link):
+                pairs = np.array([own, starts[link.table] + rows])[:, rows != NO_ROW]
+                yield pairs[:, is_orphan[pairs].any(axis=0)]
+            target = tables.get(link.table)
+            key = link.table, target and target_key(link, target.schema)
+            texts = _key_texts(table, link, np.flatnonzero((rows == NO_ROW) & is_orphan[own]))
+            unknown.setdefault(key, []).append(texts.set_axis(texts.index + starts[name]))
+    for keys in map(pd.concat, unknown.values()):
+        rows = keys.index.to_numpy(np.int64)
+        yield np.array([rows, pd.Series(rows).groupby(keys.to_numpy()).transform("first")])
+
+
+def _key_texts(table: Table, link: ForeignKey, rows: Ints) -> pd.Series:
+    """Those rows' keys, by row, without the blank ones."""
+    parts = [key_part(table, column) for column in link.columns]
+    rows = rows[key_numbers(parts)[rows] != BLANK]
+    texts = [names.take(at[rows]) for names, at in parts]
+    joined = pa.compute.binary_join_element_wise(*texts, pa.scalar("\0", TEXT))
+    return pd.Series(joined.to_numpy(zero_copy_only=False), rows)

@@ -2,11 +2,12 @@
 
 import json
 import re
+from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, FiniteFloat
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 
 class ColumnType(StrEnum):
@@ -61,9 +62,26 @@ class Analysis(Section):
     table: str | None = None
 
 
-class Parent(Section):
+Names = str | Annotated[tuple[str, ...], Field(min_length=1)]  # a column, or a composite key's
+
+
+def listed(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names or ()
+
+
+def as_names(columns: Sequence[str]) -> Names:
+    return columns[0] if len(columns) == 1 else tuple(columns)
+
+
+class ForeignKey(Section):
     table: str
-    column: str
+    column: Names
+    key: Names | None = None  # the columns that it points at, unless they are the table's key
+    same_person: bool | None = None  # whether the two rows belong to one person
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return listed(self.column)
 
 
 class TableSchema(Section):
@@ -72,10 +90,16 @@ class TableSchema(Section):
     constraints: tuple[Constraint, ...] = ()
     prediction: Prediction | None = None
     subgroups: tuple[str, ...] = ()
-    key: str | None = None
-    parent: Parent | None = None
+    role: Literal["lookup"] | None = None
+    key: Names | None = None
+    parent: ForeignKey | None = None
+    references: tuple[ForeignKey, ...] = ()  # its other foreign keys
     person: str | None = None
     order: str | None = None
+
+    @property
+    def foreign_keys(self) -> tuple[ForeignKey, ...]:
+        return (self.parent, *self.references) if self.parent else self.references
 
 
 class Schema(TableSchema):
@@ -83,6 +107,7 @@ class Schema(TableSchema):
 
     format: Literal[1] = 1
     encoding: str | None = None  # of text files whose encoding cannot be told
+    people: str | None = None  # the table of people
     tables: dict[str, TableSchema] = {}
     analyses: dict[str, Analysis] = {}
     synthesis: dict[str, dict[str, Any]] = {}  # settings, by synthesizer

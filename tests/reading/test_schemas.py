@@ -225,8 +225,14 @@ def test_links_are_proposed_through_three_generations():
     patients, visits, labs = real.tables.values()
     assert list(real.tables) == ["patients", "visits", "labs"]
     assert (patients.schema.key, visits.schema.key, visits.schema.order) == ("id", "id", "day")
-    assert visits.schema.parent.model_dump() == {"table": "patients", "column": "patient_id"}
-    assert labs.schema.parent.model_dump() == {"table": "visits", "column": "visit_id"}
+    assert visits.schema.parent.model_dump(exclude_none=True) == {
+        "table": "patients",
+        "column": "patient_id",
+    }
+    assert labs.schema.parent.model_dump(exclude_none=True) == {
+        "table": "visits",
+        "column": "visit_id",
+    }
     assert labs.features == ["value"]
     assert labs.person.tolist() == (30 - clinic()["labs"].patient_id).tolist()
 

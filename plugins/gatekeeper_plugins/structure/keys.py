@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.special import betainc
 
+from gatekeeper.data.links import faulty_keys, key_part
+from gatekeeper.data.schema import listed
 from gatekeeper.plugin import (
     Dataset,
     DatasetMetric,
@@ -60,16 +62,19 @@ class Structure(DatasetMetric):
     def measure(self, study: Study) -> Iterator[Finding]:
         required_shapes(study)
         tables = study.real.tables.values()
-        keyed = [table for table in tables if table.schema.key in table.columns]
+        keyed = [table for table in tables if _has_key(table)]
         yield from _compared(study, BAD_KEYS, keyed, _bad_keys, "No table has a key.")
         linked = [table for table in tables if parent_of(study.real, table)]
         yield from _compared(study, ORPHANS, linked, _orphans, "No table has a parent.")
 
 
+def _has_key(table: Table) -> bool:
+    return bool(table.schema.key) and set(listed(table.schema.key)) <= table.columns.keys()
+
+
 def _bad_keys(dataset: Dataset, name: str) -> Mask:
     table = dataset.tables[name]
-    keys = table.frame[table.schema.key]
-    return np.asarray(keys.isna() | keys.duplicated(keep=False))
+    return faulty_keys([key_part(table, column) for column in listed(table.schema.key)])
 
 
 def _orphans(dataset: Dataset, name: str) -> Mask:

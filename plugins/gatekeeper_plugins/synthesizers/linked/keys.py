@@ -19,13 +19,14 @@ def with_fresh_keys(
         table, schema = made[name], source.schema
         own = keys[name] = {}
         for column, row in ((schema.key, np.arange(len(table))), (schema.person, table.person)):
-            if column:
+            if isinstance(column, str):
                 fresh = fresh_identifiers(source.columns[column], int(row.max(initial=0)) + 1)
                 own[column] = np.array(fresh, object)[row]
         if link := schema.parent:
             inherited = {n: texts[parent_rows[name]] for n, texts in keys[link.table].items()}
             keys[name] = own = inherited | own
-            own[link.column] = inherited[str(real.tables[link.table].schema.key)]
+            if isinstance(link.column, str):
+                own[link.column] = inherited[str(real.tables[link.table].schema.key)]
         for column in own.keys() & (source.columns.keys() - set(source.features)):
             table = table.with_labels(column, own[column], source.columns[column])
         tables[name] = table

@@ -1,0 +1,1 @@
+"""The data model of linked tables: their keys, who the people are, and which describe no one."""
