@@ -6,10 +6,17 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from gatekeeper.model.measurement import Lack, Measurement
-from gatekeeper_plugins.privacy.attributes import METRICS, Inference, Linkability, SinglingOut
+from gatekeeper_plugins.privacy.attributes import (
+    METRICS,
+    Inference,
+    Linkability,
+    Reconstruction,
+    SinglingOut,
+    UniquePeople,
+)
 from gatekeeper_plugins.privacy.attributes.descriptions import describe
 from gatekeeper_plugins.privacy.attributes.predicates import sole_fits
-from gatekeeper_plugins.privacy.attributes.risk import NO_ONE, SEVERAL, risk_of_hits
+from gatekeeper_plugins.privacy.attributes.risk import NO_ONE, SEVERAL, cross_fitted, risk_of_counts
 
 ATTACKS = [SinglingOut(), Linkability(), Inference()]
 
@@ -30,11 +37,11 @@ def test_the_risk_grows_with_the_share_copied(attack, of_half, holdout, measured
     assert copy.p_value < 1e-6
 
 
-@pytest.mark.parametrize("attack", ATTACKS)
+@pytest.mark.parametrize("attack", [*ATTACKS, UniquePeople(), Reconstruction()])
 def test_an_attack_needs_a_holdout(attack, measured, people):
     for holdout in (None, people(20, 2)):
-        (found,) = measured(attack, people(200, 0), people(200, 1), holdout).values()
-        assert found.lack is Lack.HOLDOUT
+        found = measured(attack, people(200, 0), people(200, 1), holdout).values()
+        assert {each.lack for each in found} == {Lack.HOLDOUT}
 
 
 def test_only_sensitive_columns_are_guessed_where_the_schema_names_them(measured, people):
@@ -52,15 +59,26 @@ def test_a_column_that_is_nearly_always_guessed_counts_only_if_sensitive(measure
 
 
 def test_the_risk_and_its_p_value_on_a_worked_example():
-    risk = risk_of_hits(np.arange(200) < 120, np.arange(100) < 20)
+    risk = risk_of_counts(np.array([[80, 120], [80, 20]]))
     assert (risk.value, risk.people, risk.out_of) == (pytest.approx(0.5), 120, 200)
     assert (risk.low, risk.high) == pytest.approx((0.39, 0.59), abs=0.01)
     assert risk.p_value == pytest.approx(fisher_exact([[120, 80], [20, 80]], "greater").pvalue)
 
 
 def test_nothing_is_claimed_where_the_attack_always_works():
-    risk = risk_of_hits(np.ones(200, bool), np.ones(50, bool))
+    risk = risk_of_counts(np.array([[0, 200], [0, 50]]))
     assert (risk.value, risk.low, risk.high, risk.p_value) == (0, 0, 1, pytest.approx(1))
+
+
+def test_the_worst_of_many_honest_attacks_shows_no_risk():
+    rng = np.random.default_rng(0)
+    hits = rng.binomial(150, 0.75, (40, 30, 2, 2))
+    studies = np.stack([150 - hits, hits], axis=-1)
+    worst = [max(risk_of_counts(one.sum(axis=0)).value for one in study) for study in studies]
+    fitted = [cross_fitted(study)[0] for study in studies]
+    assert np.mean(worst) > 0.2
+    assert np.mean([risk.value for risk in fitted]) < 0.07
+    assert min(risk.p_value for risk in fitted) > 0.001
 
 
 @given(st.integers(1, 60), st.integers(1, 5), st.integers(1, 4), st.integers(1, 30))
@@ -98,8 +116,7 @@ def test_awkward_tables_give_a_value_or_a_reason(change, sizes, measured, people
     for metric in METRICS:
         for found in measured(metric(), *tables, columns=columns).values():
             if isinstance(found, Measurement):
-                assert (
-                    found.estimate.low - 1e-9 <= found.estimate.value <= found.estimate.high + 1e-9
-                )
+                value, low, high = found.estimate.value, found.estimate.low, found.estimate.high
+                assert low is None or low - 1e-9 <= value <= high + 1e-9
             else:
                 assert found.lack is not Lack.EVIDENCE, found.reason

@@ -23,7 +23,7 @@ from gatekeeper.plugin import (
 from gatekeeper.stats.intervals import wilson
 from gatekeeper.stats.search import Points, best_scores, by_hamming
 from gatekeeper_plugins.privacy.attributes.closest import Distances, require_features
-from gatekeeper_plugins.privacy.attributes.ratios import LOOSEN
+from gatekeeper_plugins.privacy.attributes.risk import LOOSEN
 
 SHARE = Measure(
     "dcr.share",

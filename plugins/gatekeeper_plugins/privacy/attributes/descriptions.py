@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from gatekeeper.data.table import stack
 from gatekeeper.plugin import Ints, Table
-from gatekeeper.stats.search import AMOUNT, label_numbers
-from gatekeeper_plugins.privacy.attributes.predicates import Predicates, Ranks, sole_fits
+from gatekeeper_plugins.privacy.attributes.cells import Ranks, ranked
+from gatekeeper_plugins.privacy.attributes.predicates import Predicates, sole_fits
 
-_TRIES = 200_000  # shared among the rows, of which each gets at least one
+_TRIES = 50_000  # shared among the rows, of which each gets at least one
 _MOST_TRIES_A_ROW = 10
 _COLUMN_SETS = 1000
 
@@ -19,26 +18,12 @@ _COLUMN_SETS = 1000
 def isolated(tables: Sequence[Table], size: int, rng: np.random.Generator) -> list[Ints]:
     """For each description that fits one person of the first table, its sole fit in each table."""
     ranks, amounts = ranked(stack([table.select(table.features) for table in tables]))
-    own, *others = np.split(ranks, np.cumsum([len(table) for table in tables[:-1]]))
+    own, *others = np.split(ranks.T.copy(), np.cumsum([len(table) for table in tables[:-1]]))
     predicates = describe(own, amounts, size, rng)
     author = sole_fits(predicates, own, tables[0].person)
     kept = predicates.take(author >= 0)
     fits = (sole_fits(kept, r, table.person) for r, table in zip(others, tables[1:], strict=True))
     return [author[author >= 0], *fits]
-
-
-def ranked(table: Table) -> tuple[Ranks, Ranks]:
-    """Each cell's rank, and each column's number of amounts. Labels and blanks rank after those."""
-    ranks = np.empty((len(table), len(table.columns)), np.int32)
-    amounts = np.empty(len(table.columns), np.int32)
-    for column, name in enumerate(table.columns):
-        label = label_numbers(table, table, name)
-        places, values = pd.factorize(
-            np.where(label == AMOUNT, table.values(name), np.nan), sort=True
-        )
-        ranks[:, column] = np.where(label == AMOUNT, places, len(values) + label)
-        amounts[column] = len(values)
-    return ranks, amounts
 
 
 def describe(ranks: Ranks, amounts: Ranks, size: int, rng: np.random.Generator) -> Predicates:

@@ -16,7 +16,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.intervals import wilson
 from gatekeeper_plugins.privacy.attributes.closest import closest
-from gatekeeper_plugins.privacy.attributes.ratios import LOOSEN
+from gatekeeper_plugins.privacy.attributes.risk import LOOSEN
 
 SCORE = Measure(
     "filter_similarity.score",

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from gatekeeper.data.schema import ColumnType, Role
+from gatekeeper.data.schema import Role
 from gatekeeper.plugin import (
+    Diagnosis,
     Finding,
     Group,
-    Ints,
     Mask,
     Measure,
     Measurement,
@@ -18,18 +18,19 @@ from gatekeeper.plugin import (
     TableStudy,
     Unit,
 )
-from gatekeeper.stats.search import AMOUNT, label_numbers
+from gatekeeper_plugins.privacy.attributes.cells import Levels, levels_of
 from gatekeeper_plugins.privacy.attributes.lookup import (
     NEIGHBOURS,
+    TOLERANCE,
     Names,
     halves,
+    is_right,
     look_up,
-    targets_of,
     with_role,
     without,
 )
-from gatekeeper_plugins.privacy.attributes.ratios import LOOSEN
-from gatekeeper_plugins.privacy.attributes.risk import risk_of_hits
+from gatekeeper_plugins.privacy.attributes.risk import LOOSEN, cross_fitted, risk_of_counts
+from gatekeeper_plugins.privacy.attributes.targets import Targets, targets_of
 
 RISK = Measure(
     "inference.risk",
@@ -43,45 +44,45 @@ RISK = Measure(
     advice=LOOSEN,
     term="attribute inference attack",
 )
+WORST_GROUP = Measure(
+    "inference.worst_group",
+    "Risk of inferring a secret, for the worst-placed group",
+    "The risk of inferring a secret, among the people who share the one label or range of "
+    "amounts for which it is highest.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The release gives away the secrets of one group of people, whatever the average shows.",
+    advice="Make the synthesizer pool small groups with others, and not fit them one by one.",
+    term="attribute inference attack by subgroup",
+)
 
-_DAYS_IN_YEAR = 365.25
 _FEWEST_WRONG = 50
 
 
 class Inference(TableMetric):
     """Guesses each person’s secret from the synthetic row nearest to their other columns. The
     holdout is the control (Giomi et al. 2023). Where the schema marks nothing as sensitive, each
-    half of the columns is guessed from the other."""
+    half of the columns is guessed from the other. The worst column and the worst group are chosen
+    on one half of the people and scored on the other."""
 
     name = "inference"
-    measures = (RISK,)
+    measures = (RISK, WORST_GROUP)
 
-    tolerance: float = Field(0.05, ge=0)  # as a share of the guess; for a date, of a year
+    tolerance: float = Field(TOLERANCE, ge=0)  # as a share of the guess; for a date, of a year
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
-        targets, hits = targets_of(study), {}
+        targets, release = targets_of(study), study.release
+        hits, knowing = {}, {}
         for known, secrets in _attacks(study.real):
-            rows = look_up(targets, study.release, known, NEIGHBOURS)[:, 0]
+            rows = look_up(targets.table, release, known, NEIGHBOURS)[:, 0]
             for secret in secrets:
-                hits[secret] = self._is_right(targets, study.release, rows, secret)
-        members = study.real.people
-        if not with_role(study.real, Role.SENSITIVE):
-            hits = _hard_to_guess(hits, controls=len(targets) - members) or hits
-        risks = {name: risk_of_hits(*np.split(right, [members])) for name, right in hits.items()}
-        yield Measurement.of_parts(RISK, risks)
-
-    def _is_right(self, targets: Table, release: Table, rows: Ints, secret: str) -> Mask:
-        label = label_numbers(targets, targets, secret)
-        truth, guess = targets.values(secret), release.values(secret)[rows]
-        is_date = targets.columns[secret].type is ColumnType.DATE
-        near = np.abs(guess - truth) <= self.tolerance * (_DAYS_IN_YEAR if is_date else abs(guess))
-        same_kind = label_numbers(targets, release, secret)[rows] == label
-        return np.asarray(same_kind & (near | (label != AMOUNT)))
-
-
-def _hard_to_guess(hits: dict[str, Mask], controls: int) -> dict[str, Mask]:
-    """The risk is a share of the holdout's wrong guesses: with few, the worst column is noise."""
-    return {name: hit for name, hit in hits.items() if (~hit).mean() * controls >= _FEWEST_WRONG}
+                hits[secret] = is_right(targets.table, release, rows, secret, self.tolerance)
+                knowing[secret] = known
+        is_declared = bool(with_role(study.real, Role.SENSITIVE))
+        yield _overall(targets, hits if is_declared else _hard_to_guess(targets, hits) or hits)
+        levels = levels_of(targets.table, release)[:, : len(targets.table)]
+        yield _worst_group(targets, hits, knowing, levels)
 
 
 def _attacks(real: Table) -> list[tuple[Names, Names]]:
@@ -91,3 +92,35 @@ def _attacks(real: Table) -> list[tuple[Names, Names]]:
         return [(rest, sensitive)]
     first, second = halves(real)
     return [(first, second), (second, first)]
+
+
+def _hard_to_guess(targets: Targets, hits: dict[str, Mask]) -> dict[str, Mask]:
+    """The risk is a share of the holdout's wrong guesses: with few, a column's figure is noise."""
+    controls = (~targets.is_member).sum()
+    return {name: hit for name, hit in hits.items() if (~hit).mean() * controls >= _FEWEST_WRONG}
+
+
+def _overall(targets: Targets, hits: dict[str, Mask]) -> Measurement:
+    names, counts = list(hits), np.array([targets.counts(hit) for hit in hits.values()])
+    by = {name: risk_of_counts(own.sum(axis=0)) for name, own in zip(names, counts, strict=True)}
+    estimate, chosen = cross_fitted(counts)
+    columns = tuple(dict.fromkeys(names[column] for column in chosen))
+    diagnosis = Diagnosis(RISK.breach, columns, RISK.advice)
+    return Measurement(RISK, estimate, by, diagnosis=diagnosis, cross_fitted=True)
+
+
+def _worst_group(
+    targets: Targets, hits: dict[str, Mask], knowing: dict[str, Names], levels: Levels
+) -> Measurement:
+    """The group's label is a real value, so only its column is named."""
+    counts = [targets.counts(hit)[None] for hit in hits.values()]  # everyone is a group too
+    attacks: list[Names] = [(secret,) for secret in hits]
+    for column, level in zip(targets.table.columns, levels, strict=True):
+        if secrets := [secret for secret in hits if column in knowing[secret]]:
+            by_secret = targets.counts_by_group([hits[secret] for secret in secrets], level)
+            counts += by_secret
+            attacks += [(column, secret) for secret in secrets for _ in by_secret[0]]
+    estimate, chosen = cross_fitted(np.concatenate(counts))
+    columns = tuple(dict.fromkeys(name for attack in chosen for name in attacks[attack]))
+    diagnosis = Diagnosis(WORST_GROUP.breach, columns, WORST_GROUP.advice)
+    return Measurement(WORST_GROUP, estimate, diagnosis=diagnosis)

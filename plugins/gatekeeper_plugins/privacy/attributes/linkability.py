@@ -6,9 +6,9 @@ import numpy as np
 from pydantic import Field
 
 from gatekeeper.plugin import Finding, Group, Measure, Measurement, TableMetric, TableStudy, Unit
-from gatekeeper_plugins.privacy.attributes.lookup import NEIGHBOURS, halves, look_up, targets_of
-from gatekeeper_plugins.privacy.attributes.ratios import LOOSEN
-from gatekeeper_plugins.privacy.attributes.risk import risk_of_hits
+from gatekeeper_plugins.privacy.attributes.lookup import NEIGHBOURS, halves, look_up
+from gatekeeper_plugins.privacy.attributes.risk import LOOSEN, risk_of_counts
+from gatekeeper_plugins.privacy.attributes.targets import targets_of
 
 RISK = Measure(
     "linkability.risk",
@@ -36,10 +36,8 @@ class Linkability(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         targets = targets_of(study)
         first, second = (
-            look_up(targets, study.release, known, self.neighbours) for known in halves(study.real)
+            study.release.person[look_up(targets.table, study.release, known, self.neighbours).T]
+            for known in halves(study.real)
         )
-        owners = study.release.person
-        linked = np.zeros(len(targets), bool)
-        for candidates in owners[first].T:
-            linked |= (candidates[:, None] == owners[second]).any(axis=1)
-        yield Measurement(RISK, risk_of_hits(*np.split(linked, [study.real.people])))
+        linked = np.logical_or.reduce([(people == second).any(axis=0) for people in first])
+        yield Measurement(RISK, risk_of_counts(targets.counts(linked).sum(axis=0)))

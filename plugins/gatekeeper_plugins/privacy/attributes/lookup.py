@@ -1,15 +1,16 @@
 """An attacker who knows some columns of a person looks up the most similar synthetic rows."""
 
-from gatekeeper.data.schema import Role
-from gatekeeper.data.table import stack
-from gatekeeper.model.study import seeded
-from gatekeeper.plugin import Ints, Table, TableStudy, shared
-from gatekeeper.stats.search import by_gower, nearest
-from gatekeeper_plugins.privacy.attributes.closest import require_features
-from gatekeeper_plugins.privacy.attributes.risk import control_of
-from gatekeeper_plugins.statistics.sampling import one_row_each
+import numpy as np
+import pandas as pd
+
+from gatekeeper.data.schema import ColumnType, Role
+from gatekeeper.plugin import Ints, Mask, Table, shared
+from gatekeeper.stats.search import AMOUNT, by_gower, label_numbers, nearest
+from gatekeeper_plugins.privacy.attributes.cells import cells_of
 
 NEIGHBOURS = 10
+TOLERANCE = 0.05
+_DAYS_IN_YEAR = 365.25
 
 Names = tuple[str, ...]
 
@@ -22,6 +23,12 @@ def without(table: Table, names: Names) -> Names:
     return tuple(name for name in table.features if name not in names)
 
 
+def secrets_of(table: Table, known: Names) -> Names:
+    """The sensitive columns, or all others where the schema marks none."""
+    secrets = with_role(table, Role.SENSITIVE) or table.features
+    return tuple(name for name in secrets if name not in known)
+
+
 def halves(table: Table) -> tuple[Names, Names]:
     """The quasi-identifiers and the rest; failing that, alternate columns."""
     first = with_role(table, Role.QUASI_IDENTIFIER)
@@ -30,20 +37,26 @@ def halves(table: Table) -> tuple[Names, Names]:
     return first, without(table, first)
 
 
-def targets_of(study: TableStudy) -> Table:
-    """One row of every person: the source's people, then the holdout's."""
-    require_features(study, 2)
-    return _targets(study.real, control_of(study), study.seed)
-
-
-@shared
-def _targets(real: Table, holdout: Table, seed: int) -> Table:
-    sides = (side.select(real.features) for side in (real, holdout))
-    return stack([one_row_each(side, side.people, seeded(seed, "targets")) for side in sides])
-
-
 @shared
 def look_up(targets: Table, release: Table, known: Names, neighbours: int) -> Ints:
-    """Each target's nearest rows of the release, by Gower distance on the known columns."""
+    """Each target's nearest rows of the release, by Gower distance on the known columns.
+
+    People who are alike in those columns are looked up once.
+    """
+    alike = pd.factorize(cells_of(targets, release).key(known)[: len(targets)])[0]
+    one_of_each = np.empty(alike.max() + 1, np.int64)
+    one_of_each[alike] = np.arange(len(alike))
     people, rows = (by_gower(targets, table, known) for table in (targets, release))
-    return nearest(people, rows, min(neighbours, len(release))).rows
+    return nearest(people.take(one_of_each), rows, min(neighbours, len(release))).rows[alike]
+
+
+def is_right(targets: Table, release: Table, rows: Ints, secret: str, tolerance: float) -> Mask:
+    """Whether each target's secret is that of their row of the release."""
+    label = label_numbers(targets, targets, secret)
+    same_kind = label_numbers(targets, release, secret)[rows] == label
+    if not targets.columns[secret].is_numeric:
+        return np.asarray(same_kind)
+    truth, guess = targets.values(secret), release.values(secret)[rows]
+    is_date = targets.columns[secret].type is ColumnType.DATE
+    near = np.abs(guess - truth) <= tolerance * (_DAYS_IN_YEAR if is_date else abs(guess))
+    return np.asarray(same_kind & (near | (label != AMOUNT)))

@@ -3,13 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gatekeeper.plugin import Ints, Mask
 from gatekeeper.stats.compiled import compiled, inlined
+from gatekeeper_plugins.privacy.attributes.cells import Ranks
 from gatekeeper_plugins.privacy.attributes.risk import NO_ONE, SEVERAL
-
-Ranks = NDArray[np.int32]
 
 
 class Predicates(NamedTuple):

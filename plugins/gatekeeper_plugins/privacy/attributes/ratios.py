@@ -20,10 +20,10 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.privacy.attributes.closest import Distances, closest
+from gatekeeper_plugins.privacy.attributes.risk import LOOSEN
 
 _TOO_CLOSE = "Synthetic rows sit much closer to real people than real people do to each other."
 _FEWEST_APART = 30  # people; a mean that rests on fewer is mostly chance
-LOOSEN = "Make the synthesizer fit less closely, and let it hand out no real row."
 
 DCR_RATIO = Measure(
     "dcr.ratio",

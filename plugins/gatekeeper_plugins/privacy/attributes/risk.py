@@ -1,25 +1,17 @@
 """What the release adds to an attack's success, with the holdout as control (Giomi et al. 2023)."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import gammaln
 
-from gatekeeper.plugin import (
-    Estimate,
-    Floats,
-    Ints,
-    Lack,
-    Mask,
-    Table,
-    TableStudy,
-    UnmeasurableError,
-)
+from gatekeeper.plugin import Estimate, Floats, Ints, Mask
 from gatekeeper.stats.intervals import wilson
 
-FEWEST_CONTROLS = 30
-NO_ONE, SEVERAL = -1, -2  # in place of the one person whom something fits
+LOOSEN = "Make the synthesizer fit less closely, and let it hand out no real row."
+NO_ONE, SEVERAL = -1, -2  # in place of the one person whom a description fits
 
 
 @dataclass(frozen=True)
@@ -28,34 +20,63 @@ class Rate:
     trials: float
 
 
-def control_of(study: TableStudy) -> Table:
-    if study.holdout is None or study.holdout.people < FEWEST_CONTROLS:
-        reason = f"This attack needs a holdout of at least {FEWEST_CONTROLS} people as its control."
-        raise UnmeasurableError(Lack.HOLDOUT, reason)
-    return study.holdout
+def risk_of_counts(counts: Ints) -> Estimate:
+    """`counts` is the source and the holdout, by misses and hits."""
+    return risk(*_rates(counts), counts)
 
 
-def risk_of_hits(members: Mask, controls: Mask) -> Estimate:
-    """From whether the attack worked on each person of the source and of the holdout."""
-    attack, control = (Rate(float(hits.mean()), len(hits)) for hits in (members, controls))
-    return risk(attack, control, members, controls)
+def risk(attack: Rate, control: Rate, counts: Ints) -> Estimate:
+    """The p-value asks whether more of the people who were hit are members than chance allows."""
+    return _estimate(*_with_margins(attack, control), fisher(counts), counts)
 
 
-def risk(attack: Rate, control: Rate, members: Mask, controls: Mask) -> Estimate:
-    """(attack - control) / (1 - control), with the Wilson intervals of both carried through.
+def cross_fitted(
+    counts: Ints, may_choose: Mask | bool = True, tries: float = 0
+) -> tuple[Estimate, Sequence[int]]:
+    """The risk of the worst of many attacks, and the attack that each half of the people chose.
 
-    The p-value asks whether the people who were hit are members more often than chance allows.
+    `counts` is attacks by halves by sides by misses and hits. Each half is scored by the attack
+    that did best on the other, so picking the worst does not inflate the value. The p-value is
+    from both halves, with Bonferroni's correction for all the attacks, or for `tries` if more.
     """
-    value, low, high = 0.0, 0.0, 1.0
-    if room := 1 - control.share:
-        value = (attack.share - control.share) / room
-        below, above = _margins(attack)
-        control_below, control_above = ((1 - value) * margin for margin in _margins(control))
-        low = value - math.hypot(below, control_above) / room
-        high = value + math.hypot(above, control_below) / room
-    value, low, high = np.clip((value, low, high), 0, 1).tolist()
-    p_value = _fisher(members, controls)
-    return Estimate(value, low, high, 0.0, p_value, int(members.sum()), len(members))
+    chosen = np.where(may_choose, _least_risk(counts), -np.inf).argmax(axis=0).tolist()
+    scored = counts[chosen, (1, 0)]
+    values, below, above = zip(*(_with_margins(*_rates(half)) for half in scored), strict=True)
+    p_value = min(fisher(counts[attack].sum(axis=0)) for attack in chosen) * max(tries, len(counts))
+    mean = sum(values) / 2, math.hypot(*below) / 2, math.hypot(*above) / 2
+    return _estimate(*mean, min(p_value, 1.0), scored.sum(axis=0)), chosen
+
+
+def _least_risk(counts: Ints) -> Floats:
+    """A lower limit, so that a small group with lucky guesses does not outrank a large leak.
+
+    The two shares move towards each other by as much as luck would part them in the luckiest of
+    so many attacks. That is on the arcsine scale, where a share of all or none has an error too.
+    """
+    people = counts.sum(axis=-1)
+    errors = math.sqrt(1 + math.log(len(counts))) / np.sqrt(4 * people + 1)
+    angles = np.arcsin(np.sqrt((counts[..., 1] + 0.5) / (people + 1))) + errors * (-1, 1)
+    shares = np.sin(angles.clip(0, math.pi / 2)) ** 2
+    return np.asarray((shares[..., 0] - shares[..., 1]) / (1 - shares[..., 1]).clip(1e-9))
+
+
+def _rates(counts: Ints) -> tuple[Rate, Rate]:
+    attack, control = (Rate(hit / max(hit + miss, 1), hit + miss) for miss, hit in counts.tolist())
+    return attack, control
+
+
+def _with_margins(attack: Rate, control: Rate) -> tuple[float, float, float]:
+    """(attack - control) / (1 - control), and how far the Wilson intervals of both move it."""
+    if not (attack.trials and control.trials and (room := 1 - control.share)):
+        return 0.0, 1.0, 1.0
+    value, (below, above) = (attack.share - control.share) / room, _margins(attack)
+    control_below, control_above = ((1 - value) * margin for margin in _margins(control))
+    return value, math.hypot(below, control_above) / room, math.hypot(above, control_below) / room
+
+
+def _estimate(value: float, below: float, above: float, p_value: float, counts: Ints) -> Estimate:
+    value, low, high = np.clip((value, value - below, value + above), 0, 1).tolist()
+    return Estimate(value, low, high, 0.0, p_value, int(counts[0, 1]), int(counts[0].sum()))
 
 
 def _margins(rate: Rate) -> tuple[float, float]:
@@ -63,12 +84,12 @@ def _margins(rate: Rate) -> tuple[float, float]:
     return rate.share - low, high - rate.share
 
 
-def _fisher(members: Mask, controls: Mask) -> float:
-    """Fisher's exact test, one-sided."""
-    hits = int(members.sum() + controls.sum())
-    as_many = np.arange(members.sum(), min(hits, len(members)) + 1)
-    ways = _log_ways(len(members), as_many) + _log_ways(len(controls), hits - as_many)
-    return min(float(np.exp(ways - _log_ways(len(members) + len(controls), hits)).sum()), 1.0)
+def fisher(counts: Ints) -> float:
+    """Fisher's exact test, one-sided. Importing scipy.stats for it would slow every check."""
+    (members, controls), hits = counts.sum(axis=1).tolist(), int(counts[:, 1].sum())
+    as_many = np.arange(counts[0, 1], min(hits, members) + 1)
+    ways = _log_ways(members, as_many) + _log_ways(controls, hits - as_many)
+    return min(float(np.exp(ways - _log_ways(members + controls, hits)).sum()), 1.0)
 
 
 def _log_ways(people: int, chosen: Ints | int) -> Floats:

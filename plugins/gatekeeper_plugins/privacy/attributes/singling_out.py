@@ -11,7 +11,6 @@ from gatekeeper.plugin import (
     Group,
     Ints,
     Lack,
-    Mask,
     Measure,
     Measurement,
     Table,
@@ -21,8 +20,8 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper_plugins.privacy.attributes.closest import require_features
-from gatekeeper_plugins.privacy.attributes.ratios import LOOSEN
-from gatekeeper_plugins.privacy.attributes.risk import NO_ONE, Rate, control_of, risk
+from gatekeeper_plugins.privacy.attributes.risk import LOOSEN, NO_ONE, Rate, risk
+from gatekeeper_plugins.privacy.attributes.targets import control_of
 
 RISK = Measure(
     "singling_out.risk",
@@ -64,13 +63,16 @@ class SinglingOut(TableMetric):
 
 def _risk(real: Table, holdout: Table, author: Ints, members: Ints, controls: Ints) -> Estimate:
     """Each array has a person, NO_ONE or SEVERAL for each description."""
-    trials = len(np.unique(author))  # descriptions of one person succeed or fail together
+    trials = _distinct(author)  # descriptions of one person succeed or fail together
     attack = Rate(float((members >= 0).mean()), trials)
     growth = _growth(float((controls == NO_ONE).mean()), real.people / holdout.people)
     control = Rate(min(float((controls >= 0).mean()) * growth, 1.0), trials / max(growth, 1))
     # Among source and holdout together, chance alone settles which of them a sole fit is in.
-    hit_members = _is_among(real, members[controls == NO_ONE])
-    return risk(attack, control, hit_members, _is_among(holdout, controls[members == NO_ONE]))
+    counts = (
+        _counts(real, members[controls == NO_ONE]),
+        _counts(holdout, controls[members == NO_ONE]),
+    )
+    return risk(attack, control, np.array(counts))
 
 
 def _growth(fit_no_one: float, scale: float) -> float:
@@ -81,5 +83,11 @@ def _growth(fit_no_one: float, scale: float) -> float:
     return scale / (fit_no_one + scale * (1 - fit_no_one)) ** 2
 
 
-def _is_among(table: Table, people: Ints) -> Mask:
-    return np.isin(np.unique(table.person), people)
+def _counts(table: Table, fits: Ints) -> tuple[int, int]:
+    """The people whom no description singles out, and those whom one does."""
+    hit = _distinct(fits[fits >= 0])
+    return table.people - hit, hit
+
+
+def _distinct(people: Ints) -> int:
+    return int(np.count_nonzero(np.bincount(people)))

@@ -1,0 +1,60 @@
+"""The people whom an attack is tried on: everyone in the source, and the holdout as control."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gatekeeper.data.table import stack
+from gatekeeper.model.study import seeded
+from gatekeeper.plugin import Ints, Lack, Mask, Table, TableStudy, UnmeasurableError, shared
+from gatekeeper_plugins.privacy.attributes.cells import Levels
+from gatekeeper_plugins.privacy.attributes.closest import require_features
+from gatekeeper_plugins.statistics.sampling import one_row_each
+
+FEWEST_CONTROLS = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Targets:
+    """One row of every person: the source's people, then the holdout's."""
+
+    table: Table
+    is_member: Mask
+    half: Ints  # 0 or 1 at random, evenly on each side
+
+    @cached_property
+    def stratum(self) -> Ints:
+        """From 0 to 3: the half, then the side."""
+        return 2 * self.half + ~self.is_member
+
+    def counts(self, hit: Mask, among: Mask | None = None) -> Ints:
+        """Halves by sides by misses and hits."""
+        cells = 2 * self.stratum + hit
+        return np.bincount(cells if among is None else cells[among], minlength=8).reshape(2, 2, 2)
+
+    def counts_by_group(self, hits: Iterable[Mask], group: Levels) -> list[Ints]:
+        """The same for each attack, and within each group."""
+        cells, size = 8 * group.astype(np.int64) + 2 * self.stratum, 8 * (int(group.max()) + 1)
+        return [np.bincount(cells + hit, minlength=size).reshape(-1, 2, 2, 2) for hit in hits]
+
+
+def control_of(study: TableStudy) -> Table:
+    if study.holdout is None or study.holdout.people < FEWEST_CONTROLS:
+        reason = f"This attack needs a holdout of at least {FEWEST_CONTROLS} people as its control."
+        raise UnmeasurableError(Lack.HOLDOUT, reason)
+    return study.holdout
+
+
+def targets_of(study: TableStudy) -> Targets:
+    require_features(study, 2)
+    return _targets(study.real, control_of(study), study.seed)
+
+
+@shared
+def _targets(real: Table, holdout: Table, seed: int) -> Targets:
+    rng = seeded(seed, "targets")
+    sides = [one_row_each(side.select(real.features), side.people, rng) for side in (real, holdout)]
+    half = np.concatenate([rng.permutation(len(side)) % 2 for side in sides])
+    return Targets(stack(sides), np.arange(len(half)) < real.people, half)
