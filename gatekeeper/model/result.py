@@ -42,8 +42,7 @@ class Result:
 
     @property
     def outcomes(self) -> Mapping[str, Outcome]:
-        objected = {objection.id: Outcome.FAIL for objection in self.decision.objections}
-        return {ruling.id: ruling.outcome for ruling in self.decision.rulings} | objected
+        return self.decision.outcomes
 
     @property
     def measurements(self) -> Mapping[str, Measurement]:

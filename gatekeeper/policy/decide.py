@@ -62,8 +62,9 @@ class Decision:
         return Verdict.of([*(ruling.outcome for ruling in self.rulings), *unexamined, *objected])
 
     @property
-    def waived(self) -> list[str]:
-        return [ruling.id for ruling in self.rulings if ruling.waiver]
+    def outcomes(self) -> dict[str, Outcome]:
+        objected = {objection.id: Outcome.FAIL for objection in self.objections}
+        return {ruling.id: ruling.outcome for ruling in self.rulings} | objected
 
     def last_day(self, chosen: date | None) -> date | None:
         """A clearance does not outlive a waiver that it rests on."""

@@ -87,11 +87,13 @@ def objections_to(record: Record | ReleaseCertificate, ledger: Ledger) -> tuple[
     release = release_id(record.files)
     if release is None:
         return ()
+    facts = Facts(ledger)
     if isinstance(record, Record):
-        waived = tuple(rule.id for rule in record.rules if rule.outcome is Outcome.WAIVED)
-    else:
-        waived = record.waived
-    return Facts(ledger).about(release).objections(waived)
+        outcomes = {rule.id: rule.outcome for rule in record.rules}
+    else:  # a certificate names only the rules that were waived
+        outcomes = {rule: Outcome.PASS for each in facts.judged for rule in each.failed}
+        outcomes |= dict.fromkeys(record.waived, Outcome.WAIVED)
+    return facts.about(release).objections(outcomes)
 
 
 def withdrawals_in(ledger: Ledger) -> Withdrawals:
@@ -104,7 +106,7 @@ def withdrawals_in(ledger: Ledger) -> Withdrawals:
             release: entry.time
             for entry in withdrawn
             for named in entry.releases
-            for release in sorted(facts.about(named).same)
+            for release in sorted(facts.about(named).similar)
         },
         dossiers={entry.dossier: entry.time for entry in rejected if entry.dossier},
     )

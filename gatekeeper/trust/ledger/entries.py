@@ -49,7 +49,8 @@ class JudgedRelease(Stored):
     digest: str  # keyed, of the content
     sketch: str | None = None
     place: str | None = None  # its path, where a later check looks for it
-    same_as: tuple[str, ...] = ()  # the earlier releases with mostly the same rows
+    same_as: tuple[str, ...] = ()  # the earlier releases of which it is a part, or the whole
+    similar_to: tuple[str, ...] = ()  # those with which it only shares most rows
     holds: tuple[str, ...] = ()  # the sketches of real data whose rows it holds
     failed: tuple[str, ...] = ()  # the privacy rules that it failed
     waivable: bool = False  # whether the policy allowed a waiver of each of those

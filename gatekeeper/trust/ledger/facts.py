@@ -5,12 +5,12 @@ here are the same whether the ledger learned a thing before a release was checke
 """
 
 import hmac
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from gatekeeper.model.record import Objection, PastEvent
-from gatekeeper.model.verdict import Verdict
+from gatekeeper.model.verdict import Outcome, Verdict
 from gatekeeper.trust.ledger import wording
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, Kind, RealData, Slip
@@ -67,29 +67,35 @@ class ReleaseFacts:
 
     @cached_property
     def same(self) -> set[str]:
-        """Those, and the files with mostly its rows."""
-        earlier = (other for each in self.checks for other in each.same_as)
-        later = (e.id for e in self.facts.judged if not self.identical.isdisjoint(e.same_as))
-        return {*self.identical, *earlier, *later}
+        """Those, and the files that are a part of it, or of which it is a part."""
+        return self.identical | self._linked(lambda release: release.same_as)
+
+    @cached_property
+    def similar(self) -> set[str]:
+        """Those, and the files with which it shares most rows."""
+        return self.same | self._linked(lambda release: release.similar_to)
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [e for e in self.facts.ledger.entries if not self.same.isdisjoint(e.releases)]
+        return [e for e in self.facts.ledger.entries if not self.similar.isdisjoint(e.releases)]
 
     def history(self) -> tuple[PastEvent, ...]:
         def judged_in(entry: Entry) -> JudgedRelease | None:
-            own = (each for each in entry.judged if each.id in self.same)
+            own = (each for each in entry.judged if each.id in self.similar)
             return max(own, key=lambda each: len(each.failed), default=None)
 
-        return tuple(wording.past_event(entry, judged_in(entry)) for entry in self.entries)
+        return tuple(
+            wording.past_event(entry, judged_in(entry), self.identical.isdisjoint(entry.releases))
+            for entry in self.entries
+        )
 
-    def objections(self, waived: Collection[str] = ()) -> tuple[Objection, ...]:
-        """The first entry of each kind that stands against it. `waived` are rules' ids."""
+    def objections(self, outcomes: Mapping[str, Outcome]) -> tuple[Objection, ...]:
+        """The first entry of each kind that stands against a check with these rules' outcomes."""
         grounds = {
             wording.known_real: self._real(),
             wording.withdrawn: (e for e in self.entries if e.kind is Kind.WITHDRAWAL),
             wording.rejected: self.rejections(),
-            wording.earlier_failure: self.failures(waived),
+            wording.earlier_failure: self.failures(outcomes),
         }
         return tuple(word(e) for word, entries in grounds.items() if (e := next(entries, None)))
 
@@ -97,15 +103,24 @@ class ReleaseFacts:
         rejections = (entry for entry in self.entries if entry.kind is Kind.REJECTION)
         return (entry for entry in rejections if not self._is_lifted(entry, *entry.releases))
 
-    def failures(self, waived: Collection[str] = ()) -> Iterator[Entry]:
+    def failures(self, outcomes: Mapping[str, Outcome]) -> Iterator[Entry]:
         for entry in self.entries:
-            if self._is_open_format_1_failure(entry):
+            failed = (e.id for e in entry.judged if e.id in self.similar and self._bars(e, outcomes))
+            releases = entry.releases if self._is_open_format_1_failure(entry) else failed
+            if not all(self._is_lifted(entry, release) for release in releases):
                 yield entry
-            for each in entry.judged:
-                is_waived = each.waivable and set(each.failed) <= set(waived)
-                stands = each.failed and not is_waived and not self._is_lifted(entry, each.id)
-                if stands and each.id in self.same:
-                    yield entry
+
+    def _bars(self, earlier: JudgedRelease, outcomes: Mapping[str, Outcome]) -> bool:
+        """A waiver answers a failure. So do changed rows, if they now pass the rule that failed."""
+        answers = [Outcome.WAIVED] if earlier.waivable else []
+        if earlier.id not in self.same:
+            answers += [Outcome.PASS, Outcome.WARN]
+        return any(outcomes.get(rule) not in answers for rule in earlier.failed)
+
+    def _linked(self, links: Callable[[JudgedRelease], tuple[str, ...]]) -> set[str]:
+        earlier = (other for each in self.checks for other in links(each))
+        later = (each.id for each in self.facts.judged if self.identical.intersection(links(each)))
+        return {*earlier, *later}
 
     def _real(self) -> Iterator[Entry]:
         held = {sketch for each in self.checks for sketch in each.holds}
@@ -129,5 +144,5 @@ class ReleaseFacts:
         if (entry.format, entry.kind, entry.verdict) != (1, Kind.CHECK, Verdict.FAIL):
             return False
         later = (e for e in self.entries if e.number > entry.number and e.format == 1)
-        settled = any(e.kind is Kind.CHECK and e.verdict is Verdict.PASS for e in later)
-        return not settled and not self._is_lifted(entry, *entry.releases)
+        passed = (e.kind is Kind.CHECK and e.verdict is Verdict.PASS for e in later)
+        return not any(passed) and not self.same.isdisjoint(entry.releases)

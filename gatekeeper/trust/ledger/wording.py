@@ -29,8 +29,8 @@ def describe(event: Event) -> str:
     return " ".join(filter(None, parts))
 
 
-def past_event(entry: Entry, judged: JudgedRelease | None) -> PastEvent:
-    """A line of a release's history. `judged` is that release, if the entry judged it."""
+def past_event(entry: Entry, judged: JudgedRelease | None, is_variant: bool) -> PastEvent:
+    """A line of a release's history. A variant is a file that shares only some of its rows."""
     failed = judged.failed if judged else ()
     if failed:
         summary = f"Failed on privacy ({', '.join(failed)}) under '{entry.policy}'"
@@ -40,6 +40,8 @@ def past_event(entry: Entry, judged: JudgedRelease | None) -> PastEvent:
     else:
         title = "Compared with others" if entry.kind is Kind.COMPARE else entry.kind.capitalize()
         summary = " ".join(filter(None, (title, *_details(entry))))
+    if is_variant:
+        summary += " (a file that shares rows with this one)"
     did_not_pass = entry.kind is Kind.CHECK and entry.verdict is not Verdict.PASS
     overrules = entry.kind in (Kind.REJECTION, Kind.WITHDRAWAL, Kind.CORRECTION)
     adverse = bool(failed) or did_not_pass or overrules

@@ -1,0 +1,180 @@
+"""Does a table share more rows with a sketch than chance explains?
+
+Honest releases of a table of a few categories repeat real rows all the time. So chance is estimated
+from the tables at hand, and rows of the source are left out of the count: a synthesizer has seen
+those, and the policy's rules on copies judge them.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+from gatekeeper.data.table import Mask
+from gatekeeper.trust.ledger.row_hashes import HashedTable, Hashes, RowCounts
+from gatekeeper.trust.ledger.sketches import Read, Sketch, TableSketch
+
+Tables = Mapping[str, HashedTable]
+
+LEVEL = 1e-6  # for each comparison, and a check may make thousands
+MARGIN = 2  # times the estimate of chance, which is itself uncertain
+FEWEST_MATCHES = 3
+
+
+class Likeness(Enum):
+    SAME = "one is the other, or a part of it"
+    SIMILAR = "most rows of the smaller are in the larger"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Lookup:
+    """A sketch's rows, looked up in one table."""
+
+    sketch: TableSketch
+    table: HashedTable
+    sample: Hashes
+
+    @cached_property
+    def counts(self) -> RowCounts:
+        return self.table.counts(self.sketch.columns)
+
+    @cached_property
+    def found(self) -> Mask:
+        return self.counts.has(self.sample)
+
+    @property
+    def has_all_columns(self) -> bool:
+        return not self.table.lacking(self.sketch.columns)
+
+    @property
+    def if_contained(self) -> float:
+        """How much of the sample would be found if the smaller table were a part of the larger."""
+        return len(self.sample) * min(1, self.counts.rows / self.sketch.rows)
+
+    @property
+    def sketch_rate(self) -> float:
+        """The chance that a row of the sketch is in the table, if both have one distribution."""
+        return self.counts.rows * self.sketch.repeat_rate / self.sketch.distinct
+
+    def matches(self, among: Mask, rate: float) -> tuple[int, float]:
+        """How many distinct rows `among` the sample were found, and how many chance would find."""
+        found, sought = (len(np.unique(self.sample[rows])) for rows in (among & self.found, among))
+        return found, sought * min(rate, 1)
+
+
+def holds_real_rows(real: Sketch, release: Tables, source: Tables, read: Read) -> bool:
+    copied = set()
+    for name, lookup in _lookups(real, release, read):
+        if lookup.found.sum() < FEWEST_MATCHES:
+            continue
+        seen = source[name].counts(lookup.sketch.columns)
+        fresh = _fresh_rate(lookup.counts, seen)
+        if lookup.has_all_columns:
+            fresh = min(fresh, lookup.sketch_rate)
+        # By Cauchy-Schwarz, a release that crowds together can meet real rows this much more often.
+        crowded = math.sqrt(fresh * lookup.counts.without(seen).repeated)
+        rate = max(fresh, crowded, _control_rate(lookup.counts, seen))
+        if _beyond_chance(*lookup.matches(~seen.has(lookup.sample), rate)):
+            return True
+        if _is_mostly_copied(lookup, seen):
+            copied.add(name)
+    return bool(copied) and copied == set(release)
+
+
+def likeness(earlier: Sketch, release: Tables, source: Tables, read: Read) -> Likeness | None:
+    """Of two releases, over the tables that both have."""
+    lookups = dict(sorted(_lookups(earlier, release, read), key=lambda pair: pair[1].found.mean()))
+    if sum(each.found.sum() - each.if_contained / 2 for each in lookups.values()) <= 0:
+        return None
+    found, chance, is_same = 0, 0.0, True
+    for name, lookup in lookups.items():
+        seen = source[name].counts(lookup.sketch.columns)
+        is_copy = seen.has(lookup.sample)
+        own = lookup.sketch_rate if lookup.has_all_columns else _fresh_rate(lookup.counts, seen)
+        repeats = lookup.counts.without(seen).repeated
+        more = lookup.matches(~is_copy, max(own, repeats, _control_rate(lookup.counts, seen)))
+        found, chance = found + more[0], chance + more[1]
+        # A part that lacks all of its copies of real rows, and not by luck, has been mended.
+        is_mended = is_copy.sum() * lookup.found.mean() >= 5 and not lookup.found[is_copy].any()
+        is_same &= _is_contained(lookup) and not is_mended
+    if not _beyond_chance(found, chance):
+        return None
+    return Likeness.SAME if is_same else Likeness.SIMILAR
+
+
+def was_released(release: Sketch, real: Tables, read: Read) -> bool:
+    """Whether an earlier release holds rows of data that is only now entered as real."""
+    for _, lookup in _lookups(release, real, read):
+        if lookup.found.sum() < FEWEST_MATCHES:
+            continue
+        novel = ~lookup.sketch.was_in_source(read)[: len(lookup.sample)]
+        # On fewer columns, a row that its source lacked may yet be one that the source had.
+        if not lookup.has_all_columns and not _is_contained(lookup):
+            continue
+        rate = lookup.counts.repeat_rate
+        rate = max(rate, math.sqrt(rate * lookup.sketch.repeat_rate))
+        if _beyond_chance(*lookup.matches(novel, rate)):
+            return True
+    return False
+
+
+def may_share_people(earlier: Sketch, real: Tables, read: Read) -> bool:
+    """By their identifiers or their rows. Where rows are too alike to tell, the answer is yes."""
+    for _, lookup in _lookups(earlier, real, read):
+        if lookup.table.identifiers.has(lookup.sketch.identifier_sample(read)).any():
+            return True
+        found, chance = lookup.matches(np.ones_like(lookup.found), lookup.counts.repeat_rate)
+        if _beyond_chance(found, chance) or (found and lookup.counts.repeat_rate * MARGIN >= 0.5):
+            return True
+    return False
+
+
+def _lookups(sketch: Sketch, tables: Tables, read: Read) -> Iterator[tuple[str, Lookup]]:
+    """Tables are paired by their columns, since a file's name says nothing."""
+    for stored in sketch.tables:
+        for name, table in tables.items():
+            if stored.fits(table):
+                yield name, Lookup(stored, table, stored.sample(table, read))
+
+
+def _is_contained(lookup: Lookup) -> bool:
+    """Whether the smaller of the two has no row of its own."""
+    counts, sketch = lookup.counts, lookup.sketch
+    if lookup.has_all_columns and counts.rows == sketch.rows:
+        return counts.checksum == sketch.checksum
+    if counts.rows >= sketch.rows:
+        return bool(lookup.found.all())
+    if lookup.has_all_columns:  # the sample is every row of the sketch up to its last hash
+        return bool(lookup.found.sum() == (counts.values <= lookup.sample[-1]).sum())
+    deviation = math.sqrt(lookup.if_contained * (1 - counts.rows / sketch.rows))
+    return bool(lookup.found.sum() >= lookup.if_contained - 4 * deviation)
+
+
+def _is_mostly_copied(lookup: Lookup, source: RowCounts) -> bool:
+    """Most of the table is real rows, where real people are seldom alike. No policy passes that."""
+    copies = lookup.found.mean() * lookup.sketch.distinct
+    return bool(source.repeat_rate < 0.1 and copies > len(lookup.counts.values) / 2)
+
+
+def _control_rate(release: RowCounts, source: RowCounts) -> float:
+    """How often the release has a row that one person of the source has. Someone whom the
+    synthesizer never saw is matched no more often."""
+    alone = source.values[source.counts == 1]
+    return float((release.has(alone).sum() + source.repeat_rate) / (len(alone) + 1))
+
+
+def _fresh_rate(release: RowCounts, source: RowCounts) -> float:
+    """The same for as many fresh real people, by Good-Turing, since some makers remove matches."""
+    once, twice = (int((source.counts == times).sum()) for times in (1, 2))
+    return min(1, release.rows * (2 * twice + 1) / (source.rows * max(once, 1)))
+
+
+def _beyond_chance(found: int, chance: float) -> bool:
+    """By the Chernoff bound on the tail of a Poisson count."""
+    mean = MARGIN * chance
+    if found < FEWEST_MATCHES or found <= mean:
+        return False
+    return found * math.log(found / mean) - found + mean > -math.log(LEVEL)
