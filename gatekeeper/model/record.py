@@ -1,7 +1,8 @@
 """The part of `result.json` that every kind of dossier shares, and that `verify` relies on."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -47,7 +48,11 @@ class PolicyRecord(Stored):
     sha256: str  # of `resolved`
     roles: tuple[str, ...] = ()  # whose approval it asks for
     loosened: tuple[str, ...] = ()  # against the policies that it extends, in plain words
-    resolved: dict[str, object]
+    resolved: dict[str, Any]
+
+    @property
+    def rules(self) -> dict[str, dict[str, Any]]:
+        return dict(self.resolved.get("rules", {}))
 
 
 class RuleRecord(Stored):
@@ -68,9 +73,12 @@ class AnalysisRecord(Stored):
 
 
 class Objection(Stored):
-    """What the ledger holds against a release. It fails the release under every policy."""
+    """What the ledger holds against a release. It fails the release under every policy.
 
-    id: Literal["known-real", "withdrawn", "rejected", "earlier-failure"]  # as a rule's
+    Only `earlier-releases` does not: it arises after signing, and asks for a new check.
+    """
+
+    id: Literal["known-real", "withdrawn", "rejected", "earlier-failure", "earlier-releases"]
     title: str
     finding: str  # with no number of the data and no typed reason, so a vendor may read it
     advice: str  # for the custodian
@@ -125,6 +133,10 @@ class Record(Stored):
     def roles(self) -> tuple[str, ...]:
         """Whose approval is asked for. A scoreboard clears nothing, so it asks for no one's."""
         return tuple(dict.fromkeys(self.policy.roles)) if self.release else ()
+
+    def rules_on(self, files: Sequence[FileDigest]) -> Sequence[RuleRecord]:
+        """What became of the rules for one of the releases that it judged."""
+        return self.rules
 
 
 def as_json(record: Stored) -> bytes:

@@ -13,6 +13,7 @@ from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.entries import Kind
 from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.releases import release_id
+from gatekeeper.trust.ledger.wording import earlier_release
 from gatekeeper.trust.release_certificate import ReleaseCertificate
 
 
@@ -58,7 +59,8 @@ def status_of(
     """`missing` are the roles that have not approved, `rejected` is whether the PDF itself holds a
     rejection, and `dossier` is the SHA-256 of the result."""
     signed = record.objections if isinstance(record, Record) else ()
-    objections = {each.id for each in (*signed, *objections_to(record, ledger))}
+    objections = {each.id for each in (*signed, *objections_to(record, ledger, dossier))}
+    is_outdated = "earlier-releases" in objections
     # A correction lets the release be checked again. The dossier that was refused stays refused.
     refused = {entry.dossier for entry in ledger.entries if entry.kind is Kind.REJECTION}
     refused.update(*(each.dossiers for each in lists))
@@ -67,9 +69,9 @@ def status_of(
     applies = {
         Status.WITHDRAWN: is_listed or "withdrawn" in objections,
         Status.REJECTED: rejected or "rejected" in objections or dossier in refused - {None},
-        Status.FAILED: record.verdict is Verdict.FAIL or bool(objections),
+        Status.FAILED: record.verdict is Verdict.FAIL or bool(objections - {"earlier-releases"}),
         Status.EXPIRED: expires is not None and expires < now().date(),
-        Status.INCONCLUSIVE: record.verdict is Verdict.INCONCLUSIVE,
+        Status.INCONCLUSIVE: record.verdict is Verdict.INCONCLUSIVE or is_outdated,
         Status.AWAITING: bool(missing),
         Status.PASSED: not record.files,
         Status.CLEARED: True,
@@ -82,7 +84,9 @@ def status_here(record: Record) -> Status:
     return status_of(record, Ledger.open(Home.current()), missing=record.roles)
 
 
-def objections_to(record: Record | ReleaseCertificate, ledger: Ledger) -> tuple[Objection, ...]:
+def objections_to(
+    record: Record | ReleaseCertificate, ledger: Ledger, dossier: str | None = None
+) -> tuple[Objection, ...]:
     """What the ledger holds against a document's release today, whenever it was signed."""
     release = release_id(record.files)
     if release is None:
@@ -93,7 +97,11 @@ def objections_to(record: Record | ReleaseCertificate, ledger: Ledger) -> tuple[
     else:  # a certificate names only the rules that were waived
         outcomes = {rule: Outcome.PASS for each in facts.judged for rule in each.failed}
         outcomes |= dict.fromkeys(record.waived, Outcome.WAIVED)
-    return facts.about(release).objections(outcomes)
+    objections = facts.about(release).objections(outcomes)
+    adds_up = isinstance(record, Record) and "earlier-releases" in outcomes
+    if adds_up and dossier and (certificate := facts.certified_since(dossier)):
+        return (*objections, earlier_release(certificate))
+    return objections
 
 
 def withdrawals_in(ledger: Ledger) -> Withdrawals:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.declared import load_schema
-from gatekeeper.data.load import SchemaSource, Source, read_all
-from gatekeeper.model.record import Particulars
+from gatekeeper.data.io.locations import located
+from gatekeeper.data.load import SchemaSource, Source, read_all, read_like
+from gatekeeper.model.record import Particulars, ReleaseRecord
 from gatekeeper.model.result import Result
 from gatekeeper.model.study import Evidence, Study
 from gatekeeper.plugin.measure import measure
@@ -21,7 +22,10 @@ from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new
 from gatekeeper.system.progress import step
 from gatekeeper.trust.approvals.waivers import load_waivers
-from gatekeeper.trust.ledger.sources import evidence_for
+from gatekeeper.trust.ledger.facts import Facts
+from gatekeeper.trust.ledger.recognising import recognise_release
+from gatekeeper.trust.ledger.sources import evidence_for, guarantee_of
+from gatekeeper.workflows.earlier import EarlierReleases, earlier_releases
 from gatekeeper.workflows.review import read_answers
 
 if TYPE_CHECKING:
@@ -30,14 +34,42 @@ if TYPE_CHECKING:
 FilePath = str | PathLike[str]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Checked(Result):
     """A result that can show itself, and write its dossier."""
+
+    place: Path | None = None  # of the release
+    earlier: EarlierReleases = EarlierReleases()
+
+    def against_ledger(self) -> Self:
+        """With the release's history and the ledger's objections to it, as they stand now."""
+        facts, study = Facts.here(), self.study
+        if not facts.ledger.entries:
+            return self
+        judged = recognise_release(facts, study.release, study.source)
+        known = facts.about(judged.id, judged)
+        objections = known.objections(replace(self.decision, objections=()).outcomes)
+        return replace(
+            self,
+            study=replace(study, evidence=replace(study.evidence, history=known.history())),
+            decision=replace(self.decision, objections=objections),
+        )
 
     def disclosed(self) -> "Disclosed":
         """What `result.json` holds: rounded, and with small counts suppressed."""
         from gatekeeper.report.disclosure import disclose
 
-        return disclose(self)
+        evidence = self.study.evidence
+        earlier = (ReleaseRecord(name=e.name, files=(*e.files,)) for e in evidence.earlier_releases)
+        from_ledger = {
+            "history": evidence.history,
+            "objections": self.decision.objections,
+            "alongside": tuple(earlier),
+            "missing_releases": evidence.missing_releases,
+            "guarantee": evidence.guarantee,
+            "privacy_spent": evidence.privacy_spent,
+        }
+        return disclose(self).model_copy(update=from_ledger)
 
     def write_dossier(self, folder: FilePath, *, templates: FilePath | None = None) -> Path:
         """Sign it with your key, enter it in your ledger, and write it to a new folder."""
@@ -52,8 +84,15 @@ class Checked(Result):
         """Enter it in the ledger, with a dossier if there is a folder. Returns what was signed."""
         from gatekeeper.workflows.dossier import enter
 
-        real, holdout = self.study.source, self.study.whole_holdout
-        return enter(self.disclosed(), folder, real=real, holdout=holdout, templates=templates)
+        return enter(
+            self.against_ledger().disclosed(),  # the ledger may have learned something meanwhile
+            folder,
+            real=self.study.source,
+            holdout=self.study.whole_holdout,
+            compared=[self.study.release],
+            templates=templates,
+            details={"place": self.place and str(self.place), "alongside": self.earlier.ids},
+        )
 
     def _repr_html_(self) -> str:
         from gatekeeper.report.formats.html import notebook_view
@@ -68,6 +107,10 @@ class Inputs:
     source: Dataset
     holdout: Dataset | None
     releases: Sequence[Dataset]
+    sheet: str | None = None
+
+    def read_earlier(self, release: Source) -> Dataset:
+        return read_like(release, self.source, self.sheet, "An earlier release")
 
 
 def check(
@@ -84,9 +127,11 @@ def check(
     particulars: Particulars | None = None,
     waivers: Sequence[FilePath] = (),
     reviews: Sequence[FilePath] = (),
+    alongside: list[Source] | tuple[Source, ...] | Source = (),
 ) -> Checked:
     """Judge a release. Each table is a path or a DataFrame; linked ones, a folder or a dict.
 
+    `alongside` lists earlier releases of the same people, to be attacked together with this one.
     The ledger is read, and nothing is written. Bad input raises a `GatekeeperError`.
     """
     rules = load_policy(policy, installed())
@@ -94,8 +139,13 @@ def check(
     (release,) = inputs.releases
     excused = load_waivers(map(Path, waivers), release.files, rules.record(), now())
     answers = read_answers([*map(Path, reviews)], inputs.source, release)
-    evidence = replace(ask_ledger(inputs), reviews=answers)
-    return judge(study_of(inputs, release, seed, evidence), rules, excused, particulars)
+    listed = alongside if isinstance(alongside, list | tuple) else [alongside]
+    given = [inputs.read_earlier(each) for each in listed]
+    place = _place_of(synthetic)
+    evidence, earlier = ask_ledger(inputs, release, given, place)
+    study = study_of(inputs, release, seed, replace(evidence, reviews=answers))
+    checked = judge(study, rules, excused, particulars)
+    return replace(checked, place=place, earlier=earlier).against_ledger()
 
 
 def read_inputs(
@@ -108,11 +158,28 @@ def read_inputs(
 ) -> Inputs:
     with step("Reading"):
         source, released, held = read_all(real, releases, holdout, schema, sheet, target)
-    return Inputs(source, held, released)
+    return Inputs(source, held, released, sheet)
 
 
-def ask_ledger(inputs: Inputs) -> Evidence:
-    return evidence_for(inputs.source, inputs.holdout, inputs.releases)
+def ask_ledger(
+    inputs: Inputs, release: Dataset, given: Sequence[Dataset] = (), place: Path | None = None
+) -> tuple[Evidence, EarlierReleases]:
+    """What must be known before measuring. `given` are earlier releases that the user named."""
+    facts, source = Facts.here(), inputs.source
+    earlier = earlier_releases(facts, source, release, given, inputs.read_earlier, place)
+    evidence = replace(
+        evidence_for(source, inputs.holdout, inputs.releases),
+        earlier_releases=earlier.found,
+        missing_releases=len(earlier.missing),
+        guarantee=guarantee_of(facts, source, release),
+    )
+    return evidence, earlier
+
+
+def _place_of(release: Source) -> Path | None:
+    """A database's address may hold a password, so only a path is kept."""
+    place = located(release) if isinstance(release, str | PathLike) else None
+    return place.resolve() if isinstance(place, Path) else None
 
 
 def study_of(inputs: Inputs, release: Dataset, seed: int, evidence: Evidence) -> Study:

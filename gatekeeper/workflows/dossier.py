@@ -2,7 +2,8 @@
 
 import hashlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,10 +20,9 @@ from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import fingerprint, holder, to_pem
-from gatekeeper.trust.ledger.chain import Ledger, append
-from gatekeeper.trust.ledger.entries import Event, Kind, event_about
-from gatekeeper.trust.ledger.releases import release_id
-from gatekeeper.trust.ledger.sources import keyed_digests
+from gatekeeper.trust.ledger.chain import Ledger
+from gatekeeper.trust.ledger.digests import keyed_digests
+from gatekeeper.trust.ledger.recording import record_judgement
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -47,31 +47,32 @@ def enter(
     *,
     real: Dataset,
     holdout: Dataset | None,
-    compared: Iterable[Dataset] = (),
+    compared: Sequence[Dataset] = (),
     template: str = "dossier.html",
     templates: Path | None = None,
+    details: Mapping[str, object] | None = None,
 ) -> AnyRecord:
     """Enter a record in the ledger and, given a folder, write its dossier there.
 
+    `compared` are the releases that it judged, and `details` more fields of the entry.
     Returns the record as it was signed. No dossier appears without its entry.
     """
+    add_entry = partial(record_judgement, record, real, holdout, compared, **details or {})
+    if folder is None:
+        add_entry()
+        return record
     home = Home.current()
     key = signing_key(home)
-    event = _event(home, record, real, holdout, compared)
-    if folder is None:
-        append(home, key, event)
-        return record
-    record = record.model_copy(update={"custody": _custody(home, key, record, event)})
+    record = record.model_copy(update={"custody": _custody(home, key, record, real, holdout)})
     with step("Writing the dossier"):
-        _write_dossier(record, event, folder, home, key, template, templates)
+        _write_dossier(record, add_entry, folder, key, template, templates)
     return record
 
 
 def _write_dossier(
     record: Record,
-    event: Event,
+    add_entry: Callable[..., None],
     folder: Path,
-    home: Home,
     key: SigningKey,
     template: str,
     templates: Path | None,
@@ -87,30 +88,18 @@ def _write_dossier(
         draft.mkdir()
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        digests = {"dossier": hashlib.sha256(result).hexdigest(), "signature": signed.digest}
-        append(home, key, event.model_copy(update=digests))
+        add_entry(dossier=hashlib.sha256(result).hexdigest(), signature=signed.digest)
 
 
-def _event(
-    home: Home, record: Record, real: Dataset, holdout: Dataset | None, compared: Iterable[Dataset]
-) -> Event:
-    event = event_about(record, Kind(record.kind))
-    others = filter(None, (release_id(release.files) for release in compared))
-    return event.model_copy(
-        update={
-            "releases": (*event.releases, *others),
-            "source": keyed_digests(home, real),
-            "holdout": keyed_digests(home, holdout),
-        }
-    )
-
-
-def _custody(home: Home, key: SigningKey, record: Record, event: Event) -> Custody:
+def _custody(
+    home: Home, key: SigningKey, record: Record, real: Dataset, holdout: Dataset | None
+) -> Custody:
+    secret = home.settings().secret.encode()
     return Custody(
         signer=holder(key.certificate),
         fingerprint=fingerprint(key.certificate),
-        source_digest=event.source[0],
-        holdout_digest=next(iter(event.holdout), None),
+        source_digest=keyed_digests(secret, real)[0],
+        holdout_digest=next(iter(keyed_digests(secret, holdout)), None),
         ledger_head=Ledger.open(home).heads[-1],
         approvers=_approvers(home, record.roles),
     )

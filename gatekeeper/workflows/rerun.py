@@ -1,7 +1,9 @@
 """Measure a dossier's release again, under its policy, schema and seed, and compare."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
+from itertools import chain
 from pathlib import Path
 
 from gatekeeper.data.dataset import Dataset
@@ -13,10 +15,13 @@ from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver
 from gatekeeper.policy.model import Policy
 from gatekeeper.report.disclosed import Disclosed
-from gatekeeper.trust.ledger.sources import keyed_digests
+from gatekeeper.trust.ledger.digests import keyed_digests
+from gatekeeper.trust.ledger.facts import Facts
+from gatekeeper.trust.ledger.releases import release_id
 from gatekeeper.trust.storage import parse
 from gatekeeper.trust.verifying import Verified
-from gatekeeper.workflows.check import judge, read_inputs, study_of
+from gatekeeper.workflows.check import Inputs, judge, read_inputs, study_of
+from gatekeeper.workflows.earlier import places_of, readable
 from gatekeeper.workflows.review import read_answers
 
 Given = tuple[Path | None, Dataset | None]
@@ -29,6 +34,7 @@ def measure_again(
     holdout: Path | None,
     sheet: str | None,
     reviews: Sequence[Path],
+    alongside: Sequence[Path] = (),
 ) -> int:
     """Returns how many measurements agree, which is all of them, or raises. Nothing is written."""
     signed = _signed_result(verified, holdout)
@@ -39,11 +45,22 @@ def measure_again(
     # What the ledger knew at the time cannot be measured, so the dossier's word is taken for it.
     past = signed.evidence
     answers = read_answers(reviews, inputs.source, released)
-    evidence = Evidence(past.earlier_attempts, past.holdout_set_aside, answers)
+    evidence = Evidence(
+        past.earlier_attempts,
+        past.holdout_set_aside,
+        answers,
+        _earlier_releases(signed, Facts(verified.ledger), inputs, alongside, release),
+        signed.missing_releases,
+        guarantee=signed.guarantee,
+        privacy_spent=signed.privacy_spent,
+    )
     study = study_of(inputs, released, signed.seed, evidence)
     waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
     waivers = [Waiver(rule, "", date.max, "") for rule in waived]
-    again = judge(study, _policy(signed), waivers).disclosed()
+    judged = judge(study, _policy(signed), waivers)
+    again = replace(
+        judged, decision=replace(judged.decision, objections=signed.objections)
+    ).disclosed()
     _require_measured(signed, again)
     _require_agreement(signed, again)
     return len(signed.measurements)
@@ -55,6 +72,23 @@ def _signed_result(verified: Verified, holdout: Path | None) -> Disclosed:
         used = "a holdout. Give it with --holdout" if holdout is None else "no holdout. Give none"
         raise InputError(f"{document.path}: the check used {used}.")
     return parse(Disclosed, document.attachment, document.path)
+
+
+def _earlier_releases(
+    signed: Disclosed, facts: Facts, inputs: Inputs, given: Sequence[Path], near: Path
+) -> tuple[Dataset, ...]:
+    """The very files that the check attacked, in its order."""
+    at_hand, found = [*map(inputs.read_earlier, given)], []
+    for earlier in signed.alongside:
+        wanted = release_id(earlier.files) or ""
+        candidates = chain(at_hand, readable(places_of(facts, wanted, near), inputs.read_earlier))
+        if not (same := next((c for c in candidates if release_id(c.files) == wanted), None)):
+            raise InputError(
+                f"The check also attacked the earlier release '{earlier.name}' [{wanted[:16]}]. "
+                "Give it with --alongside."
+            )
+        found.append(same)
+    return tuple(found)
 
 
 def _policy(signed: Disclosed) -> Policy:
@@ -72,7 +106,7 @@ def _require_same_data(verified: Verified, real: Given, holdout: Given) -> None:
         return
     parts = {"real data": (real, entry.source), "holdout": (holdout, entry.holdout)}
     for what, ((path, dataset), known) in parts.items():
-        if known and set(known).isdisjoint(keyed_digests(ledger.home, dataset)):
+        if known and set(known).isdisjoint(keyed_digests(Facts(ledger).secret, dataset)):
             raise UntrustedError(f"{path}: is not the {what} that the dossier was made from.")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from gatekeeper.trust.ledger.sources import record_split
+from gatekeeper.trust.ledger.recording import record_split
 from tests.trust.parties import Party, real_data
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

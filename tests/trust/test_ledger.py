@@ -15,7 +15,9 @@ from gatekeeper.data.load import read_like, read_real
 from gatekeeper.errors import UntrustedError
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import signing_key
-from gatekeeper.trust.ledger.sources import evidence_for, keyed_digests, record_split
+from gatekeeper.trust.ledger.digests import keyed_digests
+from gatekeeper.trust.ledger.recording import record_split
+from gatekeeper.trust.ledger.sources import evidence_for
 from gatekeeper.workflows.dossier import enter
 from tests.trust.parties import make_dossier, make_record, real_data, says
 
@@ -205,5 +207,6 @@ def test_the_digest_is_keyed_and_binds_cells_to_their_rows(tmp_path):
         signing_key(home)
     frame = people(0)
     rewired = frame.assign(ward=frame["ward"].to_numpy()[::-1])
-    digests = [keyed_digests(home, read_real(f))[0] for home in homes for f in (frame, rewired)]
+    secrets = [home.settings().secret.encode() for home in homes]
+    digests = [keyed_digests(key, read_real(f))[0] for key in secrets for f in (frame, rewired)]
     assert len(set(digests)) == 4

@@ -26,6 +26,9 @@ class Kind(StrEnum):
     CORRECTION = "correction"
 
 
+JUDGING = (Kind.CHECK, Kind.COMPARE, Kind.AUDIT)
+
+
 class Slip(StrEnum):
     """What a correction undoes, in the entries before it."""
 
@@ -48,7 +51,6 @@ class JudgedRelease(Stored):
     id: str  # its `release_id`
     digest: str  # keyed, of the content
     sketch: str | None = None
-    place: str | None = None  # its path, where a later check looks for it
     same_as: tuple[str, ...] = ()  # the earlier releases of which it is a part, or the whole
     similar_to: tuple[str, ...] = ()  # those with which it only shares most rows
     holds: tuple[str, ...] = ()  # the sketches of real data whose rows it holds
@@ -77,6 +79,9 @@ class Event(Stored):
     signed: datetime | None = None  # by the approver's own clock
     decision_file: str | None = None  # as a browser signed it, so that an auditor can verify it
     real: tuple[RealData, ...] = ()  # the source, and then the holdout
+    same_people: tuple[int, ...] = ()  # of a new source: the first entries of overlapping ones
+    place: str | None = None  # the release's path, where a later check looks for it
+    alongside: tuple[str, ...] = ()  # the earlier releases that a check attacked, or looked for
     judged: tuple[JudgedRelease, ...] = ()
     guarantee: Guarantee | None = None
     corrects: Slip | None = None

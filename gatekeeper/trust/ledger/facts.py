@@ -5,12 +5,14 @@ here are the same whether the ledger learned a thing before a release was checke
 """
 
 import hmac
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from gatekeeper.model.record import Objection, PastEvent
 from gatekeeper.model.verdict import Outcome, Verdict
+from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger import wording
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, Kind, RealData, Slip
@@ -19,6 +21,10 @@ from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, Kind, RealData
 @dataclass(frozen=True)
 class Facts:
     ledger: Ledger
+
+    @classmethod
+    def here(cls) -> Self:
+        return cls(Ledger.open(Home.current()))
 
     @cached_property
     def secret(self) -> bytes:
@@ -38,6 +44,54 @@ class Facts:
             else:
                 found += [(entry, data) for data in entry.real_data]
         return found
+
+    @cached_property
+    def has_bare_ids(self) -> bool:
+        """Whether it knows any release by its bytes alone, as format 1 does."""
+        named = {release for entry in self.ledger.entries for release in entry.releases}
+        return bool(named - {each.id for each in self.judged})
+
+    @cached_property
+    def sources(self) -> dict[str, int]:
+        """For the sketch of each source, the entry that first named it."""
+        named = (e for e in reversed(self.ledger.entries) if e.real)
+        return {sketch: entry.number for entry in named if (sketch := entry.real[0].sketch)}
+
+    def sources_like(self, first: int) -> set[int]:
+        """That source and those that may share people with it, each by its first entry."""
+        later = (entry.number for entry in self.ledger.entries if first in entry.same_people)
+        return {first, *self.ledger.entries[first - 1].same_people, *later}
+
+    def on_people(self, kind: Kind, digests: Collection[str], sources: set[int]) -> list[Entry]:
+        """The entries of a kind that stem from one of those `sources`, or from these `digests`."""
+        entries = self.ledger.entries
+        known = {*digests, *(digest for first in sources for digest in entries[first - 1].source)}
+        made = [
+            entry
+            for entry in entries
+            if known.intersection(entry.source) or self._first_entry(entry) in sources
+        ]
+        numbers, dossiers = {e.number for e in made}, {e.dossier for e in made if e.dossier}
+        of_kind = (entry for entry in entries if entry.kind is kind)
+        return [e for e in of_kind if e.number in numbers or e.dossier in dossiers]
+
+    def certified_since(self, dossier: str) -> Entry | None:
+        """A certificate for the same people that this dossier's check could not know of."""
+        entries = self.ledger.entries
+        check = next((e for e in entries if e.kind is Kind.CHECK and e.dossier == dossier), None)
+        if check is None or (first := self._first_entry(check)) is None:
+            return None
+        own = self.about(check.releases[0]).identical
+        known = {other for release in check.alongside for other in self.about(release).identical}
+        for certificate in self.on_people(Kind.CERTIFICATE, check.source, self.sources_like(first)):
+            if own.intersection(certificate.releases):
+                return None  # it has left, so later releases are the ones that must allow for it
+            if known.isdisjoint(certificate.releases):
+                return certificate
+        return None
+
+    def _first_entry(self, entry: Entry) -> int | None:
+        return self.sources.get(entry.real[0].sketch or "") if entry.real else None
 
     def about(self, release: str, fresh: JudgedRelease | None = None) -> "ReleaseFacts":
         """By its `release_id`. A check that is not entered yet gives what it found as `fresh`."""
@@ -105,7 +159,9 @@ class ReleaseFacts:
 
     def failures(self, outcomes: Mapping[str, Outcome]) -> Iterator[Entry]:
         for entry in self.entries:
-            failed = (e.id for e in entry.judged if e.id in self.similar and self._bars(e, outcomes))
+            failed = (
+                e.id for e in entry.judged if e.id in self.similar and self._bars(e, outcomes)
+            )
             releases = entry.releases if self._is_open_format_1_failure(entry) else failed
             if not all(self._is_lifted(entry, release) for release in releases):
                 yield entry

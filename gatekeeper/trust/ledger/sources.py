@@ -1,66 +1,63 @@
-"""What the ledger knows of real data: its splits, and the releases tried against it."""
+"""What the ledger knows of a source: its splits, the releases tried, and what left before."""
 
-import hmac
 from collections.abc import Iterable
-
-import numpy as np
-import pandas as pd
+from dataclasses import replace
+from math import fsum
 
 from gatekeeper.data.dataset import Dataset
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.data.table import Table
+from gatekeeper.model.guarantee import Guarantee, PrivacySpent
 from gatekeeper.model.study import Evidence
-from gatekeeper.trust.home import Home
-from gatekeeper.trust.keys.signing_key import signing_key
-from gatekeeper.trust.ledger.chain import Ledger, append
-from gatekeeper.trust.ledger.entries import Event, Kind
+from gatekeeper.trust.ledger.digests import keyed_digests
+from gatekeeper.trust.ledger.entries import JUDGING, Entry, Kind
+from gatekeeper.trust.ledger.facts import Facts
+from gatekeeper.trust.ledger.recognising import identify, sources_like
+from gatekeeper.trust.ledger.recording import record_split as record_split
 from gatekeeper.trust.ledger.releases import release_id
-
-
-def record_split(train: Dataset, holdout: Dataset) -> None:
-    home = Home.current()
-    key = signing_key(home)
-    source, held = keyed_digests(home, train), keyed_digests(home, holdout)
-    append(home, key, Event(kind=Kind.SPLIT, source=source, holdout=held))
 
 
 def evidence_for(
     real: Dataset, holdout: Dataset | None, releases: Iterable[Dataset] = ()
 ) -> Evidence:
     """For each of the `releases`, the others count as attempts. A second run counts the same."""
-    home = Home.current()
-    source, held = set(keyed_digests(home, real)), set(keyed_digests(home, holdout))
-    entries = [entry for entry in Ledger.open(home).entries if source.intersection(entry.source)]
-    tried = {release for entry in entries for release in entry.releases}
-    judged = {release_id(release.files) for release in releases}
+    facts, judged = Facts.here(), list(releases)
+    evidence = Evidence(0, None if holdout is None else False)
+    if not facts.ledger.entries and len(judged) < 2:
+        return evidence
+    source, held = (set(keyed_digests(facts.secret, each)) for each in (real, holdout))
+    entries = [entry for entry in facts.ledger.entries if source.intersection(entry.source)]
     set_aside = any(entry.kind is Kind.SPLIT and held & set(entry.holdout) for entry in entries)
-    return Evidence(len(tried | judged) - bool(judged), None if holdout is None else set_aside)
+    return replace(
+        evidence,
+        earlier_attempts=_other_releases(facts, entries, judged),
+        holdout_set_aside=None if holdout is None else set_aside,
+        privacy_spent=_spent(entries_on_these_people(facts, real, Kind.SYNTHESIS)),
+    )
 
 
-def keyed_digests(home: Home, dataset: Dataset | None) -> tuple[str, ...]:
-    """Of the content, which survives saving again; and of the file, which survives a new schema."""
-    if dataset is None:
-        return ()
-    secret = home.settings().secret.encode()
-    if (cached := (keyed_digests, secret)) not in dataset.memo:
-        tables = [hmac.digest(secret, _rows(table), "sha256") for table in dataset.tables.values()]
-        # A DataFrame's files are lazy: it would have to be written out to have any.
-        file = release_id(dataset.files) if isinstance(dataset.files, tuple) else None
-        messages = [b"".join(sorted(tables)), *([file.encode()] if file else [])]
-        dataset.memo[cached] = tuple(hmac.digest(secret, m, "sha256").hex() for m in messages)
-    return tuple(dataset.memo[cached])
+def guarantee_of(facts: Facts, source: Dataset, release: Dataset) -> Guarantee | None:
+    """Of these very bytes, if they were made here from these people."""
+    runs = entries_on_these_people(facts, source, Kind.SYNTHESIS)
+    return next((r.guarantee for r in runs if release_id(release.files) in r.releases), None)
 
 
-def _rows(table: Table) -> bytes:
-    """A hash of each row, in no order. Identifiers stay out: saving often adds row numbers."""
-    columns = table.columns.values()
-    names = [c.name for c in columns if c.type is not ColumnType.IDENTIFIER and not c.computed]
-    rows = np.zeros(len(table), dtype=np.uint64)
-    for name in sorted(names, key=str.casefold):
-        cells = table.frame[name]
-        if table.columns[name].is_numeric:
-            cells = cells.fillna(np.inf) + 0.0  # NaN and zero each have several bit patterns
-        hashes = pd.util.hash_pandas_object(cells, index=False).to_numpy(dtype=np.uint64)
-        rows = np.bitwise_xor(pd.util.hash_array(rows), hashes)
-    filled = table.frame[names].notna().any(axis=1)  # a blank row is read only if it has a number
-    return np.sort(rows[filled.to_numpy()]).astype("<u8").tobytes()
+def entries_on_these_people(facts: Facts, source: Dataset, kind: Kind) -> list[Entry]:
+    """The entries of a kind whose source may share people with this one."""
+    if all(entry.kind is not kind for entry in facts.ledger.entries):
+        return []
+    return facts.on_people(kind, keyed_digests(facts.secret, source), sources_like(facts, source))
+
+
+def _other_releases(facts: Facts, entries: Iterable[Entry], judged: list[Dataset]) -> int:
+    """A release that was only saved again is no new attempt."""
+    fresh = {identify(facts, each): keyed_digests(facts.secret, each)[0] for each in judged}
+    content = {each.id: each.digest for each in facts.judged} | fresh
+    tried = [release for entry in entries if entry.kind in JUDGING for release in entry.releases]
+    return len({content.get(release, release) for release in (*tried, *fresh)}) - bool(fresh)
+
+
+def _spent(runs: Iterable[Entry]) -> PrivacySpent | None:
+    """By basic composition, which holds whatever the mechanisms are."""
+    if not (spent := [run.guarantee for run in runs if run.guarantee]):
+        return None
+    epsilon, delta = fsum(g.epsilon for g in spent), fsum(g.delta for g in spent)
+    return PrivacySpent(epsilon=epsilon, delta=delta, runs=len(spent))

@@ -2,9 +2,8 @@
 
 from gatekeeper.model.record import Objection, PastEvent
 from gatekeeper.model.verdict import Verdict
-from gatekeeper.trust.ledger.entries import Entry, Event, JudgedRelease, Kind, Slip
+from gatekeeper.trust.ledger.entries import JUDGING, Entry, Event, JudgedRelease, Kind, Slip
 
-_JUDGING = (Kind.CHECK, Kind.COMPARE, Kind.AUDIT)
 _CORRECTED = {
     Slip.FAILURE: "earlier failures and rejections lifted",
     Slip.REAL_DATA: "declared not to be real data",
@@ -15,7 +14,7 @@ _LIFT = "If that was a slip, lift it with `gatekeeper ledger correct RELEASE --r
 
 def describe(event: Event) -> str:
     """A line of `ledger list`."""
-    judges, guarantee = event.kind in _JUDGING, event.guarantee
+    judges, guarantee = event.kind in JUDGING, event.guarantee
     parts = (
         f"{event.kind:<11}",
         event.name,
@@ -85,6 +84,16 @@ def earlier_failure(entry: Entry) -> Objection:
         title="Failed before",
         finding=f"These records failed {grounds} {_on(entry)}.",
         advice=f"A privacy failure stands however the release is checked again. {_LIFT}",
+    )
+
+
+def earlier_release(certificate: Entry) -> Objection:
+    return Objection(
+        id="earlier-releases",
+        title="Earlier releases",
+        finding=f"Another release of these people was certified {_on(certificate)}, and this "
+        "check did not attack the two together.",
+        advice="Check the release again.",
     )
 
 
