@@ -8,10 +8,13 @@ import click
 
 from gatekeeper.cli import options, project, signing
 from gatekeeper.cli.running import running
+from gatekeeper.errors import GatekeeperError
 from gatekeeper.model.record import REPORT, Particulars, as_json
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
 from gatekeeper.report.formats.terminal import print_summary
+from gatekeeper.report.wording import printable
+from gatekeeper.trust.ledger.wording import not_found
 from gatekeeper.trust.status import status_here
 from gatekeeper.workflows.check import check
 from gatekeeper.workflows.outputs import Outputs, dossier_folder
@@ -19,10 +22,35 @@ from gatekeeper.workflows.outputs import Outputs, dossier_folder
 FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.command()
+class _Check(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A run that stops at its arguments leaves no earlier run's summary either."""
+        try:
+            return super().parse_args(ctx, list(args))
+        except (click.ClickException, GatekeeperError):
+            lenient = click.Context(
+                self, obj=ctx.obj, resilient_parsing=True, ignore_unknown_options=True
+            )
+            super().parse_args(lenient, args)
+            _outputs(lenient.params).clear()
+            raise
+
+
+def _outputs(given: dict[str, Any]) -> Outputs:
+    paths = {field.name: given.get(field.name) for field in fields(Outputs)}
+    return Outputs(**{name: path for name, path in paths.items() if isinstance(path, Path)})
+
+
+@click.command(cls=_Check)
 @click.argument("real", type=options.TABLES)
 @click.argument("synthetic", type=options.TABLES)
 @options.holdout
+@click.option(
+    "--alongside",
+    type=options.TABLES,
+    multiple=True,
+    help="An earlier release of the same people, to attack together with this one.",
+)
 @options.policy
 @options.schema
 @options.sheet
@@ -57,12 +85,13 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
 
     Each is a file, or a folder of linked tables.
     """
+    outputs = _outputs(given)
+    outputs.clear()
     if project.overrides(ctx, "real", "synthetic"):
         # Taken for REAL, the one file would be the source that the project's release is held to.
         raise click.UsageError("Give both REAL and SYNTHETIC, or neither.")
     policy = load_policy(given["policy"], installed())
-    outputs = Outputs(**{field.name: given[field.name] for field in fields(Outputs)})
-    tables = (real, synthetic, given["holdout"])
+    tables = (real, synthetic, given["holdout"], *given["alongside"])
     wanted = not given["no_report"] or project.overrides(ctx, "out", "no_report")
     folder = dossier_folder(given["out"], synthetic.name, tables) if wanted else None
     outputs.require_free(folder, tables)
@@ -75,7 +104,7 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
             particulars=Particulars(**{name: given[name] for name in Particulars.model_fields}),
             waivers=given["waiver"],
             reviews=given["review"],
-            **{name: given[name] for name in ("holdout", *options.READING, "seed")},
+            **{name: given[name] for name in ("holdout", "alongside", *options.READING, "seed")},
         )
         shown = result.enter(folder, given["templates"])
         outputs.write(result, shown, given["templates"])
@@ -85,6 +114,8 @@ def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) ->
         click.echo(as_json(shown), nl=False)
     else:
         print_summary(shown)
+    for certificate in result.earlier.missing:
+        click.echo(printable(not_found(certificate)), err=True)
     place = f" Dossier: {folder / REPORT}" if folder else ""
     click.echo(f"Status: {status}.{place}", err=given["as_json"])
     ctx.exit(status.exit_code)

@@ -9,13 +9,15 @@ import click
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import EXISTING, NEW
 from gatekeeper.cli.signing import say
+from gatekeeper.system.clock import when
 from gatekeeper.system.files import write_new
 from gatekeeper.trust.approvals.countersigning import bring_home
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.x509 import label
-from gatekeeper.trust.ledger import auditing, withdrawals
+from gatekeeper.trust.ledger import auditing, corrections, withdrawals
 from gatekeeper.trust.ledger.chain import Ledger
-from gatekeeper.trust.summary import describe, when
+from gatekeeper.trust.ledger.entries import Slip
+from gatekeeper.trust.ledger.wording import describe
 from gatekeeper.trust.verifying import verify
 
 
@@ -83,6 +85,23 @@ def withdraw(release: str, reason: str) -> None:
     """Take a release back, for good. Give its file, dossier, certificate or SHA-256."""
     event = withdrawals.withdraw(Home.current(), auditing.release_named(release), reason)
     say([describe(event), "Send its recipients the list from `gatekeeper ledger withdrawals`."])
+
+
+@command.command()
+@click.argument("release", required=False)
+@click.option("--not-real", is_flag=True, help="It was given as real data, and is synthetic.")
+@click.option("--clock", is_flag=True, help="The clock was ahead when entries were made.")
+@signing.reason(required=True)
+def correct(release: str | None, not_real: bool, clock: bool, reason: str) -> None:
+    """Undo a slip: lift a release's privacy failures and rejections, so it can be checked again.
+
+    Give its file, dossier, SHA-256 or an entry's number. Later dossiers show the correction.
+    """
+    if clock == bool(release) or (clock and not_real):
+        raise click.UsageError("Give either RELEASE or --clock.")
+    slip = Slip.CLOCK if clock else Slip.REAL_DATA if not_real else Slip.FAILURE
+    subject = auditing.release_named(release) if release else ""
+    say([describe(corrections.correct(Home.current(), slip, subject, reason))])
 
 
 @command.command("withdrawals")

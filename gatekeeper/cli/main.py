@@ -9,6 +9,7 @@ from importlib import import_module
 
 import click
 
+from gatekeeper.cli.streams import guard_streams
 from gatekeeper.errors import GatekeeperError
 from gatekeeper.model.verdict import ExitCode
 
@@ -70,7 +71,7 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+        except (click.ClickException, click.exceptions.Exit):
             raise
         except (KeyboardInterrupt, click.Abort):
             _stop(ctx, "Stopped.", 130)  # click's own 1 would read as "failed"
@@ -110,6 +111,7 @@ def gatekeeper() -> None:
 
 
 def main() -> None:
+    guard_streams()
     # So that a run that is stopped, or loses its terminal, removes its private folders first.
     for number in filter(None, (signal.SIGTERM, getattr(signal, "SIGHUP", None))):
         if signal.getsignal(number) is not signal.SIG_IGN:

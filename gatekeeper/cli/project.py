@@ -25,12 +25,16 @@ def _apply(ctx: click.Context, _: click.Parameter, chosen: Path | None) -> None:
     if ctx.obj is IGNORED or not path.is_file():
         return
     settings = read_toml(path)
+    known = {p.opts[0].lstrip("-"): p for p in ctx.command.params if p.expose_value}
+    if ctx.resilient_parsing:  # the file or the command is at fault, so take only what is plain
+        plain = {k: v for k, v in settings.items() if k in known and isinstance(v, str)}
+        ctx.default_map = {k: _default(known[k], v, path.parent) for k, v in plain.items()}
+        return
     if settings.pop("format", 1) != 1:
         raise InputError(f"{path}: format: {FORMAT_FAULT}")
     if "scheduler" in settings and not chosen:
         # The file may have come with a release, and real data goes to that address.
         raise InputError(f"{path}: scheduler: counts only in a file that --config names.")
-    known = {p.opts[0].lstrip("-"): p for p in ctx.command.params if p.expose_value}
     defaults = {}
     for written, value in settings.items():
         if (key := written.replace("_", "-")) not in known:

@@ -1,7 +1,7 @@
 """The one way through: read every table, ask the ledger, measure, decide."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -12,7 +12,7 @@ from gatekeeper.data.io.locations import located
 from gatekeeper.data.load import SchemaSource, Source, read_all, read_like
 from gatekeeper.model.record import Particulars, ReleaseRecord
 from gatekeeper.model.result import Result
-from gatekeeper.model.study import Evidence, Study
+from gatekeeper.model.study import Evidence, ReaderAnswers, Study
 from gatekeeper.plugin.measure import measure
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver, decide
@@ -39,7 +39,7 @@ class Checked(Result):
     """A result that can show itself, and write its dossier."""
 
     place: Path | None = None  # of the release
-    earlier: EarlierReleases = EarlierReleases()
+    earlier: EarlierReleases = field(default_factory=EarlierReleases)
 
     def against_ledger(self) -> Self:
         """With the release's history and the ledger's objections to it, as they stand now."""
@@ -113,6 +113,18 @@ class Inputs:
         return read_like(release, self.source, self.sheet, "An earlier release")
 
 
+@dataclass(frozen=True, repr=False)
+class Submission:
+    """One release, and what the custodian gave with it."""
+
+    release: Dataset
+    place: Path | None = None
+    waivers: Sequence[Waiver] = ()
+    reviews: tuple[ReaderAnswers, ...] = ()
+    alongside: Sequence[Dataset] = ()
+    particulars: Particulars | None = None
+
+
 def check(
     real: Source,
     synthetic: Source,
@@ -141,11 +153,8 @@ def check(
     answers = read_answers([*map(Path, reviews)], inputs.source, release)
     listed = alongside if isinstance(alongside, list | tuple) else [alongside]
     given = [inputs.read_earlier(each) for each in listed]
-    place = _place_of(synthetic)
-    evidence, earlier = ask_ledger(inputs, release, given, place)
-    study = study_of(inputs, release, seed, replace(evidence, reviews=answers))
-    checked = judge(study, rules, excused, particulars)
-    return replace(checked, place=place, earlier=earlier).against_ledger()
+    submission = Submission(release, _place_of(synthetic), excused, answers, given, particulars)
+    return check_release(inputs, submission, rules, seed)
 
 
 def read_inputs(
@@ -161,19 +170,26 @@ def read_inputs(
     return Inputs(source, held, released, sheet)
 
 
-def ask_ledger(
-    inputs: Inputs, release: Dataset, given: Sequence[Dataset] = (), place: Path | None = None
-) -> tuple[Evidence, EarlierReleases]:
-    """What must be known before measuring. `given` are earlier releases that the user named."""
-    facts, source = Facts.here(), inputs.source
-    earlier = earlier_releases(facts, source, release, given, inputs.read_earlier, place)
+def check_release(inputs: Inputs, given: Submission, policy: Policy, seed: int) -> Checked:
+    """Judge one of the releases, with all that the ledger knows."""
+    facts, source, release = Facts.here(), inputs.source, given.release
+    earlier = earlier_releases(
+        facts, source, release, given.alongside, inputs.read_earlier, given.place
+    )
     evidence = replace(
         evidence_for(source, inputs.holdout, inputs.releases),
+        reviews=given.reviews,
         earlier_releases=earlier.found,
         missing_releases=len(earlier.missing),
         guarantee=guarantee_of(facts, source, release),
     )
-    return evidence, earlier
+    study = study_of(inputs, release, seed, evidence)
+    checked = judge(study, policy, given.waivers, given.particulars)
+    return replace(checked, place=given.place, earlier=earlier).against_ledger()
+
+
+def ask_ledger(inputs: Inputs) -> Evidence:
+    return evidence_for(inputs.source, inputs.holdout, inputs.releases)
 
 
 def _place_of(release: Source) -> Path | None:

@@ -52,7 +52,20 @@ class Outputs:
             if path in (self.feedback, self.findings) or not _is_replaceable(path):
                 require_new(path)
 
+    def clear(self) -> None:
+        """Remove an earlier run's summaries, which a pipeline would publish as this one's."""
+        for path in filter(None, (self.html, self.junit, self.markdown)):
+            if _is_replaceable(path) and path.stat().st_size:
+                path.unlink()
+
     def write(self, result: Result, shown: Disclosed, templates: Path | None) -> None:
+        try:
+            self._write(result, shown, templates)
+        except BaseException:
+            self.clear()
+            raise
+
+    def _write(self, result: Result, shown: Disclosed, templates: Path | None) -> None:
         if self.html:
             _write_stamped(self.html, render_html(shown, templates))
         if self.junit:

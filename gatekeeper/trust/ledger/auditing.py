@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gatekeeper.data.io.folders import digests
-from gatekeeper.errors import InputError, UntrustedError
+from gatekeeper.errors import UntrustedError
 from gatekeeper.model.record import REPORT, Record
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.trust_store import TrustStore
@@ -23,15 +23,14 @@ def listing(ledger: Ledger) -> list[dict[str, object]]:
 
 
 def entry_numbered(ledger: Ledger, number: int) -> dict[str, object]:
-    if not 1 <= number <= len(ledger.rows):
-        raise InputError(f"There is no entry {number}: the ledger has {len(ledger.rows)}.")
-    return listing(ledger)[number - 1]
+    return listing(ledger)[ledger.entry(number).number - 1]
 
 
 def verify_ledger(home: Home, documents: Iterable[Path] = ()) -> Ledger:
     """Documents kept elsewhere are witnesses: they catch a whole home that was rolled back."""
     ledger = Ledger.open(home)
     ledger.require_signatures()
+    _require_sketches(ledger)
     entered = {entry.signature for entry in ledger.entries}
     for path in documents:
         document = authenticate(path, TrustStore.of(home), ledger)
@@ -42,6 +41,17 @@ def verify_ledger(home: Home, documents: Iterable[Path] = ()) -> Ledger:
                 f"{path}: is not in this ledger. Entries were lost, or it was signed elsewhere."
             )
     return ledger
+
+
+def _require_sketches(ledger: Ledger) -> None:
+    named = {each.sketch for entry in ledger.entries for each in (*entry.real, *entry.judged)}
+    if sketches := [*filter(None, named)]:
+        from gatekeeper.trust.ledger.sketches import read_sketch  # loads pandas
+
+        with ledger.sketches() as read:
+            tables = [table for sketch in sketches for table in read_sketch(sketch, read).tables]
+            for part in {part for table in tables for part in table.parts}:
+                read(part)
 
 
 def release_named(name: str) -> str:

@@ -16,7 +16,7 @@ from typing import Final, NamedTuple, Self
 
 from cryptography.x509 import Certificate
 
-from gatekeeper.errors import UntrustedError
+from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.model.record import Stored
 from gatekeeper.system.clock import now, when
 from gatekeeper.system.files import replace_file, replacing
@@ -95,6 +95,11 @@ class Ledger:
         """Every head that the ledger has had, the present one last."""
         return [START, *(_hash(row.text) for row in self.rows)]
 
+    def entry(self, number: int) -> Entry:
+        if not 1 <= number <= len(self.rows):
+            raise InputError(f"There is no entry {number}: the ledger has {len(self.rows)}.")
+        return self.entries[number - 1]
+
     @contextmanager
     def sketches(self) -> Iterator[Callable[[str], bytes]]:
         """Gives a reader of what entries name by its SHA-256, so their signatures cover it."""
@@ -120,15 +125,21 @@ class Ledger:
 
     def require_clock(self) -> None:
         """A clock that is set back would revive an expired waiver or clearance."""
+        if entry := self.entry_ahead_of_clock():
+            raise UntrustedError(
+                f"The clock says {when(now())}, which is before entry {entry.number} of the "
+                f"ledger, made at {when(entry.time)}. Set the clock. If it was wrong back then, "
+                "run `gatekeeper ledger correct --clock --reason TEXT`."
+            )
+
+    def entry_ahead_of_clock(self) -> Entry | None:
+        latest = now() + CLOCK_DRIFT
         for entry in reversed(self.entries):
-            if entry.time > now() + CLOCK_DRIFT:
-                raise UntrustedError(
-                    f"The clock says {when(now())}, which is before entry {entry.number} of the "
-                    f"ledger, made at {when(entry.time)}. Set the clock. If it was wrong back "
-                    "then, run `gatekeeper ledger correct --clock --reason TEXT`."
-                )
+            if entry.time > latest:
+                return entry
             if entry.corrects is Slip.CLOCK:
-                return
+                break
+        return None
 
     def require_signatures(self, first: int = 0) -> None:
         for row, entry in zip(self.rows[first:], self.entries[first:], strict=True):

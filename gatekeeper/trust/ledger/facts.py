@@ -10,12 +10,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from gatekeeper.errors import InputError
 from gatekeeper.model.record import Objection, PastEvent
 from gatekeeper.model.verdict import Outcome, Verdict
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.ledger import wording
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, Kind, RealData, Slip
+
+SHORTEST_ID = 8
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,24 @@ class Facts:
 
     def _first_entry(self, entry: Entry) -> int | None:
         return self.sources.get(entry.real[0].sketch or "") if entry.real else None
+
+    def entry_numbered(self, name: str) -> Entry | None:
+        """A number has fewer digits than the shortest start of a `release_id`."""
+        is_number = name.isdecimal() and len(name) < SHORTEST_ID
+        return self.ledger.entry(int(name)) if is_number else None
+
+    def release_named(self, name: str) -> tuple[str, str | None]:
+        """The id and the name of a release, from the start of its id or from an entry's number."""
+        entry = self.entry_numbered(name)
+        known = {
+            release: each.name
+            for each in ([entry] if entry else self.ledger.entries)
+            for release in each.releases
+            if entry or (len(name) >= SHORTEST_ID and release.startswith(name.lower()))
+        }
+        if len(known) != 1:
+            raise InputError(f"The ledger knows no release {name}. See `gatekeeper ledger list`.")
+        return known.popitem()
 
     def about(self, release: str, fresh: JudgedRelease | None = None) -> "ReleaseFacts":
         """By its `release_id`. A check that is not entered yet gives what it found as `fresh`."""

@@ -141,10 +141,11 @@ class HashedTable:
         return self._encrypt(column, with_blank)[self.table.labels(name)[rows]]
 
     def _key(self, name: str) -> int:
-        return int.from_bytes(hmac.digest(self.secret, f"column {compact(name)}".encode(), "sha256")[:6])
+        digest = hmac.digest(self.secret, f"column {compact(name)}".encode(), "sha256")
+        return int.from_bytes(digest[:6])
 
     def _encrypt(self, column: int, values: Hashes) -> Hashes:
-        """AES as a pseudorandom function: one block for each value, which numpy can fill at once."""
+        """AES as a pseudorandom function, with one block for each value."""
         blocks = np.empty((len(values), 2), dtype="<u8")
         blocks[:, 0], blocks[:, 1] = values, column
         cipher = Cipher(algorithms.AES(hmac.digest(self.secret, b"rows", "sha256")), modes.ECB())

@@ -37,6 +37,10 @@ class TableSketch(Stored):
     in_source: str  # for a release, which of those rows its source had too
     identifiers: str
 
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return self.hashes, self.syndromes, self.in_source, self.identifiers
+
     def fits(self, table: HashedTable) -> bool:
         return len(table.lacking(self.columns)) <= self.droppable
 
@@ -103,6 +107,7 @@ def _table_sketch(
     # The syndromes never single out one column, which would tell its cells apart.
     droppable = max(0, min(len(columns) * 2 // 3, len(columns) - 2, MOST_DROPPED))
     nothing = np.empty(0, dtype="<u8")
+    identifiers = nothing if source else table.identifiers.values[:IDENTIFIERS]
     return TableSketch(
         columns=columns,
         rows=counts.rows,
@@ -113,5 +118,5 @@ def _table_sketch(
         hashes=store(hashes.astype("<u8")),
         syndromes=store(table.syndromes(first, droppable + 1).astype("<u4")),
         in_source=store(source.counts(columns).has(hashes) if source else nothing),
-        identifiers=store(nothing if source else table.identifiers.values[:IDENTIFIERS].astype("<u8")),
+        identifiers=store(identifiers.astype("<u8")),
     )

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from gatekeeper.errors import InputError
 from gatekeeper.system.files import write_new
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.envelopes import open_envelope, sign_envelope
@@ -10,22 +9,15 @@ from gatekeeper.trust.keys.signing_key import signing_key
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.ledger.chain import Ledger, append
 from gatekeeper.trust.ledger.entries import Event, Kind
+from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.status import Withdrawals, withdrawals_in
 
 KIND = "list of withdrawals"
 
 
 def withdraw(home: Home, release: str, reason: str) -> Event:
-    """`release` is a `release_id`, or its start. Every dossier of that release falls with it."""
-    known = {
-        each: entry.name
-        for entry in Ledger.open(home).entries
-        for each in entry.releases
-        if each.startswith(release.lower())
-    }
-    if len(release) < 8 or len(known) != 1:
-        raise InputError(f"The ledger knows no release {release}. See `gatekeeper ledger list`.")
-    ((whole, name),) = known.items()
+    """`release` is as for `Facts.release_named`. Every dossier of its rows falls with it."""
+    whole, name = Facts(Ledger.open(home)).release_named(release)
     event = Event(kind=Kind.WITHDRAWAL, name=name, releases=(whole,), reason=reason)
     append(home, signing_key(home), event)
     return event

@@ -97,6 +97,13 @@ def earlier_release(certificate: Entry) -> Objection:
     )
 
 
+def not_found(certificate: Entry) -> str:
+    return (
+        f"The release '{certificate.name}' [{certificate.releases[0][:16]}], certified "
+        f"{_on(certificate)}, is no longer where it was checked. Give it with --alongside."
+    )
+
+
 def _on(entry: Entry) -> str:
     return f"on {entry.time:%Y-%m-%d} (ledger entry {entry.number})"
 
