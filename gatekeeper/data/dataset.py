@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gatekeeper.data.links import linked_rows
+from gatekeeper.data.links import NO_ROW, ancestry, linked_rows
 from gatekeeper.data.lookups import Lookup
 from gatekeeper.data.schema import ForeignKey, Schema
 from gatekeeper.data.table import Ints, Table
@@ -44,6 +44,13 @@ class Dataset:
     def parent_rows(self, child: str) -> Ints:
         """The position of each row's parent in its table, or -1 for an orphan."""
         return self.linked_rows(child, self.tables[child].schema.parent)
+
+    def ancestor_rows(self, name: str, ancestor: str) -> Ints:
+        """Likewise, by way of each row's parent."""
+        rows, line = np.arange(len(self.tables[name])), [name, *ancestry(self.tables, name)]
+        for child in line[: line.index(ancestor)]:
+            rows = np.append(self.parent_rows(child), NO_ROW)[rows]
+        return rows
 
     def linked_rows(self, name: str, link: ForeignKey | None) -> Ints:
         """For each row, the position of the one that it points at in a table of people, or -1."""

@@ -83,10 +83,10 @@ def is_filled(table: Table, link: ForeignKey) -> Mask:
     return np.asarray(table.frame[list(link.columns)].notna().all(axis=1))
 
 
-def ancestry(schemas: Mapping[str, TableSchema], name: str) -> list[str]:
-    """The table's parent, that one's parent, and so on, as far as they are among `schemas`."""
-    link = schemas[name].parent
-    return [link.table, *ancestry(schemas, link.table)] if link and link.table in schemas else []
+def ancestry(tables: Mapping[str, Table], name: str) -> list[str]:
+    """The table's parent, that one's parent, and so on, as far as they are among `tables`."""
+    link = tables[name].schema.parent
+    return [link.table, *ancestry(tables, link.table)] if link and link.table in tables else []
 
 
 def is_turned(tables: Mapping[str, Table], name: str) -> bool:

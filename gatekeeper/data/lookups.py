@@ -14,7 +14,9 @@ from gatekeeper.data.inference.cells.raw import Cells
 from gatekeeper.data.inference.cells.text import NEVER_LABELS, matches, strings
 from gatekeeper.data.inference.types import typed
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.schema import ColumnType, TableSchema, listed
+from gatekeeper.data.links import NO_ROW, is_filled, key_part, matching_rows, target_key
+from gatekeeper.data.names import paired
+from gatekeeper.data.schema import ColumnType, ForeignKey, TableSchema, listed
 from gatekeeper.data.table import Column, Mask, Table
 from gatekeeper.errors import InputError
 
@@ -42,6 +44,16 @@ class Lookup:
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({header: _series(cells) for header, cells in verbatim(self.sheet)})
+
+    def lacks(self, table: Table, link: ForeignKey) -> Mask:
+        """The rows of `table` that point at a key that is not here."""
+        own = paired(target_key(link, self.schema), self.sheet.columns)
+        if len(own) < len(link.columns):
+            return is_filled(table, link)
+        labels = (labels_of(self.sheet.columns[own[c]]) for c in target_key(link, self.schema))
+        key = [(part.names, part.rows) for part in labels]
+        rows = matching_rows([key_part(table, column) for column in link.columns], key)
+        return np.asarray(is_filled(table, link) & (rows == NO_ROW))
 
     def unexamined(self, source: "Lookup") -> list[str]:
         """No model of people fits such a table, so nothing can vouch for what was added to it."""

@@ -85,22 +85,16 @@ def _says(pattern: str, name: str) -> bool:
 @shared
 def related(real: Dataset, name: str) -> tuple[str, ...]:
     """A table's ancestors, and the tables with at most one row for a person, such as deaths."""
-    schemas = {other: table.schema for other, table in real.tables.items()}
     single = [other for other, table in real.tables.items() if table.people == len(table)]
     before = single[: single.index(name)] if name in single else single
-    return tuple(dict.fromkeys([*ancestry(schemas, name), *before]))
+    return tuple(dict.fromkeys([*ancestry(real.tables, name), *before]))
 
 
 def related_rows(dataset: Dataset, name: str, other: str) -> Ints:
     """For each row, its ancestor's or else its person's row in the other table, or NO_ROW."""
-    schemas = {each: table.schema for each, table in dataset.tables.items()}
-    table, line = dataset.tables[name], [name, *ancestry(schemas, name)]
-    person = dataset.tables[other].person
-    if other in line and (line.index(other) == 1 or dataset.tables[other].people < len(person)):
-        rows = np.arange(len(table))
-        for child in line[: line.index(other)]:
-            rows = np.append(dataset.parent_rows(child), NO_ROW)[rows]
-        return rows
+    table, person = dataset.tables[name], dataset.tables[other].person
+    if other in ancestry(dataset.tables, name) and dataset.tables[other].people < len(person):
+        return dataset.ancestor_rows(name, other)
     row = np.full(max(person.max(initial=0), table.person.max(initial=0)) + 1, NO_ROW)
     row[person[::-1]] = np.arange(len(person))[::-1]
     return row[table.person]

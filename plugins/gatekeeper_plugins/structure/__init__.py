@@ -3,8 +3,9 @@
 from gatekeeper.plugin import Metric, hookimpl
 from gatekeeper_plugins.structure.constraints import Constraints
 from gatekeeper_plugins.structure.keys import Structure
+from gatekeeper_plugins.structure.orderings import Orderings
 
 
 @hookimpl
 def gatekeeper_metrics() -> list[type[Metric]]:
-    return [Constraints, Structure]
+    return [Constraints, Orderings, Structure]

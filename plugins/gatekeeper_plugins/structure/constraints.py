@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gatekeeper.data.analyses import with_ancestors
 from gatekeeper.data.derived import disagrees
 from gatekeeper.data.expressions import parse
+from gatekeeper.data.links import can_follow
 from gatekeeper.data.schema import ColumnType, Constraint
 from gatekeeper.plugin import (
     Dataset,
@@ -25,6 +27,7 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.stats.intervals import wilson
+from gatekeeper_plugins.structure.keys import orphans
 
 ANY = "any of them"
 
@@ -76,20 +79,20 @@ def _measurement(study: Study, name: str) -> Measurement:
 def _broken(dataset: Dataset, name: str) -> Iterator[tuple[Check, Mask]]:
     """Checks on columns that the release lacks are left out."""
     table = dataset.tables[name]
+    joined = with_ancestors(dataset, name) if table.schema.constraints else table
     for number, constraint in enumerate(table.schema.constraints, 1):
         texts = filter(None, (constraint.when, constraint.then))
         reads = tuple(column for text in texts for column in parse(text).columns)
-        if set(reads) <= set(table.columns):
-            yield (f"constraint {number}", reads), _breaks(table, constraint)
+        if set(reads) <= set(joined.columns):
+            own = tuple(column for column in reads if column in table.columns)
+            yield (f"constraint {number}", own), _breaks(joined, constraint)
     for column, formula in table.schema.derived.items():
         if {column, *parse(formula).columns} <= set(table.columns):
             yield (f"formula of {column}", (column,)), disagrees(table, column)
     for column in table.features:
         yield (f"type of {column}", (column,)), _misfits(table, column)
-    if (link := table.schema.parent) and link.column in table.columns:
-        parent = dataset.tables.get(link.table)
-        if parent is not None and parent.schema.key in parent.columns:
-            yield (f"link to {link.table}", (link.column,)), dataset.parent_rows(name) < 0
+    if (link := table.schema.parent) and can_follow(dataset.tables, name, link):
+        yield (f"link to {link.table}", link.columns), orphans(dataset, name)
 
 
 def _breaks(table: Table, constraint: Constraint) -> Mask:

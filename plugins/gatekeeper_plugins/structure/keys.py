@@ -1,12 +1,20 @@
 """Do the release's keys and links hold as well as the source's?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from scipy.special import betainc
 
-from gatekeeper.data.links import faulty_keys, key_part
-from gatekeeper.data.schema import listed
+from gatekeeper.data.links import (
+    NO_ROW,
+    ancestry,
+    can_follow,
+    faulty_keys,
+    is_filled,
+    is_turned,
+    key_part,
+)
+from gatekeeper.data.schema import ForeignKey, Names, listed
 from gatekeeper.plugin import (
     Dataset,
     DatasetMetric,
@@ -22,9 +30,8 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
 )
-from gatekeeper.stats.intervals import wilson
-from gatekeeper_plugins.longitudinal.histories import required_shapes
-from gatekeeper_plugins.longitudinal.shapes import parent_of
+from gatekeeper_plugins.longitudinal.shapes import parent_of, shapes
+from gatekeeper_plugins.structure.excess import Faults, fault_share
 
 BAD_KEYS = Measure(
     "keys.repeated",
@@ -40,7 +47,8 @@ BAD_KEYS = Measure(
 ORPHANS = Measure(
     "links.orphans",
     "Rows without a parent",
-    "The share of a table’s rows that point at no row of its parent table.",
+    "The share of a table’s rows that belong to no one, or point at a row that is not there or is "
+    "another person’s.",
     Group.STRUCTURE,
     "lower",
     unit=Unit.SHARE,
@@ -52,57 +60,97 @@ ORPHANS = Measure(
 
 
 class Structure(DatasetMetric):
-    """Counts the rows whose key is blank or repeated, and those without a parent, beside the
-    source's own. Where the source has none, one is too many.
+    """Counts the rows whose key is blank or repeated, and those whose foreign key leads nowhere or
+    to another person, beside the source's own. Where the source has none, one is too many.
     """
 
     name = "structure"
     measures = (BAD_KEYS, ORPHANS)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        required_shapes(study)
-        tables = study.real.tables.values()
-        keyed = [table for table in tables if _has_key(table)]
-        yield from _compared(study, BAD_KEYS, keyed, _bad_keys, "No table has a key.")
-        linked = [table for table in tables if parent_of(study.real, table)]
-        yield from _compared(study, ORPHANS, linked, _orphans, "No table has a parent.")
+        is_linked = study.source.has_several_tables or shapes(study.real)
+        keyed = [name for name, table in study.real.tables.items() if is_linked and _has_key(table)]
+        for name in keyed:
+            sides = (_bad_keys(side.tables[name]) for side in (study.source, study.release))
+            yield Measurement(
+                BAD_KEYS,
+                _strictly(fault_share(*sides), study.real.tables[name].schema.key),
+                table=name,
+            )
+        linked = {name: by for name in study.real.tables if (by := dict(_links(study, name)))}
+        for name, by in linked.items():
+            worst = min(by.values(), key=lambda share: (share.p_value, -share.value))
+            yield Measurement(ORPHANS, worst, by if len(by) > 1 else {}, table=name)
+        if not keyed:
+            yield Unavailable(BAD_KEYS, Lack.SUBJECT, "No linked table has a key.")
+        if not linked:
+            yield Unavailable(ORPHANS, Lack.SUBJECT, "No table has a parent.")
 
 
 def _has_key(table: Table) -> bool:
     return bool(table.schema.key) and set(listed(table.schema.key)) <= table.columns.keys()
 
 
-def _bad_keys(dataset: Dataset, name: str) -> Mask:
+def _bad_keys(table: Table) -> Faults:
+    return table.person, faulty_keys([key_part(table, name) for name in listed(table.schema.key)])
+
+
+def _strictly(share: Estimate, key: Names | None) -> Estimate:
+    """A composite key may hold in the source by luck, so there chance is allowed for."""
+    is_new = share.value and not share.reference and isinstance(key, str)
+    return replace(share, p_value=0.0) if is_new else share
+
+
+def _links(study: Study, name: str) -> Iterator[tuple[str, Estimate]]:
+    table, sides = study.real.tables[name], (study.source, study.release)
+
+    def share(faults: Iterator[Mask]) -> Estimate:
+        return fault_share(*zip((side.tables[name].person for side in sides), faults, strict=True))
+
+    if table.schema.parent and parent_of(study.real, table):
+        orphaned = share(orphans(side, name) for side in sides)
+        yield (
+            ", ".join(table.schema.parent.columns),
+            _strictly(orphaned, table.schema.parent.column),
+        )
+    for link in table.schema.references:
+        if can_follow(study.release.tables, name, link):
+            broken = share(_misleads(side, name, link) for side in sides)
+            # One side of a split points at people on the other, as many as there are.
+            if link.same_person or not broken.reference:
+                yield ", ".join(link.columns), _strictly(broken, link.column)
+        elif len(study.source.lookups.get(link.table, ())) and {*link.columns} <= {*table.columns}:
+            lookups = (side.lookups.get(link.table, sides[0].lookups[link.table]) for side in sides)
+            lacking = (
+                lookup.lacks(side.tables[name], link)
+                for lookup, side in zip(lookups, sides, strict=True)
+            )
+            yield ", ".join(link.columns), share(lacking)
+
+
+def orphans(dataset: Dataset, name: str) -> Mask:
+    """A row may leave its parent blank, if another of its keys says whose it is."""
     table = dataset.tables[name]
-    return faulty_keys([key_part(table, column) for column in listed(table.schema.key)])
+    link, lost = table.schema.parent, dataset.parent_rows(name) == NO_ROW
+    if link is None or not lost.any() or not can_follow(dataset.tables, name, link):
+        return np.asarray(lost)
+    return np.asarray(lost & (is_filled(table, link) | ~np.isin(table.person, dataset.root.person)))
 
 
-def _orphans(dataset: Dataset, name: str) -> Mask:
-    return dataset.parent_rows(name) < 0
+def _misleads(dataset: Dataset, name: str, link: ForeignKey) -> Mask:
+    table, rows = dataset.tables[name], dataset.linked_rows(name, link)
+    wrong = is_filled(table, link) & (rows == NO_ROW)
+    if link.same_person and not is_turned(dataset.tables, link.table):
+        found = rows != NO_ROW
+        owner = np.append(dataset.tables[link.table].person, NO_ROW)
+        wrong |= found & (owner[rows] != table.person)
+    return np.asarray(wrong | _elsewhere(dataset, name, link))
 
 
-def _compared(
-    study: Study,
-    measure: Measure,
-    tables: list[Table],
-    faults: Callable[[Dataset, str], Mask],
-    otherwise: str,
-) -> Iterator[Finding]:
-    if not tables:
-        yield Unavailable(measure, Lack.SUBJECT, otherwise)
-    for table in tables:
-        ours, theirs = faults(study.source, table.name), faults(study.release, table.name)
-        yield Measurement(measure, _estimate(table, ours, theirs), table=table.name)
-
-
-def _estimate(real: Table, ours: Mask, theirs: Mask) -> Estimate:
-    """The test counts clumps, since one lost parent leaves all its children orphans."""
-    found, rows = int(theirs.sum()), max(len(theirs), 1)
-    people = len(np.unique(real.person[ours]))
-    p_value = float(not found)
-    if people and found:
-        each = np.bincount(real.person[ours])
-        clump = np.square(each).sum() / each.sum()
-        p_value = float(betainc(found / clump, ours.sum() / clump + 1, rows / (rows + len(ours))))
-    reference = ours.sum() / max(len(ours), 1)
-    return Estimate(found / rows, *wilson(found, rows), reference, p_value, people, real.people)
+def _elsewhere(dataset: Dataset, name: str, link: ForeignKey) -> Mask:
+    """Whether a key to an ancestor names another row than the row's parent leads to."""
+    rows = dataset.linked_rows(name, link)
+    if not link.same_person or link.table not in ancestry(dataset.tables, name):
+        return np.zeros(len(rows), dtype=bool)
+    due = dataset.ancestor_rows(name, link.table)
+    return np.asarray((rows != due) & (rows != NO_ROW) & (due != NO_ROW))

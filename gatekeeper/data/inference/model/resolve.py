@@ -60,7 +60,7 @@ def infer_model(
         if link.table in sheets
     }
     links = [*known.values(), *named_links(sheets, schemas, people)]
-    links += composite_links(sheets, links)
+    links += [] if published.people else composite_links(sheets, links)
     people = people or table_of_people(sheets, schemas, links)
     schemas[people] = _with_person(sheets[people], schemas[people])
     links += _links_to_people(sheets, schemas, people, links)

@@ -19,6 +19,7 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper_plugins.longitudinal.histories import required_shapes
+from gatekeeper_plugins.longitudinal.ranks import quantile_bins
 from gatekeeper_plugins.longitudinal.shapes import Shape
 from gatekeeper_plugins.statistics.half_samples import (
     LOTS,
@@ -29,6 +30,7 @@ from gatekeeper_plugins.statistics.half_samples import (
 )
 
 FEWEST_PEOPLE = 30
+_MOST_WEIGHT = 0.75
 
 Observed = TypeVar("Observed")
 # Whose each observation is, and what it is.
@@ -75,7 +77,35 @@ def cell_distance(
     halving = halved(real[0], release[0], seed)
     if halving is None:
         return None
-    return estimate(halving.contrast(total_variation, *halving.counts(real[1], release[1])))
+    cells = int(max(real[1].max(), release[1].max())) + 1
+
+    def versions(lot: Ints, cell: Ints, weight: Floats) -> Floats:
+        return VERSIONS @ np.bincount(lot * cells + cell, weight, LOTS * cells).reshape(LOTS, cells)
+
+    lots, weights = (halving.real_lot, halving.release_lot), _weights(real[0], release[0])
+    return estimate(
+        halving.contrast(total_variation, *map(versions, lots, (real[1], release[1]), weights))
+    )
+
+
+def _weights(real: Ints, release: Ints) -> list[Floats]:
+    """No one counts for more observations than the real upper quartile, or a few people with very
+    long histories would decide everything."""
+    counts = [np.bincount(person) for person in (real, release)]
+    most = np.quantile(counts[0][counts[0] > 0], _MOST_WEIGHT)
+    return [
+        np.minimum(1, most / n[person]) for n, person in zip(counts, (real, release), strict=True)
+    ]
+
+
+def binned_distance(
+    real: Observations[Floats], release: Observations[Floats], seed: int
+) -> Estimate | None:
+    """The total variation over the real deciles."""
+    if not len(real[1]):
+        return None
+    ours, theirs = ((person, quantile_bins(real[1], values)) for person, values in (real, release))
+    return cell_distance(ours, theirs, seed)
 
 
 def difference(
@@ -89,9 +119,10 @@ def difference(
     if halving is None:
         return None
 
-    def versions(lot: Ints, lines: Floats) -> Floats:
-        sums = np.array([VERSIONS @ np.bincount(lot, line, LOTS) for line in lines])
-        return statistic(sums / (VERSIONS @ np.bincount(lot, minlength=LOTS)))
+    def versions(lot: Ints, lines: Floats, weight: Floats) -> Floats:
+        sums = np.array([VERSIONS @ np.bincount(lot, line * weight, LOTS) for line in lines])
+        return statistic(sums / (VERSIONS @ np.bincount(lot, weight, LOTS)))
 
-    sides = versions(halving.real_lot, real[1]), versions(halving.release_lot, release[1])
+    lots, weights = (halving.real_lot, halving.release_lot), _weights(real[0], release[0])
+    sides = map(versions, lots, (real[1], release[1]), weights)
     return estimate(halving.contrast(lambda a, b: np.abs(a - b), *sides))

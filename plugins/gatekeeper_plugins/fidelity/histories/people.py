@@ -39,6 +39,7 @@ class WholePeople(DatasetMetric):
 
     name = "whole-people"
     measures = (AUC,)
+    costly = True
 
     def measure(self, study: Study) -> Iterator[Finding]:
         (real, sources), (release, _) = (_whole(study, s) for s in (study.real, study.release))

@@ -7,7 +7,7 @@ import numpy as np
 from gatekeeper.plugin import DatasetMetric, Estimate, Finding, Floats, Group, Measure, Study
 from gatekeeper_plugins.fidelity.histories.comparing import (
     Observations,
-    cell_distance,
+    binned_distance,
     difference,
     for_each_table,
 )
@@ -15,7 +15,6 @@ from gatekeeper_plugins.fidelity.histories.pictures import by_group, timelines
 from gatekeeper_plugins.fidelity.histories.summaries import burstiness
 from gatekeeper_plugins.longitudinal.families import by_parent
 from gatekeeper_plugins.longitudinal.histories import History, history
-from gatekeeper_plugins.longitudinal.ranks import quantile_bins
 from gatekeeper_plugins.longitudinal.shapes import Shape, shapes
 
 CHILDREN = Measure(
@@ -76,12 +75,12 @@ class Timing(DatasetMetric):
 def _children(study: Study, shape: Shape) -> Estimate | None:
     families = (by_parent(study.real, side, shape) for side in (study.real, study.release))
     real, release = ((family.parents.person, family.sizes.astype(float)) for family in families)
-    return _binned_distance(real, release, study.seed)
+    return binned_distance(real, release, study.seed)
 
 
 def _gaps(study: Study, shape: Shape) -> Estimate | None:
     real, release = (_gaps_of(history(side, shape)) for side in (study.real, study.release))
-    return _binned_distance(real, release, study.seed)
+    return binned_distance(real, release, study.seed)
 
 
 def _burstiness(study: Study, shape: Shape) -> Estimate | None:
@@ -98,12 +97,3 @@ def _burstiness(study: Study, shape: Shape) -> Estimate | None:
 def _gaps_of(events: History) -> Observations[Floats]:
     gaps, ends = events.gaps
     return events.person[ends], gaps
-
-
-def _binned_distance(
-    real: Observations[Floats], release: Observations[Floats], seed: int
-) -> Estimate | None:
-    if not len(real[1]):
-        return None
-    ours, theirs = ((person, quantile_bins(real[1], values)) for person, values in (real, release))
-    return cell_distance(ours, theirs, seed)
