@@ -8,6 +8,7 @@ from gatekeeper.model.study import Study
 from gatekeeper.plugin.measure import measure
 from gatekeeper_plugins.privacy.identifiers.identifiers import Identifiers
 from gatekeeper_plugins.privacy.identifiers.text import FreeText
+from tests.linked.exports import practice, with_clinics
 
 N = 400
 SYLLABLES = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
@@ -165,6 +166,100 @@ def test_a_name_in_the_title_of_the_file_is_found(tmp_path):
 @pytest.mark.parametrize("metric", [Identifiers(), FreeText()])
 def test_with_nothing_to_look_for_the_rule_does_not_apply(metric):
     assert findings(metric, people(1, X1=range(N)), people(2)).measurements[0].lack is Lack.SUBJECT
+
+
+def with_names(seed, n=250):
+    """Given names come from one large stock, and surnames from each table's own."""
+    given = np.random.default_rng(seed).choice(words(0, 15_000, 1), n)
+    return people(seed, n, name_first=given, name_last=[f"{w}son" for w in words(seed, n, 1)])
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_given_names_are_shared_by_chance(seed):
+    real, unseen = with_names(seed), with_names(seed + 10)
+    real = real.drop_duplicates("name_first")
+    assert unseen.name_first.isin(real.name_first).any()
+    assert found(real, unseen) == 0
+
+
+def test_every_real_surname_is_beyond_chance():
+    real = with_names(1)
+    assert found(real, with_names(2).assign(name_last=real.name_last)) > 240
+
+
+def test_a_name_from_two_columns_is_found_in_text_whatever_the_middle_name():
+    real = with_names(1).assign(middle_name=with_first(words(5, 250, 1), [None] * 9))
+    release = people(2).assign(remark=f"Ask {real.name_first[3]} {real.name_last[3]} to call")
+    assert found(real, release) == 1
+
+
+def test_short_codes_collide_by_chance():
+    def coded(seed):
+        letters = np.random.default_rng(seed).choice(list("ABCDEFGHJKLMNP"), (N, 4))
+        return people(seed, study_id=[*map("".join, letters)]).drop_duplicates("study_id")
+
+    real = coded(1)
+    assert coded(2).study_id.isin(real.study_id).any()
+    assert found(real, coded(2)) == 0
+    assert found(real, people(2, len(real), study_id=real.study_id.to_numpy())) == len(real)
+
+
+def test_one_long_code_is_enough():
+    def coded(seed):
+        return people(seed, study_id=[w.replace(" ", "") for w in words(seed, N, 2)])
+
+    fresh = coded(2)
+    assert (
+        found(coded(1), fresh.assign(study_id=with_first(fresh.study_id, coded(1).study_id[:1])))
+        == 1
+    )
+
+
+def with_partners(ids, seed, partners):
+    tables = practice(seed=seed, ids=ids)
+    chosen = np.random.default_rng(seed).choice(partners, len(tables["visits"]))
+    return tables | {"visits": tables["visits"].assign(partner_id=chosen)}
+
+
+def test_a_second_foreign_key_may_not_hand_out_real_numbers():
+    real, fresh = np.random.default_rng(0).choice(9_000_000, (2, 300), replace=False) + 10**6
+    source = with_partners(real, 1, real)
+    assert found(source, with_partners(fresh, 2, fresh)) == 0
+    assert found(source, with_partners(np.arange(1, 301), 2, real)) > 250
+
+
+def with_contacts(tables, contacts):
+    return tables | {
+        "clinics": tables["clinics"].assign(contact=with_first(words(7, 40, 2), contacts))
+    }
+
+
+@pytest.mark.parametrize("in_source_too", [False, True])
+@pytest.mark.parametrize("identifier", ["name", "email", "mrn"])
+def test_a_real_identifier_is_found_in_a_lookup_table(identifier, in_source_too):
+    real, unseen = with_clinics(1), with_clinics(2)
+    real["patients"] = real["patients"].assign(
+        name=words(1, 300, 2),
+        email=[f"user{n}@example.org" for n in range(300)],
+        mrn=np.random.default_rng(0).choice(10**11, 300, replace=False),
+    )
+    hidden = [f"ask {real['patients'][identifier][5]}"]
+    assert found(with_contacts(real, []), with_contacts(unseen, [])) == 0
+    assert found(with_contacts(real, hidden * in_source_too), with_contacts(unseen, hidden)) == 1
+
+
+def test_a_real_note_is_found_in_a_lookup_table():
+    real, unseen = with_clinics(1), with_clinics(2)
+    real["patients"] = real["patients"].assign(note=notes(1)[:300])
+    release = with_contacts(unseen, notes(1)[:1])
+    assert found(with_contacts(real, []), release, FreeText()) == 1
+
+
+def test_the_list_that_a_column_draws_on_is_no_ones_text():
+    real, unseen, drugs = with_clinics(1), with_clinics(2), words(3, 280, 5)
+    real["patients"] = real["patients"].assign(remark=drugs + drugs[:20])
+    clinics = pd.DataFrame({"clinic_id": range(1, 281), "supplies": drugs})
+    assert found(real | {"clinics": clinics}, unseen | {"clinics": clinics}, FreeText()) == 0
 
 
 def notes(seed):

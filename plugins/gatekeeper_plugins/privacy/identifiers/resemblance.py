@@ -4,17 +4,18 @@ import numpy as np
 
 from gatekeeper.plugin import Floats, Ints, Table
 from gatekeeper.stats.search import contributions, surprise_points
-from gatekeeper_plugins.privacy.identifiers.evidence import Sighting, at_least
+from gatekeeper_plugins.privacy.identifiers.chance import at_least
+from gatekeeper_plugins.privacy.identifiers.matches import TextMatch
 
-RIVALS = 32
+CONTROLS = 32
 TOLERANCE = 1.5  # on the chance of beating them all
 LONGEST_CYCLE = 200
 
 
-def resemblance(same_number: Sighting, order: Ints, source: Table) -> Sighting:
+def resemblance(same_number: TextMatch, order: Ints, source: Table) -> TextMatch:
     """Keeps the pairs that are more alike than with any of the real rows numbered next to them.
 
-    `order` lists the real texts by their numbers. Rivals come from nearby, so that two tables
+    `order` lists the real texts by their numbers. Controls come from nearby, so that two tables
     which are sorted alike and then numbered do not resemble each other for that.
     """
     real, release = same_number.real, same_number.release
@@ -28,18 +29,18 @@ def resemblance(same_number: Sighting, order: Ints, source: Table) -> Sighting:
     rank = np.empty(len(real.texts), dtype=np.int64)
     rank[order] = np.arange(len(order))
     own, query = rank[same_number.real_texts], release.first_rows[same_number.release_texts]
-    rivals = min(RIVALS, len(order) - 1)
-    start = (own - rivals // 2).clip(0, len(order) - rivals - 1)
+    controls = min(CONTROLS, len(order) - 1)
+    start = (own - controls // 2).clip(0, len(order) - controls - 1)
     likeness = contributions(queries, people, query, rows[own]).sum(axis=1)
     winning = np.arange(len(own))
-    for step in range(rivals):
-        rival = start[winning] + step
-        rival += rival >= own[winning]
-        theirs = contributions(queries, people, query[winning], rows[rival]).sum(axis=1)
+    for step in range(controls):
+        control = start[winning] + step
+        control += control >= own[winning]
+        theirs = contributions(queries, people, query[winning], rows[control]).sum(axis=1)
         winning = winning[likeness[winning] > theirs]
-    p_value = at_least(len(winning), len(own), TOLERANCE / (rivals + 1))
+    p_value = at_least(len(winning), len(own), TOLERANCE / (controls + 1))
     kept = same_number.real_texts[winning], same_number.release_texts[winning]
-    return Sighting(real, release, *kept, p_value)
+    return TextMatch(real, release, *kept, p_value)
 
 
 def _tells(values: Floats) -> bool:

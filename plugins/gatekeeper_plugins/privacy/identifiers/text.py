@@ -18,13 +18,15 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper_plugins.privacy.identifiers.evidence import (
-    Sighting,
-    beyond_repeats,
+from gatekeeper_plugins.privacy.identifiers.matches import (
+    TextMatch,
+    against_repeats,
     equal_texts,
     findings,
+    is_dictionary,
 )
-from gatekeeper_plugins.privacy.identifiers.places import Place, real_places, release_places
+from gatekeeper_plugins.privacy.identifiers.sources import real_columns, release_columns
+from gatekeeper_plugins.privacy.identifiers.text_columns import TextColumn
 from gatekeeper_plugins.privacy.identifiers.words import Words
 
 TEXT = Measure(
@@ -53,31 +55,32 @@ class FreeText(DatasetMetric):
 
     def measure(self, study: Study) -> Iterator[Finding]:
         datasets = filter(None, (study.source, study.whole_holdout))
-        real = [place for people in datasets for place in real_places(people, ColumnType.TEXT)]
+        real = [column for people in datasets for column in real_columns(people, ColumnType.TEXT)]
         if not real:
             raise UnmeasurableError(Lack.SUBJECT, "The real data has no free text.")
-        release = release_places(study.release)
-        sightings = [s for place in real if release for s in _sightings(place, release)]
-        yield from findings(TEXT, study, sightings)
+        release = release_columns(study.source, study.release)
+        found = [
+            match for column in real if len(column.texts) for match in _matches(column, release)
+        ]
+        yield from findings(TEXT, study, found)
 
 
-def _sightings(real: Place, release: list[Place]) -> Iterator[Sighting]:
-    words = Words.of(real.texts)
-    phrases = _phrases(words)
+def _matches(real: TextColumn, release: list[TextColumn]) -> Iterator[TextMatch]:
+    phrases = _phrases(real.words)
     phrases["people"] = real.holders[phrases["text"]]
     phrases["people"] = phrases.groupby("phrase")["people"].transform("sum")
     private = phrases[phrases["people"] == 1]
     usual = _usual_overlaps(phrases[phrases["people"] == 2], len(real.texts))
     enough = 2 * np.quantile(np.append(usual, 0), 0.99, method="higher") + FEWEST_PHRASES
-    for place in release:
-        yield equal_texts(real, place, words.counts >= PHRASE - 1, may_repeat=True)
-        common = private.merge(_phrases(Words.of(place.texts)), on="phrase")
+    sought = real.words.counts >= PHRASE - 1
+    repeats = 2 * int((sought & (real.holders == 2)).sum())
+    for column in (column for column in release if not is_dictionary(real, column)):
+        yield equal_texts(real, column, sought & (real.holders == 1), repeats)
+        common = private.merge(_phrases(column.words), on="phrase")
         shared = common.value_counts(["text_x", "text_y"], sort=False).reset_index()
         quoted = shared[shared["count"] >= enough].drop_duplicates("text_x")
-        p_value = beyond_repeats(len(quoted), int((usual >= enough).sum()), real, place)
-        yield Sighting(
-            real, place, quoted["text_x"].to_numpy(), quoted["text_y"].to_numpy(), p_value
-        )
+        pairs = quoted["text_x"].to_numpy(), quoted["text_y"].to_numpy()
+        yield against_repeats(real, column, *pairs, int((usual >= enough).sum()))
 
 
 def _phrases(words: Words) -> pd.DataFrame:
