@@ -1,7 +1,6 @@
 """`gatekeeper audit`."""
 
 import math
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,17 @@ from gatekeeper.cli import options
 from gatekeeper.cli.running import running
 from gatekeeper.cli.scoreboard import finish
 from gatekeeper.data.declared import load_schema
-from gatekeeper.data.load import read_like, read_real
+from gatekeeper.data.load import read_real
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
 from gatekeeper.system.files import require_outside
-from gatekeeper.workflows.audit import vendors
+from gatekeeper.workflows.audit import method_program, prepare_for_vendor, run_audit
 from gatekeeper.workflows.audit.canaries import set_up_trial
 from gatekeeper.workflows.audit.programs import Program
 from gatekeeper.workflows.audit.scoring import Audit
 from gatekeeper.workflows.check import Inputs
 from gatekeeper.workflows.outputs import dossier_folder
-from gatekeeper.workflows.scoreboard import distinct_names, enter_scoreboard
+from gatekeeper.workflows.scoreboard import enter_scoreboard
 
 
 def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -40,6 +39,7 @@ def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) 
     metavar="TEMPLATE",
     help="Any program, run without a shell. {input}, {output}, {rows} and {seed} are filled in.",
 )
+@click.option("--allow-network", is_flag=True, help="Leave --command's programs their network.")
 @click.option("--prepare", type=options.NEW, help="Only write the training file, for a vendor.")
 @click.option("--score", type=options.EXISTING, multiple=True, help="What the vendor made from it.")
 @click.option(
@@ -77,9 +77,7 @@ def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: 
     if bool(prepare) == bool(given["method"] or given["command"] or score):
         raise click.UsageError("Give --method, --command or --score; or else --prepare alone.")
     policy = load_policy(given["policy"], installed())
-    programs = [Program.of_method(installed().synthesizers.build(m).name) for m in given["method"]]
-    programs += map(Program.of_template, given["command"])
-    names = iter(distinct_names([*(path.name for path in score), *(p.name for p in programs)]))
+    commands = [Program.of_template(each, given["allow_network"]) for each in given["command"]]
     if prepare:
         require_outside(prepare, [real])
     wanted = not (given["no_report"] or prepare)
@@ -91,20 +89,18 @@ def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: 
         )
         trial = set_up_trial(source, given["seed"])
         if prepare:
-            vendors.prepare(trial, prepare)
+            prepare_for_vendor(trial, prepare)
             click.echo(
                 f"Wrote {prepare}, which holds real records. Score what comes back with --score."
             )
             return
-        if score:
-            vendors.require_prepared(trial)
-        audit = Audit(trial, policy, given["seed"], given["claimed_epsilon"])
-        entries = [audit.of_release(next(names), read_like(path, trial.training)) for path in score]
-        runs = given["runs"] if programs else 1
-        if programs:
-            task = audit.task(given["schema"], given["time_limit"])
-            named = (replace(program, name=next(names)) for program in programs)
-            entries += [audit.of_program(program, task, runs) for program in named]
-        board = audit.scoreboard(entries, runs)
+        claim = given["claimed_epsilon"]
+        methods = [method_program(method, source, claim) for method in given["method"]]
+        board = run_audit(
+            Audit(trial, policy, given["seed"], claim),
+            [*methods, *commands],
+            score,
+            **{name: given[name] for name in ("runs", "schema", "time_limit")},
+        )
         board = enter_scoreboard(board, Inputs(source, None, ()), folder, given["templates"])
     finish(board, folder, given["as_json"])

@@ -40,6 +40,8 @@ def _print(board: Scoreboard) -> None:
         stopping = [rule.id for rule in entry.breaches if rule.outcome is not Outcome.WARN]
         if reason := entry.failure or (stopping and f"Stopped by {wording.listed(stopping)}."):
             console.print(as_text(f"- {entry.name}: {reason}"), soft_wrap=True)
+        for claim in (rule for rule in entry.rules if rule.id == "claimed-epsilon"):
+            console.print(as_text(f"- {entry.name}: {claim.finding}"), soft_wrap=True)
 
 
 def _cells(entry: ScoreboardRow, board: Scoreboard) -> list[str]:

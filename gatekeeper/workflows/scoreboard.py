@@ -52,6 +52,7 @@ class Scoreboard(Record):
     runs: Omitted[int | None] = None
     canaries: Omitted[int | None] = None
     claimed_epsilon: Omitted[float | None] = None
+    largest_epsilon: Omitted[float | None] = None  # that these canaries could have shown
 
 
 def with_axes(policy: Policy) -> Policy:

@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -174,3 +175,48 @@ def test_a_stopped_audit_leaves_no_real_data(files, monkeypatch, name):
     stopped = subprocess.run([sys.executable, *audit], cwd=files, preexec_fn=heeding)
     assert stopped.returncode == 130
     assert not [*(files / "tmp").iterdir()]
+
+
+def test_a_claim_is_never_shown_as_confirmed(cli, files):
+    claim = ("--method", "marginals", "--claimed-epsilon", 0.5, "--runs", 1, "--policy", "privacy")
+    run = cli("audit", "real.csv", *claim, "--out", "d")
+    board = json.loads((files / "d/result.json").read_text())
+    rule = board["entries"][0]["rules"][-1]
+    assert (rule["id"], rule["outcome"]) == ("claimed-epsilon", "warn")
+    assert 3 < board["largest_epsilon"] < 4
+    for text in (run.stdout, rule["finding"]):
+        assert "not refuted" in text
+        assert f"no more than ε = {board['largest_epsilon']}" in text
+
+
+def test_a_program_has_no_network_unless_it_is_allowed():
+    def namespace(allow_network):
+        template = "sh -c 'readlink /proc/self/ns/net > $0' {output}"
+        task = Task({}, "training.csv", "synthetic.csv", 1, 30)
+        output = run_program(task, (Program.of_template(template, allow_network), 0))
+        return output.files["synthetic.csv"].decode().strip()
+
+    assert namespace(True) == str(Path("/proc/self/ns/net").readlink()) != namespace(False)
+
+
+def test_where_the_network_cannot_be_taken_away_the_audit_names_the_option(cli, files, monkeypatch):
+    monkeypatch.setenv("PATH", str(files))
+    run = cli("audit", "real.csv", "--command", f"{PYTHON} -c pass {{output}}", "--no-report")
+    assert run.exit_code == 2
+    assert "--allow-network" in run.stderr
+
+
+def test_a_killed_worker_leaves_neither_real_data_nor_its_program(tmp_path):
+    (private := tmp_path / "private").mkdir()
+    kills = f"sh -c 'echo $$ > {tmp_path}/pid; sleep 0.5; kill -KILL $PPID; sleep 60' {{output}}"
+    worker = (
+        "import sys; from gatekeeper.workflows.audit.programs import *; "
+        "task = Task({'training.csv': b'real'}, 'training.csv', 'out.csv', 1, 60); "
+        "run_program(task, (Program.of_template(sys.argv[1]), 0))"
+    )
+    command, variables = [sys.executable, "-c", worker, kills], os.environ | {"TMPDIR": private}
+    # The watchdog shares standard error, so this returns once it has ended too.
+    assert subprocess.run(command, env=variables, capture_output=True).returncode == -signal.SIGKILL
+    assert not [*private.iterdir()]
+    with suppress(FileNotFoundError, ProcessLookupError):  # gone, or ended and not yet reaped
+        assert not Path("/proc", (tmp_path / "pid").read_text().strip(), "cmdline").read_text()

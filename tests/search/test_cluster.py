@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 pytest.importorskip("distributed")
 
 import dask.config
+import psutil
 from distributed import Client, Security
 
 from gatekeeper import cluster
@@ -138,3 +140,22 @@ def test_an_unsafe_address_is_refused_before_connecting(address, message, monkey
     monkeypatch.setattr(cluster, "Client", lambda *_, **__: pytest.fail("it tried to connect"))
     with pytest.raises(InputError, match=message), on_cluster(address):
         pass
+
+
+def test_the_documented_recipe_opens_no_port_beyond_loopback(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/cluster.md").read_text()
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    scheduler, worker = (line.split() for line in re.findall(r"^dask (.*) &$", page, re.M))
+    commands = [*scheduler, "--port", port], [word.replace("8786", port) for word in worker]
+    started = [psutil.Popen([sys.executable, "-m", "dask", *c], cwd=tmp_path) for c in commands]
+    try:
+        with Client(f"tcp://127.0.0.1:{port}", set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=60)
+        started += [child for process in started for child in process.children(recursive=True)]
+        sockets = [each for process in started for each in process.net_connections()]
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    finally:
+        for process in started:
+            process.kill()

@@ -1,12 +1,11 @@
-"""Run a synthesizer as a program: on private files, with no shell, for a limited time."""
+"""Run a synthesizer as a program: on private files, with no shell, and for a limited time."""
 
 import os
 import re
 import shlex
-import signal
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,10 +13,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gatekeeper.errors import InputError
+from gatekeeper.workflows.audit.private_folder import (
+    PrivateFolder,
+    private_folder,
+    stop_with_children,
+)
 
 Files = Mapping[str, bytes]  # by path within the private folder
 
 SCHEMA_FILE = "schema.toml"
+WITHOUT_NETWORK = ("unshare", "--map-current-user", "--net", "--")
 _PLACEHOLDER = re.compile(r"\{(input|output|rows|seed|schema)\}")
 _SHELL_WORD = re.compile(r"\d?(<|>>?)(\{\w+\}|&\d)?|\|\|?|&&|;")
 
@@ -26,17 +31,18 @@ _SHELL_WORD = re.compile(r"\d?(<|>>?)(\{\w+\}|&\d)?|\|\|?|&&|;")
 class Program:
     name: str
     words: tuple[str, ...]
+    is_offline: bool = False
 
     @classmethod
-    def of_method(cls, method: str) -> "Program":
+    def of_method(cls, method: str, *options: str) -> "Program":
         """A plugin runs apart too, so that one that hangs can be stopped."""
-        options = [f"--{name}={{{name}}}" for name in ("output", "rows", "seed", "schema")]
+        places = [f"--{name}={{{name}}}" for name in ("output", "rows", "seed", "schema")]
         # -P keeps a folder named "gatekeeper" in the working directory from being imported.
         start = (sys.executable, "-P", "-m", "gatekeeper", "synthesize", "{input}")
-        return cls(method, (*start, "--method", method, *options))
+        return cls(method, (*start, "--method", method, *places, *options))
 
     @classmethod
-    def of_template(cls, template: str) -> "Program":
+    def of_template(cls, template: str, allow_network: bool = False) -> "Program":
         try:
             words = shlex.split(template.replace("\\", "\\\\") if os.name == "nt" else template)
         except ValueError:
@@ -47,7 +53,7 @@ class Program:
             raise InputError("--command: runs without a shell. Put `|`, `>` and `A=b` in a script.")
         # Options may hold a licence key, so the dossier gets only the program and its script.
         named = [words[0], *filter(os.path.isfile, words[1:2])]
-        return cls(" ".join(Path(word).name for word in named), tuple(words))
+        return cls(" ".join(Path(word).name for word in named), tuple(words), not allow_network)
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,15 +76,20 @@ class Output:
 
 def run_program(task: Task, job: tuple[Program, int]) -> Output:
     program, seed = job
-    with tempfile.TemporaryDirectory(prefix="gatekeeper-audit-") as name:
-        folder = Path(name)
+    if program.is_offline:
+        _require_isolation()
+    if not shutil.which(program.words[0]):
+        return Output(0, failure="It could not be started: there is no such program.")
+    with private_folder() as private:
+        folder = private.path
         unpack(task.files, folder)
         places = {"input": task.input, "output": task.output, "schema": SCHEMA_FILE}
         values = {key: str(folder / place) for key, place in places.items()}
         values |= {"rows": str(task.rows), "seed": str(seed)}
         words = [_PLACEHOLDER.sub(lambda match: values[match[1]], w) for w in program.words]
         start = time.perf_counter()
-        failure = _failure_of(words, folder, task.time_limit)
+        prefix = WITHOUT_NETWORK if program.is_offline else ()
+        failure = _failure_of([*prefix, *words], private, task.time_limit)
         seconds = time.perf_counter() - start
         try:
             files = {} if failure else pack(folder, task.output)
@@ -98,10 +109,21 @@ def unpack(files: Files, folder: Path) -> None:
         (folder / name).write_bytes(content)
 
 
-def _failure_of(words: list[str], folder: Path, time_limit: float) -> str:
+def _require_isolation() -> None:
+    with suppress(OSError):
+        if subprocess.run([*WITHOUT_NETWORK, "true"], capture_output=True).returncode == 0:
+            return
+    raise InputError(
+        "--command gives a program real records, and its network cannot be taken away here: that "
+        "needs Linux, `unshare` and user namespaces. If you trust it, add --allow-network."
+    )
+
+
+def _failure_of(words: list[str], folder: PrivateFolder, time_limit: float) -> str:
     # It gets none of our keys, and what it prints is dropped, since it may print real rows.
     environment = {k: v for k, v in os.environ.items() if not k.startswith("GATEKEEPER_")}
-    environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder))
+    environment |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder.path))
+    environment["GATEKEEPER_HOME"] = str(folder.path / "home")  # a trial run is no release
     nowhere = subprocess.DEVNULL
     try:
         process = subprocess.Popen(
@@ -115,18 +137,12 @@ def _failure_of(words: list[str], folder: Path, time_limit: float) -> str:
     except OSError as cause:
         return f"It could not be started: {cause.strerror}."
     try:
+        folder.watch(process.pid)
         code = process.wait(time_limit)
         return f"It ended with exit code {code}." if code else ""
     except subprocess.TimeoutExpired:
         return f"It was stopped at the time limit of {time_limit:g} seconds."
     finally:
-        _stop_with_children(process)
-
-
-def _stop_with_children(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+        stop_with_children(process.pid)
+        process.wait()
+        folder.watch(None)

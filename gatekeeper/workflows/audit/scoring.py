@@ -1,6 +1,5 @@
 """Gate what each synthesizer made from the trial's training data, and sum up its runs."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,9 @@ from gatekeeper.policy.model import Policy
 from gatekeeper.system.progress import step
 from gatekeeper.workers import executor, on_this_machine, run_blocks
 from gatekeeper.workflows.audit.canaries import Trial
-from gatekeeper.workflows.audit.epsilon import epsilon_bound
+from gatekeeper.workflows.audit.epsilon import ERROR_RATE, epsilon_bound, largest_bound
 from gatekeeper.workflows.audit.guessing import canary_scores, replays
+from gatekeeper.workflows.audit.private_folder import private_folder
 from gatekeeper.workflows.audit.programs import (
     SCHEMA_FILE,
     Output,
@@ -50,10 +50,10 @@ class Audit:
         training = self.trial.training
         suffix = ".csv" if len(training.tables) == 1 else ""
         given, wanted = f"training{suffix}", f"synthetic{suffix}"
-        with tempfile.TemporaryDirectory(prefix="gatekeeper-audit-") as folder:
-            write_dataset(training, Path(folder, given))
+        with private_folder() as folder:
+            write_dataset(training, folder.path / given)
             files = {
-                **pack(Path(folder), given),
+                **pack(folder.path, given),
                 SCHEMA_FILE: schema.read_bytes() if schema else b"",
             }
         return Task(files, given, wanted, training.root.people, time_limit)
@@ -78,10 +78,10 @@ class Audit:
         inputs, evidence = Inputs(trial.training, trial.holdout, [release]), Evidence(0, True)
         shown = judge(study_of(inputs, release, self.seed, evidence), policy).disclosed()
         with step("Guessing the canaries"):
-            bound = epsilon_bound(canary_scores(trial, release), trial.planted, 0.05 / runs)
+            bound = epsilon_bound(canary_scores(trial, release), trial.planted, ERROR_RATE / runs)
         return entry_of(
             name,
-            [*shown.rules, *self._against_claim(bound)],
+            [*shown.rules, *self._against_claim(bound, runs)],
             scores=scores_of(shown, policy),
             epsilon=int(100 * bound) / 100,
             replays=sorted(set(replays(trial.training, release))),
@@ -91,37 +91,49 @@ class Audit:
         board = scoreboard("audit", entries, self.policy, self.seed)
         canaries, claim = len(self.trial.canaries), self.claimed_epsilon
         return board.model_copy(
-            update={"runs": runs, "canaries": canaries, "claimed_epsilon": claim}
+            update={
+                "runs": runs,
+                "canaries": canaries,
+                "claimed_epsilon": claim,
+                "largest_epsilon": self._largest(runs),
+            }
         )
 
     def _of_output(self, name: str, output: Output, task: Task, runs: int) -> ScoreboardRow:
         failure = output.failure
         if not failure:
-            with tempfile.TemporaryDirectory(prefix="gatekeeper-audit-") as folder:
-                unpack(output.files, Path(folder))
+            with private_folder() as folder:
+                unpack(output.files, folder.path)
                 try:
-                    release = read_like(Path(folder, task.output), self.trial.training)
+                    release = read_like(folder.path / task.output, self.trial.training)
                 except InputError as cause:
-                    failure = f"Its output cannot be read: {str(cause).replace(folder, '.')}"
+                    failure = (
+                        f"Its output cannot be read: {str(cause).replace(str(folder.path), '.')}"
+                    )
         if failure:
             return ScoreboardRow(name=name, verdict=Verdict.INCONCLUSIVE, failure=failure)
         return self.of_release(name, release, runs).model_copy(update={"seconds": output.seconds})
 
-    def _against_claim(self, bound: float) -> list[RuleRecord]:
-        if self.claimed_epsilon is None:
+    def _largest(self, runs: int) -> float:
+        return int(10 * largest_bound(self.trial.planted, ERROR_RATE / runs)) / 10
+
+    def _against_claim(self, bound: float, runs: int) -> list[RuleRecord]:
+        """An audit can refute a claim and never confirm one, so this rule never passes."""
+        if (claim := self.claimed_epsilon) is None:
             return []
-        broken = bound > self.claimed_epsilon
-        finding = (
-            "The canaries show that the claim is false"
-            if broken
-            else "The canaries do not contradict it"
-        )
+        outcome, finding = Outcome.FAIL, "is refuted: the canaries show that it is false."
+        if bound <= claim:
+            outcome = Outcome.WARN
+            finding = (
+                "is not refuted, and not confirmed either. Even a perfect attack could have shown "
+                f"no more than ε = {self._largest(runs):g} with these canaries."
+            )
         rule = RuleRecord(
             id="claimed-epsilon",
             group=Group.PRIVACY,
-            outcome=Outcome.FAIL if broken else Outcome.PASS,
+            outcome=outcome,
             title="Claimed ε",
-            finding=f"The claim is ε = {self.claimed_epsilon:g}. {finding}.",
+            finding=f"The claim of ε = {claim:g} {finding}",
         )
         return [rule]
 
