@@ -16,7 +16,14 @@ from gatekeeper.data.schema import Parent, Prediction, Schema, TableSchema
 from gatekeeper.exhibits import Exhibit
 from gatekeeper.model.measurement import Measurement, Unavailable, UnmeasurableError
 from gatekeeper.model.study import Study, seeded
-from gatekeeper.plugin.kinds import ColumnModel, Finding, Metric, Plugin, Synthesizer
+from gatekeeper.plugin.kinds import (
+    ColumnModel,
+    Finding,
+    Metric,
+    Plugin,
+    PrivateSynthesizer,
+    Synthesizer,
+)
 from gatekeeper.plugin.measure import runs_of
 
 # One real person has it, so no text may repeat it.
@@ -53,7 +60,10 @@ def check_metric(metric: Metric) -> None:
 
 
 def check_synthesizer(synthesizer: Synthesizer) -> None:
-    """It makes the people asked for, with every modelled column, and one seed gives one release."""
+    """It makes the people asked for, with every modelled column, and one seed gives one release.
+
+    For a private one, the opposite: no seed may repeat its noise.
+    """
     _check_described(synthesizer)
     real = _studies()["linked" if synthesizer.linked else "ordinary"].real
     before = _contents(real)
@@ -64,7 +74,14 @@ def check_synthesizer(synthesizer: Synthesizer) -> None:
         _require(name in first.tables, f"it leaves out the table '{name}'")
         absent = set(table.features) - set(first.tables[name].columns)
         _require(not absent, f"it leaves out the columns {sorted(absent)}")
-    _require(_contents(first) == _contents(again), "one seed gives two releases")
+    if isinstance(synthesizer, PrivateSynthesizer):
+        stated = synthesizer.guarantee(real.root)
+        _require(
+            stated.epsilon <= synthesizer.epsilon, "it spends more than the ε that it is given"
+        )
+        _require(_contents(first) != _contents(again), "a seed repeats its noise")
+    else:
+        _require(_contents(first) == _contents(again), "one seed gives two releases")
     _require(_contents(first) != _contents(other), "two seeds give one release")
 
 

@@ -18,7 +18,7 @@ from gatekeeper.plugin.testing import (
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "digit-preference"
 SIZE = Measure("probe.size", "Size", "A size.", Group.PRIVACY, "lower")
-QUICK = {"geometry-vae": {"epochs": 2}}
+QUICK = {"geometry-vae": {"epochs": 2}, "aim": {"epsilon": 1}}
 COLUMNS = {"logistic": ["ward"], "normal": ["weight"], "hmm": ["day"]}
 
 
