@@ -7,7 +7,7 @@ from gatekeeper.model.study import Study, seeded
 from gatekeeper.model.verdict import Group
 from gatekeeper.policy.model import Policy
 from gatekeeper.system.progress import step
-from gatekeeper.workflows.check import Inputs, ask_ledger, judge, study_of
+from gatekeeper.workflows.check import Inputs, Submission, check_release, judge
 from gatekeeper.workflows.scoreboard import (
     Scoreboard,
     ScoreboardRow,
@@ -22,17 +22,12 @@ from gatekeeper.workflows.scoreboard import (
 def compare(inputs: Inputs, names: Sequence[str], policy: Policy, seed: int) -> Scoreboard:
     """Each release is judged whole. Fidelity is then scored at one size, since a larger release
     has less sampling noise and would otherwise look more faithful."""
-    releases, evidence = (
-        dict(zip(distinct_names(names), inputs.releases, strict=True)),
-        ask_ledger(inputs),
-    )
-    studies = {
-        name: study_of(inputs, release, seed, evidence) for name, release in releases.items()
-    }
-    entries = []
+    releases = dict(zip(distinct_names(names), inputs.releases, strict=True))
+    entries, studies = [], {}
     with step("Judging the releases", len(releases)) as advance:
-        for name, study in studies.items():
-            shown = judge(study, with_axes(policy)).disclosed()
+        for name, release in releases.items():
+            checked = check_release(inputs, Submission(release), with_axes(policy), seed)
+            shown, studies[name] = checked.disclosed(), checked.study
             scores = scores_of(shown, policy)
             entries.append(entry_of(name, shown.rules, scores=scores, files=shown.files))
             advance()

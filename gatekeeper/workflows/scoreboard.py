@@ -54,6 +54,9 @@ class Scoreboard(Record):
     claimed_epsilon: Omitted[float | None] = None
     largest_epsilon: Omitted[float | None] = None  # that these canaries could have shown
 
+    def rules_on(self, files: Sequence[FileDigest]) -> Sequence[RuleRecord]:
+        return next((row.rules for row in self.entries if row.files == tuple(files)), ())
+
 
 def with_axes(policy: Policy) -> Policy:
     """The policy, also measuring whatever its scoreboard shows."""

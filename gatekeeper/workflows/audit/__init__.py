@@ -10,7 +10,8 @@ from gatekeeper.data.load import read_like
 from gatekeeper.errors import InputError
 from gatekeeper.plugin.kinds import PrivateSynthesizer
 from gatekeeper.plugin.registry import installed
-from gatekeeper.trust.ledger.sources import evidence_for, record_split
+from gatekeeper.trust.ledger.recording import record_split
+from gatekeeper.trust.ledger.sources import evidence_for
 from gatekeeper.workflows.audit.canaries import Trial
 from gatekeeper.workflows.audit.programs import Program
 from gatekeeper.workflows.audit.scoring import Audit

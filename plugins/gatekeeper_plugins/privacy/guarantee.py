@@ -22,7 +22,7 @@ _measure = partial(Measure, group=Group.PRIVACY, better="lower", impersonal=True
 HELD = _measure(
     "guarantee.held",
     "Made with a guarantee",
-    "1 if the ledger shows that these very bytes were made with differential privacy, and 0 if not.",
+    "1 if the ledger shows that these very bytes were made with differential privacy, else 0.",
     better="higher",
     unit=Unit.COUNT,
     breach="Nothing shows that this file was made with differential privacy.",
