@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gatekeeper.data.inference import styles
-from gatekeeper.data.inference.cells import dates, numbers
+from gatekeeper.data.inference.cells import dates, numbers, times, units
 from gatekeeper.data.inference.cells.labels import (
     TRUTHS,
     Labels,
@@ -18,7 +18,14 @@ from gatekeeper.data.inference.cells.labels import (
 )
 from gatekeeper.data.inference.cells.quantities import Quantities
 from gatekeeper.data.inference.cells.raw import Cells
-from gatekeeper.data.inference.cells.text import BLANK_WORDS, NEVER_LABELS, among, places, texts
+from gatekeeper.data.inference.cells.text import (
+    BLANK_WORDS,
+    NEVER_LABELS,
+    among,
+    fold,
+    places,
+    texts,
+)
 from gatekeeper.data.inference.identifiers import counts_rows
 from gatekeeper.data.inference.types import blank_words, misfits_of
 from gatekeeper.data.io.sheet import Sheet
@@ -32,6 +39,8 @@ from gatekeeper.errors import InputError
 MOST_MISFITS_IN_COLUMN = 0.1
 MOST_MISFITS_IN_ROW = 0.5
 FEW_MISFITS = 2
+# SPSS keeps the values in a missing range, which are blanks to us but not to a recipient.
+MOST_MISSING_CODES = 20
 # How programs count time: the count at the start of 1970, and the count in a day.
 CLOCKS = (
     (25_569, 1),  # spreadsheets
@@ -67,15 +76,24 @@ def conformed(sheet: Sheet, real: Table) -> tuple[Table, list[str]]:
     person = np.arange(len(sheet))
     table = Table(real.name, columns, rows, person, real.schema, misfits, extras, sheet.notes)
     strangers = [f"the column '{name[:80]}'" for name in extras]
-    return table, [*strangers, *_unreadable(table, real), *sheet.unexamined]
+    masked = [
+        f"the many values of '{name}' that the file declares missing"
+        for name, column in columns.items()
+        if len(sheet.columns[own[name]].missing - column.form.blanks) > MOST_MISSING_CODES
+    ]
+    return table, [*strangers, *masked, *_unreadable(table, real), *sheet.unexamined]
 
 
 def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantities:
     cells, known = sheet.columns[own], real.values(column.name)
     blanks = BLANK_WORDS | cells.missing | column.form.blanks
     if column.type is ColumnType.DATE:
-        readings = dates.readings(cells, blanks, near=_middle_year(known))
+        readings = dates.readings(cells, blanks, None, _middle_year(known), column.form.layout)
         readings = [_with_serials(read, cells, blanks, known) for read in readings]
+    elif isinstance(column.form.notation, times.TimeNotation):
+        readings = [Quantities.of_texts(cells, times.seconds_of(cells.folded), blanks)]
+    elif isinstance(column.form.notation, units.UnitNotation):
+        readings = units.readings(cells, column.form.notation, blanks)
     else:
         readings = numbers.readings(cells, blanks)
     read = styles.by_habit(readings, sheet, own) or styles.by_likeness(readings, known)
@@ -115,8 +133,9 @@ def _middle_year(days: Floats) -> int | None:
 
 
 def _with_words(read: Quantities, cells: Cells, column: Column, known: Floats) -> Quantities:
-    """A value label stands for its code, and true or false for the source's 1 or 0."""
+    """A value label or a worded result stands for its code, and true or false for 1 or 0."""
     words = {label: float(code) for code, label in column.form.aliases if numbers.is_number(code)}
+    words |= {fold(word): code for code, word in column.form.words.items()}
     if np.isin(known[~np.isnan(known)], (0, 1)).all():
         words |= {word: float(truth == "true") for word, truth in TRUTHS.items()}
     meant = np.array([*words.values(), np.nan])[places(cells.folded, texts(words))][cells.at]

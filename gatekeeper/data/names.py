@@ -17,7 +17,7 @@ _CONTACT = (
 _WHOSE = "(?:patient|pat|pt|person)?"
 _GIVEN_NAME = (
     rf"{_WHOSE}(?:(?:first|given|middle|fore|christian|f)names?|name(?:first|given|middle))"
-    r"|first|given|middle|vorname|pr[eé]nom|voornaam|förnamn|fornavn|imi[eę]|имя"
+    r"|first|middle|vorname|pr[eé]nom|voornaam|förnamn|fornavn|imi[eę]|имя"
 )
 _SURNAME = (
     rf"{_WHOSE}(?:(?:last|sur|family|maiden|l)name|name(?:last|family|maiden))|last|maiden"
@@ -120,6 +120,11 @@ def names_a_counter(name: str) -> bool:
 def names_a_code(name: str) -> bool:
     code = r"code|icd\d*|diag\d*|diagnosis|dx\d*|zip|postcode|zipcode"
     return any(re.fullmatch(code, word) for word in words(name))
+
+
+def names_a_date(name: str) -> bool:
+    date = r".*(?:date|datum)|dt|dat|dob|dod|birth(?:day)?|born|fecha|month|period|yy+mm(?:dd)?"
+    return any(re.fullmatch(date, word) for word in words(name)) and "id" not in words(name)
 
 
 def names_a_time(name: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,18 @@ Mask = NDArray[np.bool_]
 BLANK = -1
 
 
+class Notation(Protocol):
+    def spell(self, values: Floats) -> Any:
+        """The text of each value, none of which is blank."""
+
+
 @dataclass(frozen=True, repr=False)
 class Form:
     """How the source writes a column, for reading and writing other files like it."""
 
     style: str | None = None  # the decimal mark, or the order of day and month
-    date_pattern: str = ""  # for `strftime`
+    notation: Notation | None = None  # of dates, times and amounts with a unit
+    layout: str = ""  # of dates that are written as digits, such as "ddmmyyyy"
     censored: tuple[tuple[float, str], ...] = ()  # such as (1701, ">1,700")
     blanks: frozenset[str] = frozenset()  # the words that it writes for a blank
     aliases: tuple[tuple[str, str], ...] = ()  # the code behind each value label

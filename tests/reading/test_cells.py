@@ -83,9 +83,9 @@ def test_a_slip_or_an_infinity_in_real_numbers_is_a_misfit(column):
     assert np.isnan(table.values("x")[30:]).all()
 
 
-def test_a_word_that_often_stands_in_for_a_measurement_is_a_blank(column, released):
+def test_a_word_that_often_stands_in_for_a_measurement_is_no_amount(column, released):
     cells = [*np.arange(20) / 4, *["Not done"] * 30]
-    assert np.isnan(column(cells).values("x")).sum() == 30
+    assert np.isnan(column(cells).amounts("x")).sum() == 30
     assert released(cells, ["not done", "1"]).misfits == {}
     assert column([*range(1, 16)] * 20 + ["ICU"] * 12).columns["x"].type == "category"
 
@@ -167,9 +167,9 @@ SORTED = np.cumsum(RNG.integers(1, 9, 300))
         ("year", range(1700, 2000), "integer"),
         ("rank", RNG.permutation(300), "integer"),
         ("x1", RNG.normal(size=300), "number"),
-        ("site_id", RNG.integers(1, 6, 300), "integer"),
+        ("site_id", RNG.integers(1, 6, 300), "category"),
         ("drug name", RNG.choice([f"drug {n}" for n in range(40)], 300), "category"),
-        ("dose", [f"{n / 7:.2f} mg" for n in range(300)], "category"),
+        ("dose", [f"{n / 7:.2f} mg" for n in range(300)], "number"),
         ("subject", RNG.choice(list("abcdefghijkl"), 300), "category"),
         ("blank", [None] * 300, "number"),
     ],

@@ -137,7 +137,7 @@ def test_a_few_typed_notes_among_stock_phrases_are_free_text():
 
 
 NAME = names(2)[0]
-RIDERS = {
+EXTRAS = {
     "nothing": (lambda page: None, "pass"),
     "a stamp": (lambda page: setattr(page.parent.properties, "title", codes(0)[0]), "pass"),
     "a formula": (lambda page: page.cell(2, 1, "=1+75.3"), "inconclusive"),
@@ -148,9 +148,9 @@ RIDERS = {
 }
 
 
-@pytest.mark.parametrize("rider", RIDERS)
-def test_the_rest_of_a_workbook_is_examined(tmp_path, rider):
-    change, expected = RIDERS[rider]
+@pytest.mark.parametrize("extra", EXTRAS)
+def test_the_rest_of_a_workbook_is_examined(tmp_path, extra):
+    change, expected = EXTRAS[extra]
     with pd.ExcelWriter(tmp_path / "release.xlsx", engine="openpyxl") as writer:
         people(1).to_excel(writer, index=False)
         change(writer.book.active)

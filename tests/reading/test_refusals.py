@@ -1,4 +1,4 @@
-"""Bad input is refused with its cause, and nothing rides along in a release."""
+"""Bad input is refused with its cause, and a release hides nothing beside its table."""
 
 import gzip
 import io
@@ -114,7 +114,7 @@ def with_attributes():
     return table.to_parquet()
 
 
-RIDERS = {
+HIDDEN = {
     "the column 'donor'": TABLE.assign(donor=TABLE.age).to_csv(index=False),
     "the column 'unnamed 1'": TABLE.set_axis(TABLE.age.tolist()).to_csv(),
     "the sheet 'More'": workbook(lambda book: second_sheet(book, "veryHidden")),
@@ -126,9 +126,9 @@ RIDERS = {
 }
 
 
-@pytest.mark.parametrize("part", RIDERS)
-def test_what_rides_along_in_a_release_is_unexamined(saved, part):
-    assert read_like(saved(RIDERS[part]), read_real(TABLE)).unexamined == (part,)
+@pytest.mark.parametrize("part", HIDDEN)
+def test_what_a_release_holds_besides_its_table_is_unexamined(saved, part):
+    assert read_like(saved(HIDDEN[part]), read_real(TABLE)).unexamined == (part,)
 
 
 def test_a_frames_meaningful_index_is_a_column():

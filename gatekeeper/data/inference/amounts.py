@@ -1,32 +1,29 @@
-"""Whether a real column holds amounts (numbers or dates), and what they are."""
+"""Whether a real column holds amounts (numbers, dates or times), and what they are."""
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from gatekeeper.data import names
 from gatekeeper.data.declared import declared_blanks, require_fit
 from gatekeeper.data.inference import styles
-from gatekeeper.data.inference.cells import dates, numbers
+from gatekeeper.data.inference.cells import date_layouts, dates, numbers, times, units
 from gatekeeper.data.inference.cells.quantities import Quantities
 from gatekeeper.data.inference.cells.raw import SAMPLE, Cells, spelt
-from gatekeeper.data.inference.cells.text import BLANK_WORDS, fold, matches
+from gatekeeper.data.inference.cells.text import BLANK_WORDS, fold, matches, trim
+from gatekeeper.data.inference.worded_results import MANY_VALUES, with_words
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.names import names_a_code, names_an_identifier
 from gatekeeper.data.schema import ColumnSchema, ColumnType
 
-# Words among so many different values are slips or excuses. Among fewer, all are categories.
-MANY_VALUES = 10
 MOST_STRAYS = 0.1
-# A few words that each fill so many cells, such as "not done", are how the file writes a blank.
-MOST_EXCUSES, FEWEST_EXCUSED = 5, 10
 FEW_CODES = 20
 
 _IS_PADDED_OR_LONG = re.compile(r"0\d+|\d{16,}").fullmatch
-_IS_PACKED_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d").fullmatch
 
 Reader = Callable[[frozenset[str]], list[Quantities]]
 
@@ -37,9 +34,12 @@ def amounts_in(sheet: Sheet, name: str, declared: ColumnSchema) -> Quantities | 
     blanks = BLANK_WORDS | cells.missing | declared_blanks(declared)
     kind = declared.type or (ColumnType.NUMBER if declared.codes else None)
     if kind is ColumnType.DATE:
-        readings = dates.readings(cells, blanks, declared.date_order)
+        readings = _digit_dates(cells, blanks, declared, is_named=True) or _dates(
+            cells, declared, blanks
+        )
     elif kind in (ColumnType.NUMBER, ColumnType.INTEGER):
-        readings = numbers.readings(cells, blanks, declared.decimal)
+        reader = _dressed_reader(cells, declared) or partial(_numbers, cells, declared)
+        readings = [with_words(read, cells) or read for read in reader(blanks)]
     elif kind or not (readings := _inferred(cells, name, blanks, declared)):
         return None
     if (read := styles.by_habit(readings, sheet, name)) is None:
@@ -57,31 +57,83 @@ def _inferred(
         return dates.readings(cells, blanks)
     if cells.is_labelled:
         return []
-    if _holds_packed_dates(cells, name):
-        readings = dates.readings(cells, blanks)
-        if not readings[0].strays.any():
-            return readings
+    is_code = names.names_an_identifier(name) or names.names_a_label(name)
+    is_named = names.names_a_date(name)
+    if (is_named or not is_code) and (found := _digit_dates(cells, blanks, declared, is_named)):
+        return found
     if cells.numbers is not None:
         return numbers.readings(cells, blanks)
-    if (not cells.sample or any(map(numbers.is_number, cells.sample))) and not _holds_codes(
-        cells, name
-    ):
-        readings = _fitting(partial(numbers.readings, cells, mark=declared.decimal), cells, blanks)
-        if readings and not (names_a_code(name) and _has_words(readings[0])):
+    dressed = None if is_code else _dressed_reader(cells, declared)
+    has_numbers = not cells.sample or any(map(numbers.is_number, cells.sample))
+    if has_numbers and not _holds_codes(cells, name):
+        # A sign such as $ leaves a number a number, however few values the column has.
+        is_signed = dressed and all(map(numbers.is_number, cells.sample))
+        readings = _fitting(dressed or partial(_numbers, cells, declared), cells, blanks)
+        is_varied = is_signed or not dressed or _is_varied(readings)
+        if readings and is_varied and not (names.names_a_code(name) and _has_words(readings[0])):
             return readings
-    if any(map(dates.is_date, cells.sample)):
-        return _fitting(partial(dates.readings, cells), cells, blanks)
-    return []
+    has_partial = len(cells.sample) >= MANY_VALUES and any(
+        map(date_layouts.is_partial, cells.sample)
+    )
+    if (has_partial or any(map(dates.is_date, cells.sample))) and (
+        readings := _fitting(partial(_dates, cells, declared), cells, blanks)
+    ):
+        return readings
+    readings = _fitting(dressed, cells, blanks) if dressed and not has_numbers else []
+    return readings if _is_varied(readings) else []
 
 
-def _holds_packed_dates(cells: Cells, name: str) -> bool:
-    """Such as 20201227."""
-    first = {fold(spelt(cell)) for cell in cells.array[:SAMPLE].to_pylist()} - BLANK_WORDS
-    return len(first) > 2 and all(map(_IS_PACKED_DATE, first)) and not names_an_identifier(name)
+def _numbers(cells: Cells, declared: ColumnSchema, blanks: frozenset[str]) -> list[Quantities]:
+    return numbers.readings(cells, blanks, declared.decimal)
+
+
+def _dates(cells: Cells, declared: ColumnSchema, blanks: frozenset[str]) -> list[Quantities]:
+    return dates.readings(cells, blanks, declared.date_order)
+
+
+def _dressed_reader(cells: Cells, declared: ColumnSchema) -> Reader | None:
+    """For times and for amounts with a unit. Its readings say how the source spells them."""
+    if not cells.is_text or not re.search(
+        r"\d[^\d.,\n]|[^-\d.,\n]\d|\.\d\d\.", "\n".join(cells.sample)
+    ):
+        return None
+    written = [trim(text) for text in cells.written[:SAMPLE].to_pylist() if len(text) < 60]
+
+    def as_times(blanks: frozenset[str]) -> list[Quantities]:
+        read = Quantities.of_texts(cells, times.seconds_of(cells.folded), blanks)
+        return [replace(read, form=times.form_of(written, read.values))]
+
+    if sum(map(times.is_time, cells.sample)) > len(cells.sample) / 4:
+        return as_times
+    if (unit := units.unit_in(written)) is None:
+        return None
+    return lambda blanks: [
+        replace(read, form=units.form_of(written, unit, read))
+        for read in units.readings(cells, unit, blanks, declared.decimal)
+    ]
+
+
+def _digit_dates(
+    cells: Cells, blanks: frozenset[str], declared: ColumnSchema, is_named: bool
+) -> list[Quantities]:
+    """Such as 20201227. Of several layouts, the one that leaves the fewest cells unread."""
+    first = dict.fromkeys(fold(spelt(cell)) for cell in cells.array[:SAMPLE].to_pylist())
+    sample = cells.sample if cells.is_text else [text for text in first if text not in blanks]
+    found = [
+        dates.readings(cells, blanks | date_layouts.NO_DATE, declared.date_order, layout=layout)
+        for layout in date_layouts.layouts_of(sample, is_named=is_named)
+    ]
+    best = min(found, key=lambda readings: readings[0].strays.sum(), default=[])
+    return best if best and _has_few_strays(best[0]) else []
+
+
+def _is_varied(readings: list[Quantities]) -> bool:
+    """A few doses or a few clock times are labels, which keep their spelling exactly."""
+    return bool(readings) and len(pd.unique(readings[0].values)) >= MANY_VALUES
 
 
 def _has_words(read: Quantities) -> bool:
-    return bool(read.strays.any() or read.blanks - BLANK_WORDS)
+    return bool(read.strays.any() or read.form.words)
 
 
 def _fitting(reader: Reader, cells: Cells, blanks: frozenset[str]) -> list[Quantities]:
@@ -89,27 +141,23 @@ def _fitting(reader: Reader, cells: Cells, blanks: frozenset[str]) -> list[Quant
     read, *_ = readings = reader(blanks)
     if not (read.strays.any() or read.censored or read.blanks & {"none", "unknown", "nil"}):
         return readings
-    known = read.values[~np.isnan(read.values)]
-    plain = len(pd.unique(known)) - len(read.censored)
     if not read.strays.any():
+        plain = len(pd.unique(read.values[~np.isnan(read.values)])) - len(read.censored)
         return readings if plain > len(read.censored) else []
-    if plain < MANY_VALUES:
-        return []
-    words = cells.text_of(read.strays).value_counts()
-    excuses = [word for word in words.index[words >= FEWEST_EXCUSED] if not re.search(r"\d", word)]
-    if excuses:
-        is_measured = plain >= 3 * MANY_VALUES or (known % 1 > 0).any()
-        if len(excuses) > MOST_EXCUSES or not is_measured:
-            return []
-        read, *_ = readings = reader(blanks | set(excuses))
-    return readings if read.strays.sum() <= MOST_STRAYS * (len(known) + read.strays.sum()) else []
+    worded = [found for read in readings if (found := with_words(read, cells))]
+    return worded if worded and _has_few_strays(worded[0]) else []
+
+
+def _has_few_strays(read: Quantities) -> bool:
+    strays = np.count_nonzero(read.strays)
+    return bool(strays <= MOST_STRAYS * (np.count_nonzero(~np.isnan(read.values)) + strays))
 
 
 def _holds_codes(cells: Cells, name: str) -> bool:
     """Whether numbers would lose something: the zeros of 00123, or 250.0 against 250.00."""
     if any(map(_IS_PADDED_OR_LONG, cells.sample)):
         return True
-    is_code = names_a_code(name)
+    is_code = names.names_a_code(name)
     is_whole = len(cells.written) > SAMPLE and not re.search("[.,]", "".join(cells.sample))
     # Comparing is far quicker than matching: all that start 00 to 09 lie between these two.
     if (is_code or is_whole) and pc.any(_between(cells, "00", "0:")).as_py():

@@ -23,6 +23,10 @@ _EMAIL = r"^\S+@\S+\.\w+$"
 _PROSE = r"^(?:\S+ ){3}|^[^ -~]{12}"  # four words, or as much in a script without spaces
 _SENTENCE = r"^(?:\S+ ){6}"
 _READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days"  # 12.3 kg, 120/80 or 14:05:59
+# Britain's, Canada's, the Netherlands', and ZIP+4.
+_POSTCODE = (
+    r"^(?:[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{4} [a-z]{2}|\d{5}-\d{4})$"
+)
 
 
 def counts_rows(name: str, values: Floats) -> bool:
@@ -43,7 +47,7 @@ def numbers_identify(name: str, values: Floats) -> bool:
     is_named = names.names_an_identifier(name) or (
         names.names_a_number(name) and not (values < LEAST_RECORD_NUMBER).any()
     )
-    if not (is_named or names.names_a_counter(name)):
+    if names.names_part_of_a_name(name) or not (is_named or names.names_a_counter(name)):
         return False
     known = values[~np.isnan(values)]
     if len(known) < 3 or (known != np.rint(known)).any():
@@ -53,6 +57,15 @@ def numbers_identify(name: str, values: Floats) -> bool:
         return distinct >= NEARLY_ALL * len(known)
     # Row numbers after a split or a sample: so dense that a measurement would have repeated.
     return distinct == len(known) and len(known) ** 2 > 2 * FEWEST * float(np.ptp(known) + 1)
+
+
+def numbers_label(name: str, values: Floats) -> bool:
+    """Whether they are keys or codes, such as a site's number, whose mean means nothing."""
+    if not names.names_a_label(name):
+        return False
+    known = values[~np.isnan(values)]
+    is_flag = ((known == 0) | (known == 1)).all() and not names.names_a_concept(name)
+    return bool(len(known) and not is_flag and (known == np.rint(known)).all())
 
 
 def is_prose(labels: Labels) -> bool:
@@ -69,7 +82,10 @@ def is_prose(labels: Labels) -> bool:
 
 
 def labels_identify(name: str, labels: Labels) -> bool:
+    """Postcodes and a vocabulary's codes are shared by chance, however rare each one is."""
     distinct, rows = len(labels.names), int((labels.rows >= 0).sum())
+    if names.names_a_postcode(name) or names.names_a_concept(name):
+        return False
     if distinct < FEWEST:
         return 3 <= distinct == rows and names.names_an_identifier(name)
     spread = labels.names.take(np.linspace(0, distinct - 1, min(distinct, 200), dtype=np.int64))
@@ -77,7 +93,10 @@ def labels_identify(name: str, labels: Labels) -> bool:
         return True
     if names.names_an_identifier(name) or "name" in names.words(name):
         return distinct >= rows / 2
-    return distinct >= 0.95 * rows and matches(spread, _READING).mean() < 0.5
+    is_shared = (
+        matches(spread, _READING).mean() >= 0.5 or matches(spread, _POSTCODE).mean() > NEARLY_ALL
+    )
+    return distinct >= 0.95 * rows and not is_shared
 
 
 def person_column(sheet: Sheet, least_repeats: float = 0.05) -> str | None:

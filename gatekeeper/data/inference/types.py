@@ -1,6 +1,7 @@
 """Settle each column's type, once, on the real table."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from gatekeeper.data.declared import declared_blanks, require_fit
 from gatekeeper.data.inference import identifiers
 from gatekeeper.data.inference.amounts import amounts_in
 from gatekeeper.data.inference.cells import dates
+from gatekeeper.data.inference.cells.date_layouts import NO_DATE
+from gatekeeper.data.inference.cells.date_notation import notation_of
 from gatekeeper.data.inference.cells.labels import TRUTHS, Labels, categorical, labels_of
 from gatekeeper.data.inference.cells.precision import decimals_of
 from gatekeeper.data.inference.cells.quantities import Quantities
@@ -22,8 +25,10 @@ from gatekeeper.data.inference.cells.text import (
     strings,
     trimmed,
 )
+from gatekeeper.data.inference.cells.times import TimeNotation
+from gatekeeper.data.inference.cells.units import UnitNotation
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.names import names_an_identifier
+from gatekeeper.data.names import names_a_concept, names_an_identifier
 from gatekeeper.data.schema import ColumnSchema, ColumnType, Role, TableSchema
 from gatekeeper.data.table import Column, Floats, Form, Table
 
@@ -38,9 +43,12 @@ def typed(name: str, sheet: Sheet, schema: TableSchema, keys: Collection[str]) -
 
     def settled(column: str) -> tuple[Column, Floats | pd.Categorical]:
         read, told = amounts[column], declared[column]
-        if read is None or _identifies(column, read, told):
-            return _label_column(sheet, column, told, read, blanks)
-        return _numeric_column(sheet.columns[column], column, told, read), read.finite
+        is_open = read and _is_open(read, told)
+        if read and is_open and not told.role and identifiers.numbers_identify(column, read.finite):
+            told = told if names_a_concept(column) else _as_identifier(told)
+        elif read and not (is_open and identifiers.numbers_label(column, read.finite)):
+            return _numeric_column(sheet.columns[column], column, told, read), read.finite
+        return _label_column(sheet, column, told, blanks)
 
     found = sheet.for_each(settled)
     columns = {name: column for name, (column, _) in found.items()}
@@ -67,15 +75,19 @@ def blank_words(columns: Iterable[Quantities | None]) -> frozenset[str]:
 def _declared(schema: TableSchema, name: str, keys: Collection[str]) -> ColumnSchema:
     told = schema.columns.get(name, ColumnSchema())
     if name in keys or told.role is Role.IDENTIFIER:
-        return told.model_copy(update={"type": ColumnType.IDENTIFIER})
+        return _as_identifier(told)
     if told.type is None and told.date_order:
         return told.model_copy(update={"type": ColumnType.DATE})
     return told
 
 
-def _identifies(name: str, read: Quantities, declared: ColumnSchema) -> bool:
-    is_open = not (declared.type or declared.role or declared.codes or read.is_date)
-    return is_open and identifiers.numbers_identify(name, read.finite)
+def _as_identifier(declared: ColumnSchema) -> ColumnSchema:
+    return declared.model_copy(update={"type": ColumnType.IDENTIFIER})
+
+
+def _is_open(read: Quantities, declared: ColumnSchema) -> bool:
+    """Whether these numbers may yet turn out to be identifiers or labels."""
+    return not (declared.type or declared.codes or read.is_date or read.form.notation)
 
 
 def _numeric_column(cells: Cells, name: str, declared: ColumnSchema, read: Quantities) -> Column:
@@ -84,23 +96,35 @@ def _numeric_column(cells: Cells, name: str, declared: ColumnSchema, read: Quant
     kind = ColumnType.INTEGER if is_whole else ColumnType.NUMBER
     if read.is_date:
         kind, decimals = ColumnType.DATE, 0 if decimals == 0 else None
-    form = Form(
+    form = replace(
+        read.form,
         style=read.style,
-        date_pattern=dates.pattern_of(cells, read) if read.is_date else "",
+        notation=notation_of(cells, read.values) if read.is_date else read.form.notation,
         censored=tuple(sorted(read.censored.items())),
         blanks=cells.missing | declared_blanks(declared) | (read.blanks - BLANK_WORDS),
         aliases=_aliases(cells),
     )
     remarks = {
         _STYLES.get(read.style or "", ""): read.style in _STYLES,
+        "a time of day or a duration, in seconds": isinstance(form.notation, TimeNotation),
+        "amounts with a unit": isinstance(form.notation, UnitNotation),
+        "worded results are codes": form.words,
+        "a partial date is the first day of its period": read.is_date and _has_partial(cells),
         "a censored value is one step beyond its limit": bool(read.censored),
         "cells that do not fit are blank": read.misfits.any(),
-        "words in place of a value are blank": read.blanks - BLANK_WORDS,
+        "words in place of a value are blank": read.blanks - BLANK_WORDS - NO_DATE,
         "wholly blank": np.isnan(read.values).all(),
     }
-    codes = declared.codes or _labelled_codes(cells, read.finite)
+    codes = (*(declared.codes or _labelled_codes(cells, read.finite)), *form.words)
+    codes = tuple(dict.fromkeys(codes))
     kind, reading = declared.type or kind, _reading(remarks)
     return Column(name, kind, declared.role, codes, decimals=decimals, reading=reading, form=form)
+
+
+def _has_partial(cells: Cells) -> bool:
+    return cells.is_text and bool(
+        matches(cells.written, r"^(?:\w+[-/ ]|\pL+)?\d\d(?:\d\d)?$").any()
+    )
 
 
 def _labelled_codes(cells: Cells, values: Floats) -> tuple[float, ...]:
@@ -114,7 +138,7 @@ def _labelled_codes(cells: Cells, values: Floats) -> tuple[float, ...]:
 
 
 def _label_column(
-    sheet: Sheet, name: str, declared: ColumnSchema, read: Quantities | None, usual: frozenset[str]
+    sheet: Sheet, name: str, declared: ColumnSchema, usual: frozenset[str]
 ) -> tuple[Column, pd.Categorical]:
     cells = sheet.columns[name]
     blanks = NEVER_LABELS if declared.blanks is None else declared_blanks(declared)
@@ -122,7 +146,7 @@ def _label_column(
     if declared.blanks is None:
         blanks |= usual if (labels.rows >= 0).all() else frozenset()
         labels = labels.without(blanks)
-    kind = declared.type or (ColumnType.IDENTIFIER if read else _label_type(name, labels, declared))
+    kind = declared.type or _label_type(name, labels, declared)
     if kind in (ColumnType.IDENTIFIER, ColumnType.BOOLEAN) and declared.blanks is None:
         labels = labels.without(BLANK_WORDS)
     labels = _truths(sheet, name, labels) if kind is ColumnType.BOOLEAN else labels.tidied()

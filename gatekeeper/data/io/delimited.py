@@ -9,27 +9,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import from_bytes
 
 from gatekeeper.data.inference.cells.raw import SAMPLE, Cells
 from gatekeeper.data.inference.cells.text import TEXT
 from gatekeeper.data.io import limits
 from gatekeeper.data.io.dialect import find_top, too_long
+from gatekeeper.data.io.encoding import as_utf8
 from gatekeeper.data.io.layout import LONGEST_FOOTER, Row, filled, laid_out
 from gatekeeper.data.io.sheet import Sheet, empty_rows
 from gatekeeper.data.names import names_a_counter, names_an_identifier
 from gatekeeper.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
 BLOCK = 4 * 1024**2  # also the longest row
 
 
-def read_delimited(place: str, content: bytes) -> Sheet:
-    content = _as_utf8(place, content)
+def read_delimited(place: str, content: bytes, encoding: str | None) -> Sheet:
+    content = as_utf8(place, content, encoding)
     top = find_top(place, content[:BLOCK])
-    cells = min(limits.CELLS, limits.SPARSE_CELLS + len(content))
     width = max(top.width, len(top.header))
-    limits.require_shape(place, _line_ends(content) - top.lines, width, cells)
+    limits.require_dense(place, _line_ends(content) - top.lines, width, len(content))
     body = memoryview(content)[top.size :]
     if top.is_spaced:  # Arrow sees a quotation mark only at the very start of a cell
         mark = top.separator.encode()
@@ -39,20 +37,6 @@ def read_delimited(place: str, content: bytes) -> Sheet:
     header = _fitted(top.header, columns, odd)
     sheet = laid_out(place, top.above, header, columns, odd.footer(columns))
     return replace(sheet, separator=top.separator)
-
-
-def _as_utf8(place: str, content: bytes) -> bytes:
-    if content.isascii() and b"\0" not in content:
-        return content
-    # Tables look like noise to a detector made for prose, so the first encoding that fits wins.
-    fits = from_bytes(content, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    lines = [fit for fit in fits if "\0" not in str(fit) and re.search("[\r\n]", str(fit))]
-    if not lines:
-        raise InputError(
-            f"{place}: is not a table in a known format, nor text in UTF-8, UTF-16 or "
-            "Windows-1252. Export it again as CSV in UTF-8."
-        )
-    return min(lines, key=lambda fit: ENCODINGS.index(fit.encoding)).output()
 
 
 def _line_ends(content: bytes) -> int:

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import PurePath
 from urllib.parse import unquote
 
 from gatekeeper.data.io import archives
 from gatekeeper.data.io.delimited import read_delimited
-from gatekeeper.data.io.hidden_content import litter_text
+from gatekeeper.data.io.hidden_content import sidecar_text
+from gatekeeper.data.io.locations import database_kind
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.errors import InputError
 
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 TABLES = (
     *(".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".por"),
 )
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -27,6 +29,15 @@ _STATISTICAL = {
     bytes(12) + b"\xc2\xea\x81\x60": "sas7bdat",
     b"HEADER RECORD*******LIB": "xport",
 }
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known of a file from outside it."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    columns: Collection[str] = ()  # the real data's, for a file that should have them too
 
 
 def file_stem(table: str) -> str:
@@ -51,13 +62,10 @@ def _is_unpacked_table(member: str) -> bool:
     return is_table(PurePath(member).name) and member.lower().endswith(TABLES)
 
 
-def read_bytes(
-    place: str, content: bytes, sheet: str | None = None, wanted: Collection[str] = ()
-) -> Sheet:
-    """`wanted` names the real data's columns, for a file that should have them too."""
+def read_bytes(place: str, content: bytes, hints: Hints) -> Sheet:
     with _as_damage(place):
         content = archives.unpacked(place, content)
-    return _read(place, content, sheet, wanted)
+    return _read(place, content, hints)
 
 
 @contextmanager
@@ -74,43 +82,49 @@ def _as_damage(place: str) -> Iterator[None]:
         ) from None
 
 
-def _read(place: str, content: bytes, sheet: str | None, wanted: Collection[str]) -> Sheet:
+def _statistical_kind(content: bytes) -> str | None:
+    # A portable file has its mark after a banner and an alphabet, in lines of 80 characters.
+    if content[:520].translate(None, b"\r\n")[456:464] == b"SPSSPORT":
+        return "por"
+    return next((kind for magic, kind in _STATISTICAL.items() if content.startswith(magic)), None)
+
+
+def _read(place: str, content: bytes, hints: Hints) -> Sheet:
+    if database_kind(content[:20]):
+        raise InputError(f"{place}: is a database. Unpack it, and give it in place of a folder.")
     # These libraries are slow to import, and most runs need none of them.
     with _as_damage(place):
         if content.startswith((archives.ZIP, _OLD_EXCEL)):
-            return _read_container(place, content, sheet, wanted)
+            return _read_container(place, content, hints)
         if content.startswith(b"PAR1\x15") or content[:4] == content[-4:] == b"PAR1":
             from gatekeeper.data.io.parquet import read_parquet
 
             return read_parquet(place, content)
-        for magic, kind in _STATISTICAL.items():
-            if content.startswith(magic):
-                from gatekeeper.data.io.statistical import read_statistical
+        if kind := _statistical_kind(content):
+            from gatekeeper.data.io.statistical import read_statistical
 
-                return read_statistical(place, content, kind)
-    return read_delimited(place, content)
+            return read_statistical(place, content, kind, hints.encoding)
+    return read_delimited(place, content, hints.encoding)
 
 
-def _read_container(
-    place: str, content: bytes, sheet: str | None, wanted: Collection[str]
-) -> Sheet:
+def _read_container(place: str, content: bytes, hints: Hints) -> Sheet:
     from gatekeeper.data.io.workbook import is_workbook, read_workbook
 
     archive = archives.opened(place, content) if content.startswith(archives.ZIP) else None
     if archive is None or is_workbook(archive):
-        return read_workbook(place, content, archive, sheet, wanted)
+        return read_workbook(place, content, archive, hints.sheet, hints.columns)
     *others, main = sorted(
         (member for member in archive.infolist() if not member.is_dir()),
         key=lambda member: (_is_unpacked_table(member.filename), member.file_size),
     )
     names = [member.filename for member in others]
-    if not wanted and any(is_table(PurePath(name).name) for name in names):
+    if not hints.columns and any(is_table(PurePath(name).name) for name in names):
         raise InputError(f"{place}: holds several tables. Unpack it, and give the folder.")
     inner = archive.read(main)
     if inner.startswith(archives.ZIP) and not is_workbook(archives.opened(place, inner)):
         raise InputError(f"{place}: holds another archive. Unpack it first.")
-    table = _read(place, inner, sheet, wanted)
-    beside = {name: litter_text(name, archive.open(name)) for name in names}
+    table = _read(place, inner, hints)
+    beside = {name: sidecar_text(name, archive.open(name)) for name in names}
     unexamined = [f"the file '{name}' in the archive" for name in names if beside[name] is None]
     notes = [archive.comment.decode(errors="replace"), *filter(None, beside.values())]
     return table.besides(notes, unexamined)

@@ -1,6 +1,7 @@
 """Give a release the dtypes of the DataFrame that it was made from."""
 
 from contextlib import suppress
+from datetime import time
 from typing import Any
 
 import pandas as pd
@@ -9,10 +10,9 @@ import pandas as pd
 def typed_like(source: pd.DataFrame, release: pd.DataFrame) -> pd.DataFrame:
     """With the source's column keys, and its dtypes wherever they can hold the new values."""
     keys = {str(key).strip(): key for key in source.columns}
-    dtypes = dict(zip(source.columns, source.dtypes, strict=True))
     return pd.DataFrame(
         {
-            keys.get(name, name): _cast(release[name], dtypes[keys[name]])
+            keys.get(name, name): _cast(release[name], source[keys[name]])
             if name in keys
             else release[name]
             for name in release.columns
@@ -20,7 +20,10 @@ def typed_like(source: pd.DataFrame, release: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _cast(cells: "pd.Series[Any]", dtype: Any) -> "pd.Series[Any]":
+def _cast(cells: "pd.Series[Any]", model: "pd.Series[Any]") -> "pd.Series[Any]":
+    dtype: Any = model.dtype
+    if pd.api.types.is_object_dtype(dtype) and pd.api.types.infer_dtype(model.dropna()) == "time":
+        return cells.astype(object).map(time.fromisoformat, na_action="ignore")
     if isinstance(dtype, pd.CategoricalDtype):
         # The source's own list of categories would carry its rare labels along.
         used = dtype.categories[dtype.categories.isin(cells.dropna())]

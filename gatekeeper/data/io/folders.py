@@ -4,6 +4,7 @@ import hashlib
 import re
 from pathlib import Path
 
+from gatekeeper.data.io.locations import DatabaseUrl, Location, database_in
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import FileDigest
 
@@ -31,7 +32,21 @@ def digest_of_file(name: str, path: Path) -> FileDigest:
         return FileDigest(name=name, sha256=sha256, bytes=file.tell())
 
 
-def digests(path: Path) -> tuple[FileDigest, ...]:
-    """What `Dataset.files` holds for this file or folder, without reading it as a table."""
-    files = files_in(path) if path.is_dir() else {path.name: path}
+def journals(path: Path) -> list[Path]:
+    """The files in which a database keeps the changes that its own file lacks so far."""
+    endings = ("-wal", "-journal", ".wal") if database_in(path) else ()
+    beside = (Path(f"{path.resolve()}{ending}") for ending in endings)
+    return [journal for journal in beside if journal.is_file() and journal.stat().st_size]
+
+
+def digests(location: Location) -> tuple[FileDigest, ...]:
+    """What `Dataset.files` holds for a release, without typing it."""
+    if isinstance(location, DatabaseUrl):
+        from gatekeeper.data.io.databases.digests import server_digests
+
+        return server_digests(location)
+    if location.is_dir():
+        files = files_in(location)
+    else:
+        files = {path.name: path for path in (location, *journals(location))}
     return tuple(digest_of_file(name, file) for name, file in files.items())

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from gatekeeper.data.inference.cells.raw import Cells
 from gatekeeper.data.io.folders import digest_of
+from gatekeeper.data.io.header import require_labelled_header
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.model.record import FileDigest
 
@@ -26,14 +27,17 @@ def flattened(frame: pd.DataFrame) -> pd.DataFrame:
 
 def read_frame(place: str, frame: pd.DataFrame) -> Sheet:
     columns = [cells_of(series) for _, series in frame.items()]
-    return Sheet.of(place, [*map(_header, frame.columns)], columns)
+    headers = [*map(_header, frame.columns)]
+    if all(cells.is_text for cells in columns):  # as `read_csv` leaves a file without a header
+        require_labelled_header(place, headers, columns)
+    return Sheet.of(place, headers, columns)
 
 
 def cells_of(series: "pd.Series[Any]") -> Cells:
     if isinstance(series.dtype, pd.SparseDtype):
         series = pd.Series(np.asarray(series))
     kind = series.dtype
-    if kind.kind in "iufbM" or isinstance(kind, pd.StringDtype | pd.ArrowDtype):
+    if kind.kind in "iufbMm" or isinstance(kind, pd.StringDtype | pd.ArrowDtype):
         return Cells.of_arrow(pa.array(series.array, from_pandas=True))
     if isinstance(kind, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()

@@ -1,4 +1,4 @@
-"""What rides along with a table: the rest of a workbook, and the files beside it."""
+"""What a release holds besides its cells: the rest of a workbook, and the files beside it."""
 
 import html
 import re
@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from gatekeeper.data.io.layout import MOST_CHARACTERS, holds_records
 from gatekeeper.data.io.sheet import Sheet
 
-LARGEST_LITTER = 65_536  # bytes, of which most are padding
+LARGEST_SIDECAR = 65_536  # bytes, of which most are padding
 
 # Parts of a workbook that can hold data outside its cells, by what their names contain.
 _HIDING_PLACES = {
@@ -31,7 +31,7 @@ _HIDING_TAGS = {
 }
 _USUAL_PARTS = (".xml", ".rels", ".rdf", ".bin", ".vml", "/", "mimetype")
 _CELLS = rb"(?s)<(?:\w+:)?sheetData>.*sheetData>|<table:table-row.*</table:table-row>"
-_LITTER = re.compile(r"\.ds_store|thumbs\.db|desktop\.ini|\._.+")
+_SIDECARS = re.compile(r"\.ds_store|thumbs\.db|desktop\.ini|\._.+")
 
 
 def with_rest_of_workbook(table: Sheet, archive: ZipFile) -> Sheet:
@@ -62,11 +62,26 @@ def _outside_cells(parts: dict[str, bytes], pages: bytes) -> Iterator[bytes]:
             yield re.sub(_CELLS, b"", xml)
 
 
-def litter_text(name: str, file: IO[bytes]) -> str | None:
-    """The text, to be searched, of a small file that a desktop leaves behind. None of any other."""
+def sidecar_text(name: str, file: IO[bytes]) -> str | None:
+    """The text, to be searched, of a small file that a program leaves behind. None of any other."""
     with file:
-        start = file.read(LARGEST_LITTER + 1)
-    if len(start) > LARGEST_LITTER or not _LITTER.fullmatch(PurePath(name).name.lower()):
+        start = file.read(LARGEST_SIDECAR + 1)
+    name = PurePath(name).name.lower()
+    if len(start) > LARGEST_SIDECAR:
         return None
-    text = start.replace(b"\0", b"").decode(errors="replace")
-    return None if len(text) > MOST_CHARACTERS or holds_records([text]) else text
+    if _holds_no_cells(name, start):
+        return ""
+    text = start.translate(None, b"\0\xff").decode(errors="replace")
+    is_readable = "\ufffd" * 5 not in text  # a word in some other encoding could not be searched
+    is_short = len(text) <= MOST_CHARACTERS and not holds_records([text])
+    return text if _SIDECARS.fullmatch(name) and is_readable and is_short else None
+
+
+def _holds_no_cells(name: str, content: bytes) -> bool:
+    """Spark's and Dask's records of a partitioned table: a mark, checksums, or a footer alone."""
+    if name in ("_metadata", "_common_metadata"):
+        return (
+            content[:4] == b"PAR1" and int.from_bytes(content[-8:-4], "little") == len(content) - 12
+        )
+    is_checksum = re.fullmatch(r"\..+\.crc", name) is not None and content.startswith(b"crc\0")
+    return is_checksum or (name == "_success" and not content)

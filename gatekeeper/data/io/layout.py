@@ -6,13 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from gatekeeper.data.inference.cells.dates import is_date
-from gatekeeper.data.inference.cells.numbers import is_number
 from gatekeeper.data.inference.cells.raw import Cells, spelt
 from gatekeeper.data.inference.cells.text import BLANK_WORDS, among, fold
+from gatekeeper.data.io.header import are_quantities, is_quantity, require_header
 from gatekeeper.data.io.sheet import Sheet, empty_rows
 from gatekeeper.data.table import Mask
-from gatekeeper.errors import InputError
 
 Row = Sequence[str]
 
@@ -55,20 +53,11 @@ def _has_index(rows: Sequence[Row], at: int) -> bool:
 def _heads_quantities(row: Row, below: Sequence[Row], least: int = 1) -> bool:
     """Whether it is all words, of which at least so many stand over numbers or dates."""
     words = [*map(fold, row)]
-    if any(map(_is_quantity, words)):
+    if any(map(is_quantity, words)):
         return False
     columns = zip(words, *filter(filled, below), strict=False)
-    heads = (word for word, *cells in columns if cells and _are_quantities(cells))
+    heads = (word for word, *cells in columns if cells and are_quantities(cells))
     return sum(word not in BLANK_WORDS for word in heads) >= least
-
-
-def _are_quantities(cells: Iterable[str]) -> bool:
-    known = [text for text in map(fold, cells) if text not in BLANK_WORDS]
-    return bool(known) and all(map(_is_quantity, known))
-
-
-def _is_quantity(text: str) -> bool:
-    return is_number(text) or is_date(text)
 
 
 def laid_out(
@@ -81,7 +70,7 @@ def laid_out(
     margins = [*above, *(_row(body, at) for at in outside if not empty[at]), *below]
     if outside:
         body = [cells.take(np.arange(start, end)) for cells in body]
-    _require_header(place, header, body)
+    require_header(place, header, body)
     margins = [*filter(_has_words, margins)]
     notes = [" ".join(filled(row)) for row in margins]
     most = min(len(header) // 2, MOST_CELLS)
@@ -105,7 +94,7 @@ def _row(body: Sequence[Cells], at: int) -> list[str]:
 
 def _starts_with_units(body: Sequence[Cells]) -> bool:
     """A row such as `kg, cm` under the header: words, where the rows below have numbers."""
-    if len(body[0]) < 4 or any(_is_quantity(fold(cell)) for cell in _row(body, 0)):
+    if len(body[0]) < 4 or any(is_quantity(fold(cell)) for cell in _row(body, 0)):
         return False
     if not _has_words(_row(body, 0)):
         return len(filled(_row(body, 0))) > 1
@@ -134,35 +123,3 @@ def _is_total(body: Sequence[Cells], at: int) -> bool:
     cells = next(cells for cells in body if not cells.empty[at])
     word = fold(_row([cells], at)[0])
     return bool(_TOTAL.fullmatch(word)) and among(cells.folded, [word])[cells.at].sum() == 1
-
-
-def _require_header(place: str, header: Row, body: Sequence[Cells]) -> None:
-    """Headers are printed in the dossier, so a person's record must never be taken for them."""
-    named = [(fold(name), cells) for name, cells in zip(header, body, strict=True) if fold(name)]
-    over_quantities = (
-        name for name, cells in named if _are_quantities(map(spelt, cells.array[:8].to_pylist()))
-    )
-    heads = [name for name in over_quantities if name not in BLANK_WORDS]
-    if heads:
-        is_data = sum(map(_is_quantity, heads)) > len(heads) / 2 and not _is_series(heads)
-    else:
-        recurring = sum(bool(among(cells.folded, [name]).any()) for name, cells in named)
-        is_data = recurring > len(named) / 2 and len(body[0]) > 1
-    if is_data or any(re.fullmatch(r"\S+@\S+\.\w+", name) for name, _ in named):
-        raise InputError(
-            f"{place}: its first row looks like data, not like the names of the columns. "
-            "Put one row of names above the data."
-        )
-
-
-def _is_series(names: Sequence[str]) -> bool:
-    """Columns may be numbered, or named after years or wavelengths."""
-    numbers = [int(name) for name in names if name.isascii() and name.isdigit()]
-    steps = set(np.diff(numbers).tolist())
-    is_long = len(numbers) > 2 or numbers in ([0], [0, 1])
-    return (
-        is_long
-        and len(numbers) == sum(map(_is_quantity, names))
-        and len(steps) <= 1
-        and (0 not in steps)
-    )

@@ -7,9 +7,10 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 _URL = r"[A-Za-z][\w+.-]+://"
+_NO_TABLE = (".md", ".txt", ".json", ".ini", "thumbs.db")
 _FILE_URL = r"(?i)(?:sqlite|duckdb)(?:\+\w+)?:///([^?]+).*"
 # As Spark, Arrow, Dask, DuckDB and Athena name the parts of one table.
-_PART = r"(?i)(?:part|chunk)[-_.]?\d.*|data[-_]\d+\..*|[\d_]+(?:\..*)?|.*[0-9a-f-]{32}.*"
+_PART = r"(?i)(?:part|chunk)[-_.]?\d.*|data[-_]\d+\..*|[\d_]+\..*|.*[0-9a-f-]{32}.*"
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +68,7 @@ def database_in(path: Path) -> str | None:
         return database_kind(file.read(20))
 
 
-def is_part(file: str) -> bool:
+def _is_part(file: str) -> bool:
     """Whether it is named as a part of a table is, such as year=2020/0.parquet."""
     *folders, name = PurePosixPath(file).parts
     is_partition = all("=" in folder or folder.isdigit() for folder in folders)
@@ -84,7 +85,12 @@ def is_partitioned(folder: Path) -> bool:
     """Whether a folder is one Parquet table in several files."""
     files = [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
     parts = [*filter(is_parquet, files)]
-    return bool(parts) and all(map(is_part, parts))
+    others = (file for file in files if "/" not in file and not is_parquet(file))
+    # Beside files of other tables, 2020.parquet is a table of its own.
+    is_alone = all(
+        file.startswith((".", "_")) or file.lower().endswith(_NO_TABLE) for file in others
+    )
+    return bool(parts) and is_alone and all(map(_is_part, parts))
 
 
 def holds_tables(location: Location) -> bool:

@@ -1,7 +1,7 @@
-"""One table as its file holds it."""
+"""Tables as their files hold them, before any column has a type."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -13,12 +13,15 @@ from gatekeeper.data.inference.cells.numbers import evident_mark
 from gatekeeper.data.inference.cells.raw import MANY_ROWS, Cells
 from gatekeeper.data.inference.cells.text import trim
 from gatekeeper.data.io import limits
-from gatekeeper.data.names import unnamed
+from gatekeeper.data.names import paired, unnamed
+from gatekeeper.data.schema import TableSchema
 from gatekeeper.data.table import Mask
 from gatekeeper.errors import InputError
+from gatekeeper.model.record import FileDigest
 from gatekeeper.workers import in_threads
 
 Found = TypeVar("Found")
+Wanted = Mapping[str, Collection[str]]  # the tables to read, each with its columns if known
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +83,27 @@ class Sheet:
         samples = [cells.sample for cells in self.columns.values() if cells.is_text]
         found = (evident(sample) for sample in samples for evident in (evident_mark, evident_order))
         return set(filter(None, found))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sheets:
+    name: str
+    place: str
+    sheets: dict[str, Sheet]
+    files: Sequence[FileDigest]
+    unread: tuple[str, ...] = ()
+    keys: Mapping[str, TableSchema] = field(default_factory=dict)  # that a database declares
+
+
+def chosen_tables(offered: Collection[str], wanted: Wanted, place: str) -> dict[str, str]:
+    """For each table that is to be read, its name among those offered."""
+    if len(wanted) == len(offered) == 1:
+        return dict(zip(wanted, offered, strict=True))
+    chosen = paired(wanted, offered) if wanted else {name: name for name in offered}
+    if not chosen:
+        names = f" named {' or '.join(wanted)}" if wanted else ""
+        raise InputError(f"{place}: holds no table{names}. Check that it is the right one.")
+    return chosen
 
 
 def empty_rows(columns: Sequence[Cells]) -> Mask:

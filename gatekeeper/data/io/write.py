@@ -16,10 +16,12 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.inference.cells.precision import numerals
 from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, Cells
 from gatekeeper.data.inference.cells.text import TEXT, Texts, patched, texts, whole
+from gatekeeper.data.inference.cells.units import UnitNotation
 from gatekeeper.data.io.detect import file_stem
 from gatekeeper.data.io.frames import cells_of
+from gatekeeper.data.lookups import verbatim
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.data.table import Column, Floats, Table
+from gatekeeper.data.table import Column, Floats, Form, Table
 from gatekeeper.errors import InputError
 from gatekeeper.system.files import require_new, staged
 
@@ -31,7 +33,9 @@ PACKERS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 _FORMULA = r"^\s*[-=+@]."
-_SIGNED_NUMBER = r"^\s*[-+](?:[\d.,' ]+(?:[eE][-+]?\d+)?%?|inf)\s*$"
+_SIGNED_NUMBER = (
+    r"^\s*[-+](?:[$€£¥]?[\d.,': ]+(?:[eE][-+]?\d+)?(?:days?[\d,:. ]+|[\pL%€°/]*)|inf)\s*$"
+)
 
 
 def to_frame(table: Table) -> pd.DataFrame:
@@ -53,7 +57,7 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
 
 def write_dataset(dataset: Dataset, path: Path) -> None:
     """One table as a file, and linked ones as a folder with a CSV file for each."""
-    if len(dataset.tables) == 1:
+    if not dataset.has_several_tables:
         write_table(dataset.root, path)
         return
     with staged(path) as draft:
@@ -61,6 +65,9 @@ def write_dataset(dataset: Dataset, path: Path) -> None:
         for name, table in dataset.tables.items():
             file = f"{file_stem(name)}.csv"
             (draft / file).write_bytes(_frame_bytes(to_frame(table), file))
+        for name, lookup in dataset.lookups.items():
+            file = f"{file_stem(name)}.csv"
+            (draft / file).write_bytes(encoded(verbatim(lookup.sheet), file))
 
 
 def require_writable(path: Path, *, folder: bool = False) -> None:
@@ -142,6 +149,8 @@ def _spelt(table: Table, column: Column) -> Any:
     if column.is_numeric:
         return _numbers(table.values(column.name), column)
     novel = table.frame[column.name].array.categories[len(column.labels) :]
+    if len(novel) and "".join(column.spellings[:100]).isupper():  # as postcodes are
+        novel = novel.str.upper()
     spellings = pd.array([*(column.spellings or column.labels), *novel], dtype="str")
     cells = spellings.take(table.labels(column.name), allow_fill=True)
     if column.spellings == ("False", "True") and not len(novel):
@@ -162,19 +171,30 @@ def _with_blanks(values: Any, whole: Any, nullable: Any) -> Any:
 
 def _numbers(values: Floats, column: Column) -> Any:
     values = values if column.decimals is None else np.round(values, column.decimals) + 0.0
-    censored: Mapping[float, str] = dict(column.form.censored)
-    if np.isin(values, list(censored)).any():
-        plain = pd.Series(pd.array(numerals(values), dtype="str"))
-        limits = {v: s.replace(".", "").replace(",", ".") for v, s in censored.items()}
-        spelt = limits if column.form.style == "," else censored
-        return pd.Series(values).map(spelt).astype("str").fillna(plain).array
+    form = column.form
+    worded = {value: _censored(text, form) for value, text in form.censored} | dict(form.words)
+    if form.notation or np.isin(values, list(worded)).any():
+        spell = form.notation.spell if form.notation else lambda some: numerals(some).to_pylist()
+        return _as_strings(values, spell, worded)
     is_whole = column.type is ColumnType.INTEGER and not (np.abs(values) >= 2**63).any()
     return _with_blanks(values, "int64", "Int64") if is_whole else values
 
 
+def _censored(text: str, form: Form) -> str:
+    """With the unit and the decimal mark that the other cells are written with."""
+    if isinstance(form.notation, UnitNotation):
+        return form.notation.before + text + form.notation.after
+    return text.replace(".", "").replace(",", ".") if form.style == "," else text
+
+
 def _dates(days: Floats, column: Column) -> Any:
     days = np.floor(days) if column.decimals == 0 else days
-    moments = pd.Series(np.rint(days * MILLISECONDS_A_DAY).astype("M8[ms]"))
-    if column.form.date_pattern:
-        return moments.dt.round("s").dt.strftime(column.form.date_pattern).astype("str").array
-    return moments.array
+    if column.form.notation:
+        return _as_strings(days, column.form.notation.spell, {})
+    return pd.Series(np.rint(days * MILLISECONDS_A_DAY).astype("M8[ms]")).array
+
+
+def _as_strings(values: Floats, spell: Callable[[Floats], Any], worded: Mapping[float, str]) -> Any:
+    at, distinct = pd.factorize(values)
+    spelt = [*map(worded.get, distinct.tolist(), spell(distinct))]
+    return pd.array(spelt, dtype="str").take(at, allow_fill=True)

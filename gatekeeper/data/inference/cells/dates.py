@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from dataclasses import replace
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gatekeeper.data.inference.cells.date_layouts import spelt_out
 from gatekeeper.data.inference.cells.quantities import Quantities, best_fits, plainly
-from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, SAMPLE, Cells, days_of
-from gatekeeper.data.inference.cells.text import Texts, fold, patched
-from gatekeeper.data.table import Floats
+from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, Cells, days_of
+from gatekeeper.data.inference.cells.text import Texts
+from gatekeeper.data.table import Floats, Form
 
 DAY_FIRST, MONTH_FIRST = ORDERS = ("day-first", "month-first")
 EARLIEST_YEAR = 1940  # that two digits stand for, as a rule
@@ -32,12 +32,6 @@ _DATE = (
 _RUN_TOGETHER = r"^((?:19|20)\d\d)(\d\d)(\d\d)\b|^(\d\d?)([a-z]{3})(\d{4}|\d\d)\b"
 _IS_DATE = re.compile(f"{_DATE}|{_RUN_TOGETHER}", re.ASCII).match
 
-_DAY_PATTERNS = [
-    *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
-    *("%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y", "%d%b%Y", "%Y%m%d"),
-]
-_TIME_PATTERNS = ["", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", "T%H:%M:%SZ"]
-
 
 def is_date(text: str) -> bool:
     return _IS_DATE(text) is not None
@@ -52,7 +46,11 @@ def evident_order(sample: Sequence[str]) -> str | None:
 
 
 def readings(
-    cells: Cells, blanks: frozenset[str], order: str | None = None, near: int | None = None
+    cells: Cells,
+    blanks: frozenset[str],
+    order: str | None = None,
+    near: int | None = None,
+    layout: str = "",
 ) -> list[Quantities]:
     """One reading, or two where nothing in the column tells the day from the month."""
     if cells.days is not None:
@@ -60,12 +58,11 @@ def readings(
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         if (moments := plainly(cells.written, kind)) is not None:
             return [Quantities.of_texts(cells, days_of(moments), blanks, is_date=True)]
-    parts = pc.extract_regex(patched(cells.folded, _RUN_TOGETHER, _taken_apart), _DATE)
-    return best_fits(partial(_read, cells, blanks, parts, near), [order] if order else ORDERS)
-
-
-def _taken_apart(text: str) -> str:
-    return re.sub(_RUN_TOGETHER, lambda date: "-".join(filter(None, date.groups())), text)
+    parts = pc.extract_regex(spelt_out(cells.folded, layout), _DATE)
+    read, form = partial(_read, cells, blanks, parts, near), Form(layout=layout)
+    if layout == "yymmdd":  # which is spelt out with its day first
+        return [replace(read(DAY_FIRST), form=form, style=None)]
+    return [replace(found, form=form) for found in best_fits(read, [order] if order else ORDERS)]
 
 
 def _read(
@@ -123,34 +120,12 @@ def _milliseconds(parts: Any) -> Floats:
     )
     half = _each(pc.struct_field(parts, "half"), lambda text: ("", "am", "pm").index(text))
     hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
-    minutes = hour * 60 + minute - _each(pc.struct_field(parts, "zone"), _minutes_east)
+    minutes = hour * 60 + minute - _each(pc.struct_field(parts, "zone"), minutes_east)
     valid = (hour <= 24) & (minute < 60) & (seconds < 61)
     return np.where(valid, minutes * 60_000 + np.floor(seconds * 1000 + 1e-6), np.nan)
 
 
-def _minutes_east(zone: str) -> float:
+def minutes_east(zone: str) -> float:
     if offset := re.fullmatch(r"([-+])(\d\d?):?(\d\d)?", zone):
         return int(offset[1] + "1") * (int(offset[2]) * 60 + int(offset[3] or 0))
     return _ZONES.get(zone, 0) * 60
-
-
-def pattern_of(cells: Cells, dates: Quantities) -> str:
-    """The `strftime` pattern that writes the column's first dates as it does, or none."""
-    rows = np.flatnonzero(~np.isnan(dates.values))[:SAMPLE]
-    if not (cells.is_text and len(rows)):
-        return ""
-    moments = [_moment(days) for days in dates.values[rows]]
-    written = [_unpadded(text) for text in cells.written.take(cells.at[rows]).to_pylist()]
-    for pattern in map("".join, product(_DAY_PATTERNS, _TIME_PATTERNS)):
-        if all(_unpadded(m.strftime(pattern)) == w for m, w in zip(moments, written, strict=True)):
-            return pattern
-    return ""
-
-
-def _moment(days: float) -> datetime:
-    within = min(max(days, -719_162), 2_932_896)  # the years 1 to 9999
-    return datetime(1970, 1, 1) + timedelta(seconds=round(within * 86_400))
-
-
-def _unpadded(text: str) -> str:
-    return re.sub(r"\b0(?=\d\b)", "", fold(text))

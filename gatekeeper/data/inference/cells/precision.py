@@ -36,13 +36,17 @@ def _rounded(values: Floats) -> Floats:
     size = np.abs(values)
     decimals = (DIGITS - np.log10(size)).astype(np.int64).clip(FEWEST_DECIMALS, len(_POWERS) - 1)
     scale = _POWERS.take(decimals)
-    rounded = np.copysign(np.floor(size * scale + _HALF) / scale, values)
+    digits = np.floor(size * scale + _HALF)
+    rounded = digits / scale
+    for at in np.flatnonzero((decimals > 22) & (size > 0)):  # where a power of ten is not exact
+        rounded[at] = float(f"{digits[at]:.0f}e-{decimals[at]}")
+    rounded = np.copysign(rounded, values)
     noise = size * 1e-14
     narrow = np.flatnonzero(np.abs(values.astype(np.float32) - values) < noise)
     narrow = narrow[np.abs(rounded[narrow] - values[narrow]) > noise[narrow]]
     if len(narrow):
         rounded[narrow] = widened(values[narrow])
-    return np.where(size < 1e12, rounded, values)
+    return np.where((size > 1e-290) & (size < 1e12), rounded, values)
 
 
 def widened(narrow: NDArray[Any]) -> Floats:

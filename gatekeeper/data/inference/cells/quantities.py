@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from gatekeeper.data.inference.cells.raw import SAMPLE, Cells
 from gatekeeper.data.inference.cells.text import BLANK_WORDS, TEXT, Texts, among, folded
-from gatekeeper.data.table import Floats, Mask
+from gatekeeper.data.table import Floats, Form, Mask
 
 _COMMONEST_BLANKS = pa.array(["", "NA", "N/A", "NULL", "null", "None", "NaT", "."], TEXT)
 _NONE = pa.array([], TEXT)
@@ -24,6 +24,7 @@ class Quantities:
     style: str | None = None  # the decimal mark, or the order of day and month, where it matters
     blanks: frozenset[str] = frozenset()  # the words that stood for one
     censored: dict[float, str] = field(default_factory=dict)
+    form: Form = field(default_factory=Form)  # its unit, its layout and its worded results
 
     @property
     def finite(self) -> Floats:

@@ -1,6 +1,7 @@
 """One column as its file holds it, before it has a type."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
@@ -21,6 +22,7 @@ from gatekeeper.data.inference.cells.text import (
     texts,
     whole,
 )
+from gatekeeper.data.inference.cells.times import native_times
 from gatekeeper.data.table import Floats, Ints, Mask
 
 SAMPLE = 100
@@ -59,6 +61,8 @@ class Cells:
             return cls.of_arrow(cls.of_arrow(array.dictionary).array.take(array.indices))
         if _is_kept(array):
             return cls(array)
+        if (written := native_times(array)) is not None:
+            return cls(written)
         try:
             return cls(array.cast(TEXT))
         except pa.ArrowException:
@@ -67,9 +71,18 @@ class Cells:
     @classmethod
     def of_objects(cls, cells: Sequence[object]) -> "Cells":
         kinds = set(map(type, cells)) - {type(None)}
-        if kinds in ({float}, {str}):
-            return cls.of_arrow(pa.array(cells))
+        if kinds in ({float}, {str}, {int}, {int, float}):
+            with suppress(OverflowError, pa.ArrowInvalid):  # a record number, too long for Arrow
+                return cls.of_arrow(pa.array(cells))
         return cls(texts(map(spelt, cells)))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Cells"]) -> "Cells":
+        """One below the other, as text if they are of different kinds."""
+        kinds = {part.array.type for part in parts if len(part)} or {TEXT}
+        arrays = [p.array if len(kinds) == 1 else p.written.take(p.at) for p in parts if len(p)]
+        kind = kinds.pop() if len(kinds) == 1 else TEXT
+        return cls(whole(pa.chunked_array(map(whole, arrays), kind)))
 
     def __len__(self) -> int:
         return len(self.array)
@@ -176,5 +189,5 @@ def spelt(cell: object) -> str:
     if cell is None:
         return ""
     if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
+        return cell.decode(errors="backslashreplace")
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

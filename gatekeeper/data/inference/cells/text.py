@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 Texts = Any  # an Arrow array of type TEXT; pyarrow ships no annotations
 TEXT = pa.large_string()
 
+_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!")  # a spreadsheet's
 # No one names a category so.
-NEVER_LABELS = frozenset({"", "nan", "null", "#n/a", "<na>", "\\n"})
+NEVER_LABELS = frozenset({"", "nan", "null", "#n/a", "<na>", "\\n", *_ERRORS})
 # Blank among numbers and dates. Among labels they may be real ones, such as "None" or "NA".
 BLANK_WORDS = NEVER_LABELS | {
     *("na", "n/a", "n.a.", "none", "nat", "nil", "missing", "unknown", "(null)", "(blank)"),

@@ -1,0 +1,153 @@
+"""Times of day and durations, as seconds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gatekeeper.data.inference.cells.text import TEXT, Texts, matches, whole
+from gatekeeper.data.table import Floats, Form
+
+FIELDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+
+_CLOCK = (
+    r"^(?:(?P<d>-?\d{1,6}) days?,? )?(?P<sign>[-+])?(?P<h>\d{1,6})[:.](?P<m>[0-5]\d)"
+    r"(?:[:.](?P<s>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
+)
+# Such as 1h 30m, and ISO 8601's PT1H30M.
+_WORDED = (
+    r"^(?P<sign>-)?p?(?:(?P<d>\d{1,6}) ?d(?:ays?)?,? ?)?t?(?:(?P<h>\d{1,6}) ?h(?:ours?|rs?)?,? ?)?"
+    r"(?:(?P<m>\d{1,9}) ?m(?:in(?:ute)?s?)?,? ?)?"
+    r"(?:(?P<s>\d{1,12}(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?(?P<half>)$"
+)
+_NO_TIME = r"^[-+]?[\d.]*\d\.\d\d$|^-?p?t?$|^p\d+m$"  # a decimal number, nothing, or months
+_DOTTED = r"^\d\d?\.\d\d\.\d\d$"
+# The day that spreadsheets, pandas and Unix give to a time that has none.
+_NO_DAY = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ t]"
+
+
+def _parts(text: str) -> re.Match[str] | None:
+    if re.match(_NO_TIME, text, re.IGNORECASE) and not re.match(_DOTTED, text):
+        return None
+    flags = re.ASCII | re.IGNORECASE
+    return re.match(_CLOCK, text, flags) or re.match(_WORDED, text, flags)
+
+
+def is_time(text: str) -> bool:
+    """Not `45 min` alone, which is a number with a unit."""
+    found = _parts(text) if len(text) < 60 else None
+    return found is not None and (text[0] == "p" or sum(1 for f in FIELDS if found[f]) > 1)
+
+
+def seconds_of(folded: Texts) -> Floats:
+    """NaN for a text that is no time."""
+    cells = pc.replace_substring_regex(folded, _NO_DAY, "")
+    seconds = _seconds(pc.extract_regex(cells, _CLOCK))
+    if (lost := np.isnan(seconds)).any():
+        seconds[lost] = _seconds(pc.extract_regex(cells.filter(lost), _WORDED), is_worded=True)
+    return np.where(matches(cells, _NO_TIME) & ~matches(cells, _DOTTED), np.nan, seconds)
+
+
+def _seconds(parts: Any, *, is_worded: bool = False) -> Floats:
+    def number(name: str) -> Floats:
+        digits = pc.struct_field(parts, name)
+        return np.array(pc.if_else(pc.equal(digits, ""), "0", digits).cast(pa.float64()))
+
+    def holds(name: str, text: str) -> Any:
+        return np.asarray(pc.equal(pc.struct_field(parts, name), text).fill_null(False))
+
+    days, hours = number("d") * FIELDS["d"], number("h")
+    hours = np.where(holds("half", ""), hours, hours % 12 + 12 * holds("half", "pm"))
+    rest, sign = hours * 3600 + number("m") * 60 + number("s"), 1 - 2 * holds("sign", "-")
+    return np.asarray(np.round(sign * (days + rest) if is_worded else days + sign * rest, 3))
+
+
+@dataclass(frozen=True)
+class TimeNotation:
+    """Templates for `str.format`, made from the source's own cells."""
+
+    template: str
+    within_a_day: str  # the same, unless the source leaves out a count of no days
+    decimals: int = 0
+
+    def spell(self, values: Floats) -> list[str]:
+        return [self._spelt(value) for value in values.tolist()]
+
+    def _spelt(self, seconds: float) -> str:
+        template = self.within_a_day if abs(seconds) < FIELDS["d"] else self.template
+        units = {name: size for name, size in FIELDS.items() if f"{{{name}:" in template}
+        step = min(units.values()) / 10**self.decimals
+        # Before a clock, as in -1 days 23:00:00, only the days are negative.
+        is_signed = seconds < 0 and not ("d" in units and "}:{" in template)
+        left, fields = round((-seconds if is_signed else seconds) / step), {}
+        for name, size in units.items():
+            fields[name], left = divmod(left, round(size / step))
+        half = "PM" if fields.get("h", 0) % 24 >= 12 else "AM"
+        if "{half}" in template or "{lower}" in template:
+            fields["h"] = (fields["h"] - 1) % 12 + 1
+        fraction = f".{left:0{self.decimals}}" if self.decimals else ""
+        spelt = template.format(**fields, half=half, lower=half.lower(), fraction=fraction)
+        return "-" * is_signed + spelt
+
+
+def form_of(written: Sequence[str], seconds: Floats) -> Form:
+    """`written` is a sample of the source's cells."""
+    found = [parts for text in written if (parts := _parts(text))]
+    is_clock = any(parts.re.pattern == _CLOCK for parts in found)
+    found = [parts for parts in found if (parts.re.pattern == _CLOCK) == is_clock]
+    known = seconds[~np.isnan(seconds)]
+    template = _template(found)
+    dayless = [parts for parts in found if not parts["d"]]
+    decimals = 3 if (known % 1).any() else 0
+    notation = TimeNotation(template, _template(dayless) if dayless else template, decimals)
+    typical = float(np.median(np.abs(known))) if len(known) else 0
+    if "{half}" in template or (is_clock and "{d:" not in template and typical >= 3600):
+        unit = "hours"
+    else:
+        unit = next((u for u, size in _UNITS.items() if typical >= 2 * size), "seconds")
+    return Form(notation=notation, unit=unit, scale=_UNITS.get(unit, 1))
+
+
+_UNITS = {"days": 86_400, "hours": 3600, "minutes": 60}
+
+
+def _template(found: Sequence[re.Match[str]]) -> str:
+    """The fullest cell, with a field in place of each number. A clock, if none shows them all."""
+    used = {name for parts in found for name in FIELDS if parts[name]}
+    full = [parts for parts in found if all(parts[name] for name in used)]
+    if not full:
+        return "{d:01} days " * ("d" in used) + "{h:02}:{m:02}:{s:02}{fraction}"
+    example = max(full, key=lambda parts: len(parts.string))
+    text = example.string
+    for name in sorted((*used, "sign", "half"), key=example.start, reverse=True):
+        if name in used:
+            width = min(len(p[name].lstrip("-").partition(".")[0]) for p in found if p[name])
+            field = f"{{{name}:0{min(width, 1 if name == 'd' else 2)}}}" + "{fraction}" * (
+                name == "s"
+            )
+        else:
+            field = {"sign": "", "half": "{half}" if text.isupper() else "{lower}"}[name]
+        if example[name]:
+            text = text[: example.start(name)] + field + text[example.end(name) :]
+    return text
+
+
+def native_times(array: Any) -> Texts | None:
+    """Arrow's times of day and durations, spelt as pandas spells them in a text file."""
+    kind = array.type
+    if pa.types.is_time(kind):
+        return pc.replace_substring_regex(array.cast(TEXT), r"\.0+$", "")
+    if pa.types.is_interval(kind):  # a database's, in which a month counts as 30 days
+        spans = (x and ((x[0] * 30 + x[1]) * 86_400_000 + x[2] // 10**6) for x in array.to_pylist())
+        array = pa.array(spans, pa.duration("ms"))
+    elif not pa.types.is_duration(kind):
+        return None
+    counts = whole(array).cast(pa.duration("ms"), safe=False).cast(pa.int64())
+    days, rest = np.divmod(np.asarray(counts.fill_null(0)), 86_400_000)
+    clock = native_times(pa.array(rest.astype(np.int32), pa.time32("ms")))
+    days = pa.array(days, mask=np.asarray(counts.is_null())).cast(TEXT)
+    return pc.binary_join_element_wise(days, clock, pa.scalar(" days ", TEXT))

@@ -1,0 +1,1 @@
+"""SQLite and DuckDB files, and database servers. All are opened read-only."""
