@@ -11,7 +11,7 @@ from gatekeeper.data.schema import Schema
 from gatekeeper.data.split import draw
 from gatekeeper.errors import InputError
 from gatekeeper.system.files import require_outside, staged_together
-from gatekeeper.trust.ledger.sources import record_split
+from gatekeeper.trust.ledger.recording import record_split
 from gatekeeper.workflows.dossier import prepare_to_sign
 
 

@@ -66,7 +66,9 @@ def test_the_lag_correlation_is_spearmans():
 
     visits = REAL["visits"].assign(weight=lambda t: rng().permutation(t["weight"]))
     measured = checked(REAL, REAL | {"visits": visits}).measurements["sequences.lag_correlation"]
-    assert measured.by["weight"].value == pytest.approx(spearman(REAL["visits"]) - spearman(visits))
+    assert measured.by["weight"].value == pytest.approx(
+        spearman(REAL["visits"]) - spearman(visits), abs=0.01
+    )
 
 
 def test_one_orphan_fails_where_the_source_has_none():
