@@ -24,9 +24,11 @@ from gatekeeper.plugin.kinds import (
     Finding,
     Metric,
     PrivateSynthesizer,
+    Protection,
     Synthesizer,
     TableMetric,
 )
+from gatekeeper.synthesis.protection import protect
 
 __all__ = [
     "BLANK",
@@ -48,6 +50,7 @@ __all__ = [
     "Measurement",
     "Metric",
     "PrivateSynthesizer",
+    "Protection",
     "Study",
     "Synthesizer",
     "Table",
@@ -57,5 +60,6 @@ __all__ = [
     "Unit",
     "UnmeasurableError",
     "hookimpl",
+    "protect",
     "shared",
 ]

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from enum import Enum, auto
 from typing import ClassVar
 
 import numpy as np
@@ -56,12 +57,22 @@ class DatasetMetric(Metric):
     def measure(self, study: Study) -> Iterable[Finding]: ...
 
 
+class Protection(Enum):
+    """Who keeps rare values out of a synthesizer's release."""
+
+    ENGINE = auto()
+    OWN = auto()  # it calls `protect` on each column as it goes, so that later ones can follow
+    NONE = auto()  # it is meant to leak, as a reference for audits
+
+
 class Synthesizer(Plugin):
     """Makes a release of `people` people. One generator state gives one release.
 
-    It may leave out identifiers, free text and derived columns: the engine fills those in.
+    It may leave out identifiers, free text and derived columns: the engine fills those in. The engine
+    also protects rare values, and mends any row that breaks a constraint.
     """
 
+    protection: ClassVar[Protection] = Protection.ENGINE
     linked: ClassVar[bool] = False  # whether it takes more than one row for a person
 
     @abstractmethod
