@@ -35,6 +35,6 @@ $(BIN)/pip: | system
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | system $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev,vae,dp,umap,dask]'
+	$(BIN)/pip install --quiet --editable '.[dev,vae,dp,databases,umap,dask]'
 	@$(BIN)/python -m compileall -q gatekeeper plugins
 	@touch $@ .venv/installed

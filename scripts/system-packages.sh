@@ -7,7 +7,7 @@ command -v dpkg-query >/dev/null || exit 0  # elsewhere, see docs/installing.md
 wanted="libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-dejavu-core fonts-liberation libgomp1"
 "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null || wanted="$wanted python3-venv"
 if [ "${1:-}" = test ]; then
-    wanted="$wanted poppler-utils libnss3-tools fonts-noto-cjk"
+    wanted="$wanted poppler-utils libnss3-tools fonts-noto-cjk postgresql"
     command -v chromium >/dev/null || wanted="$wanted chromium"
 fi
 

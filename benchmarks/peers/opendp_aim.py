@@ -35,6 +35,7 @@ table = context.query(rho=rho).contingency_table(
     cuts={name: cuts(*bounds) for name, bounds in ranges.items()},
     algorithm=dp.mbi.AIM(),
 )
-made = table.release().synthesize()
+# Its default, "round", pairs unrelated columns in sorted order, which would flatter us.
+made = table.release().synthesize(method="sample")
 made = made.with_columns(pl.col(name).round().clip(*bounds) for name, bounds in ranges.items())
 made.write_csv(output)

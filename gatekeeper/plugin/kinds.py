@@ -68,7 +68,7 @@ class Protection(Enum):
 class Synthesizer(Plugin):
     """Makes a release of `people` people. One generator state gives one release.
 
-    It may leave out identifiers, free text and derived columns: the engine fills those in. The engine
+    It may leave out identifiers, free text and derived columns: the engine fills those in. It
     also protects rare values, and mends any row that breaks a constraint.
     """
 
