@@ -101,7 +101,7 @@ class PrivateSynthesizer(Synthesizer):
     ) -> Dataset: ...
 
     def stating(self, mechanism: str, domain: str) -> Guarantee:
-        public = ("the names and types of the columns", "the schema")
+        public = ("the names, types and units of the columns", "the schema")
         return Guarantee(
             epsilon=self.epsilon,
             delta=self.delta,

@@ -11,15 +11,20 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.derived import completed
+from gatekeeper.data.expressions import parse
 from gatekeeper.data.inference.cells.precision import decimals_of
 from gatekeeper.data.inference.cells.text import NEVER_LABELS, among, trimmed
+from gatekeeper.data.inference.cells.units import UnitNotation
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import names_a_person
 from gatekeeper.data.schema import ColumnSchema, ColumnType
-from gatekeeper.data.table import Column, Form, Table
+from gatekeeper.data.table import Column, Floats, Form, Mask, Table, stored
 from gatekeeper.errors import InputError, PluginError
 from gatekeeper.model.study import seeded
 from gatekeeper.plugin.kinds import PrivateSynthesizer
+
+REDRAWS = 20
 
 
 def make_private_release(
@@ -32,7 +37,11 @@ def make_private_release(
     made = synthesizer.synthesize(given, people, seeded(seed, "synthesis")).root
     for name in set(source.features) - made.columns.keys():
         raise PluginError(f"The synthesizer '{synthesizer.name}' left out the column '{name}'.")
-    return Dataset({source.name: _completed(source, made)}, real.schema, synthesizer.name)
+    made = _constrained(_completed(source, made), seeded(seed, "constraints"))
+    names = [name for name, column in real.root.columns.items() if not column.computed]
+    columns = {name: replace(made.columns[name], computed=False) for name in names}
+    made = Table(source.name, columns, made.frame[names], made.person, source.schema)
+    return Dataset({source.name: made}, real.schema, synthesizer.name)
 
 
 def _require_one_row_each(real: Dataset, method: str) -> None:
@@ -41,7 +50,7 @@ def _require_one_row_each(real: Dataset, method: str) -> None:
         table.labels(n) for n in table.columns if n not in table.features and names_a_person(n)
     )
     is_repeated = any(pd.Series(labels[labels >= 0]).duplicated().any() for labels in numbers)
-    if len(real.tables) > 1 or table.people < len(table) or is_repeated:
+    if real.has_several_tables or table.people < len(table) or is_repeated:
         raise InputError(
             f"{real.name}: a person has several rows or tables, and '{method}' protects one row "
             "for each person. Sum each person up in one row of one table first."
@@ -53,20 +62,29 @@ def _cell_by_cell(real: Table, sheet: Sheet) -> Table:
     table = Table(real.name, {}, pd.DataFrame(index=real.frame.index), real.person, real.schema)
     for name, column in real.columns.items():
         declared = real.schema.columns.get(name, ColumnSchema())
-        if column.computed:
+        if name in real.schema.derived:
             continue
         if column.is_numeric:
-            kind = ColumnType.DATE if column.type is ColumnType.DATE else ColumnType.NUMBER
-            values = np.where(
-                np.isin(real.values(name), declared.codes), real.values(name), real.amounts(name)
-            )
-            table = table.with_column(Column(name, kind, declared.role, declared.codes), values)
+            table = table.with_column(*_as_amounts(real, column, declared))
         elif column.is_categorical:
             table = table.with_column(*_as_spelt(real, column, sheet, declared))
         else:
             blank = pd.Categorical.from_codes(np.full(len(real), -1), pd.Index([], dtype="str"))
             table = table.with_column(Column(name, column.type, column.role), blank)
     return table
+
+
+def _as_amounts(real: Table, column: Column, declared: ColumnSchema) -> tuple[Column, Floats]:
+    """Only declared codes stay, and dates lose the source's way of writing them."""
+    values = real.values(column.name)
+    values = np.where(np.isin(values, declared.codes), values, real.amounts(column.name))
+    if column.type is ColumnType.DATE:
+        return Column(column.name, column.type, declared.role, declared.codes), values
+    notation = column.form.notation
+    if isinstance(notation, UnitNotation):
+        notation = UnitNotation(notation.before, notation.after)
+    form = Form(notation=notation)
+    return Column(column.name, ColumnType.NUMBER, declared.role, declared.codes, form=form), values
 
 
 def _as_spelt(
@@ -97,11 +115,36 @@ def _completed(source: Table, made: Table) -> Table:
             is_text = column.type is ColumnType.TEXT
             texts = ["" if is_text else f"syn-{number + 1}" for number in range(len(made))]
             made = made.with_labels(name, texts, column)
-    columns = {name: made.columns[name] for name in source.columns}
-    return Table(source.name, columns, made.frame[list(columns)], made.person, source.schema)
+    return made
 
 
-def _as_made(made: Table, name: str) -> tuple[Column, "np.ndarray | pd.Categorical"]:
+def _constrained(made: Table, rng: np.random.Generator) -> Table:
+    """With its derived columns. A row that breaks a rule takes cells from one that breaks none."""
+    conditions = [parse(rule.then).columns for rule in made.schema.constraints]
+    named = [name for name in made.features if any(name in each for each in conditions)]
+    for columns in [*[named] * REDRAWS, made.features]:
+        is_broken = _breaks_a_rule(completed(made))
+        if not is_broken.any():
+            break
+        if is_broken.all():
+            raise InputError("No synthetic row keeps the schema's constraints. Check them.")
+        donors = np.arange(len(made))
+        donors[is_broken] = rng.choice(np.flatnonzero(~is_broken), is_broken.sum())
+        for name in columns:
+            column = made.columns[name]
+            made = made.with_column(column, stored(column, made.values(name)[donors]))
+    return completed(made)
+
+
+def _breaks_a_rule(table: Table) -> Mask:
+    is_broken = np.zeros(len(table), dtype=bool)
+    for rule in table.schema.constraints:
+        applies = parse(rule.when).evaluate(table) == 1 if rule.when else True
+        is_broken |= applies & (parse(rule.then).evaluate(table) == 0)
+    return is_broken
+
+
+def _as_made(made: Table, name: str) -> tuple[Column, "Floats | pd.Categorical"]:
     """With only the labels and the decimals that the output itself has."""
     column = made.columns[name]
     if column.is_categorical:
