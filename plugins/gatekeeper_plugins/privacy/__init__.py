@@ -3,9 +3,10 @@
 from gatekeeper.plugin import Metric, hookimpl
 from gatekeeper_plugins.privacy import attributes, copies, histories, identifiers, membership
 from gatekeeper_plugins.privacy.attempts import Attempts
+from gatekeeper_plugins.privacy.guarantee import Guarantees
 
 
 @hookimpl
 def gatekeeper_metrics() -> list[type[Metric]]:
     parts = (copies, membership, identifiers, attributes, histories)
-    return [*(metric for part in parts for metric in part.METRICS), Attempts]
+    return [*(metric for part in parts for metric in part.METRICS), Attempts, Guarantees]
