@@ -6,8 +6,6 @@ import click
 
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import NEW
-from gatekeeper.system.files import require_outside
-from gatekeeper.trust.verifying import verify
 from gatekeeper.workflows.certify import certify
 
 
@@ -18,6 +16,5 @@ from gatekeeper.workflows.certify import certify
 @options.templates
 def command(dossier: Path, output: Path, release: Path | None, templates: Path | None) -> None:
     """Issue the recipient's one-page certificate for a cleared release."""
-    require_outside(output, [release])
-    certify(verify(dossier, release), output, templates)
+    certify(dossier, output, release, templates)
     signing.say([f"Wrote {output}. Send it with the release, and keep the dossier here."])

@@ -13,7 +13,7 @@ from gatekeeper.trust import backup
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys import signing_key as keys
 from gatekeeper.trust.keys import trust_store
-from gatekeeper.trust.keys.x509 import label, read_certificates, read_holders, to_pem
+from gatekeeper.trust.keys.x509 import label, read_certificates, read_holders
 
 name_option = click.option("--name", help="The name that your signatures show.")
 passphrase_option = click.option("--passphrase", is_flag=True, help="Ask for one to lock it with.")
@@ -37,8 +37,8 @@ def list_keys() -> None:
 @command.command()
 @click.option("--output", type=NEW, help="Write it to a file instead.")
 def export(output: Path | None) -> None:
-    """Print your certificate, which holds no secret. A key is made on first use."""
-    pem = to_pem(*keys.current_chain(Home.current()))
+    """Print your certificate and your earlier ones, which hold no secret."""
+    pem = keys.exported(Home.current())
     if output:
         write_new(output, pem)
     else:
@@ -52,7 +52,7 @@ def trust(certificate: Path, role: str | None) -> None:
     """Trust another's certificate. Compare its fingerprint with them first."""
     if role is not None and not role.strip():
         raise click.UsageError("--role is empty. Name a role, or leave it out for a custodian.")
-    say(trust_store.trust(Home.current(), read_holders(certificate), role))
+    say(trust_store.trust(Home.current(), read_holders(certificate, retired=role is None), role))
 
 
 @command.command()

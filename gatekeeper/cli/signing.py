@@ -9,8 +9,7 @@ import click
 from gatekeeper.cli.options import EXISTING, EXISTING_FILE
 from gatekeeper.report.wording import printable
 from gatekeeper.system.clock import now
-
-LONGEST_REASON = 300  # what a signature's box can show
+from gatekeeper.trust.approvals import LONGEST_REASON
 
 dossier = click.argument("dossier", type=EXISTING)
 trust = click.option(

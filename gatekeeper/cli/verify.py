@@ -28,6 +28,12 @@ from gatekeeper.trust.verifying import verify
 @options.holdout
 @options.sheet
 @click.option("--review", type=EXISTING_FILE, multiple=True, help="A reader's answers.")
+@click.option(
+    "--alongside",
+    type=options.TABLES,
+    multiple=True,
+    help="An earlier release that the check attacked too.",
+)
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -40,6 +46,7 @@ def command(
     holdout: Path | None,
     sheet: str | None,
     review: Sequence[Path],
+    alongside: Sequence[Path],
 ) -> None:
     """Is a document authentic, is it for this file, and is the file cleared?
 
@@ -49,14 +56,14 @@ def command(
         raise click.UsageError("Give either --release FILE or --no-release.")
     if rerun and no_release:
         raise click.UsageError("--rerun needs --release.")
-    if (holdout or sheet or review) and not rerun:
-        raise click.UsageError("--holdout, --sheet and --review are for --rerun.")
+    if (holdout or sheet or review or alongside) and not rerun:
+        raise click.UsageError("--holdout, --sheet, --review and --alongside are for --rerun.")
     verified = verify(document, release, trusted, withdrawals)
     lines = list(summarise(verified))
     if rerun and release:
         from gatekeeper.workflows.rerun import measure_again
 
-        repeated = measure_again(verified, rerun, release, holdout, sheet, review)
+        repeated = measure_again(verified, rerun, release, holdout, sheet, review, alongside)
         lines.append(f"Measured again: all {repeated} measurements are as the dossier says.")
     signing.say(lines)
     ctx.exit(verified.status.exit_code)

@@ -1,9 +1,10 @@
-"""What a certificate says. Recipients get it, so nothing here is a statistic of the real data."""
+"""What a release certificate says. Recipients get it, so it holds no statistic of the real data."""
 
 from datetime import datetime
 from typing import Literal
 
-from gatekeeper.model.record import FileDigest, Particulars, ReleaseRecord, Stored
+from gatekeeper.model.guarantee import Guarantee, PrivacySpent
+from gatekeeper.model.record import AnalysisRecord, FileDigest, Particulars, ReleaseRecord, Stored
 from gatekeeper.model.verdict import Verdict
 
 
@@ -21,6 +22,12 @@ class PolicyName(Stored):
     is_loosened: bool  # against the policies that it extends
 
 
+class RuleWarning(Stored):
+    id: str
+    title: str
+    breach: str  # what is wrong, with no number
+
+
 class ReleaseCertificate(Stored):
     format: Literal[1] = 1
     kind: Literal["certificate"] = "certificate"
@@ -31,6 +38,10 @@ class ReleaseCertificate(Stored):
     particulars: Particulars
     policy: PolicyName
     waived: tuple[str, ...]  # the rules' ids
+    warnings: tuple[RuleWarning, ...] | None = None  # Gatekeeper 0.1.0 did not state them
+    analyses: tuple[AnalysisRecord, ...] = ()
+    guarantee: Guarantee | None = None
+    privacy_spent: PrivacySpent | None = None
     approvals: tuple[Approval, ...]  # without their reasons, which may quote the dossier
     dossier: str  # the SHA-256 of its result.json
     signer: str

@@ -1,65 +1,37 @@
-"""What the commands say of a document or a ledger entry, as lines of text."""
+"""What `verify`, `approve` and `reject` say of a document, as lines of text."""
 
 from collections.abc import Iterator
-from datetime import datetime
 
 from gatekeeper.model.record import Record
 from gatekeeper.model.verdict import Outcome
+from gatekeeper.system.clock import when
+from gatekeeper.trust.approvals.sign_offs import Answer, SignOff, sign_offs_in
 from gatekeeper.trust.keys.trust_store import TrustStore
-from gatekeeper.trust.keys.x509 import label
-from gatekeeper.trust.ledger.entries import Entry, Event, Kind
+from gatekeeper.trust.keys.x509 import SHORT_FINGERPRINT, label
+from gatekeeper.trust.ledger.entries import Kind
+from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.releases import release_id
-from gatekeeper.trust.pdf.documents import rejects, stamped_time
+from gatekeeper.trust.ledger.wording import describe
+from gatekeeper.trust.pdf.documents import stamped_time
 from gatekeeper.trust.pdf.signatures import Signature
 from gatekeeper.trust.release_certificate import ReleaseCertificate
-from gatekeeper.trust.status import Status
-from gatekeeper.trust.verifying import Verified
+from gatekeeper.trust.status import Status, objections_to
+from gatekeeper.trust.verifying import MEANINGS, Verified
 
-MEANINGS = {
-    Status.WITHDRAWN: "the custodian has taken this release back",
-    Status.REJECTED: "an approver refused this release",
-    Status.FAILED: "the checks failed, so nothing may be released",
-    Status.EXPIRED: "the date until which it could be used has passed",
-    Status.INCONCLUSIVE: "the checks could not decide, so nothing may be released",
-    Status.AWAITING: "the checks passed, but it may not be released yet",
-    Status.PASSED: "this document names no release's file, and clears none",
-    Status.CLEARED: "the checks passed, and no approval is outstanding",
-}
 NOTABLE = (Outcome.FAIL, Outcome.INCONCLUSIVE, Outcome.WAIVED, Outcome.WARN)
 
-Facts = Iterator[tuple[str, str]]
+Lines = Iterator[tuple[str, str]]  # each a title and its text
 
 
 def summarise(verified: Verified) -> Iterator[str]:
     yield f"{verified.status.upper()}: {MEANINGS[verified.status]}."
-    facts = [*_release(verified), *_grounds(verified.document.record), *_signers(verified)]
-    width = max(len(title) for title, _ in facts)
-    yield from (f"  {title:<{width}}  {text}" for title, text in facts)
+    record = verified.document.record
+    lines = [*_release(verified), *_grounds(record), *_signers(verified), *_news(verified)]
+    width = max(len(title) for title, _ in lines)
+    yield from (f"  {title:<{width}}  {text}" for title, text in lines)
 
 
-def when(time: datetime) -> str:
-    return f"{time:%Y-%m-%d %H:%M} UTC"
-
-
-def describe(event: Event) -> str:
-    release = f"[{event.releases[0][:16]}]" if len(event.releases) == 1 else None
-    judges = event.kind in (Kind.CHECK, Kind.COMPARE, Kind.AUDIT)
-    parts = (
-        f"{event.kind:<11}",
-        event.name,
-        release,
-        "people set aside as a holdout" if event.kind is Kind.SPLIT else None,
-        f"{event.verdict} under '{event.policy}'" if judges else None,
-        "(no dossier)" if judges and not event.dossier else None,
-        event.rule and f"rule '{event.rule}'",
-        event.role and f"as '{event.role}'",
-        event.by and f"by {event.by}",
-        event.reason and f'"{event.reason}"',
-    )
-    return " ".join(filter(None, parts))
-
-
-def _release(verified: Verified) -> Facts:
+def _release(verified: Verified) -> Lines:
     record = verified.document.record
     if record.release:
         yield "Release", record.release.name
@@ -69,34 +41,48 @@ def _release(verified: Verified) -> Facts:
         yield "Your copy", matched or "not compared"
     for name, value in record.particulars:
         if value:
-            yield name.capitalize(), str(value)
+            yield name.replace("_", " ").capitalize(), str(value)
 
 
-def _grounds(record: Record | ReleaseCertificate) -> Facts:
+def _grounds(record: Record | ReleaseCertificate) -> Lines:
     yield "Verdict", f"{record.verdict} under the policy '{record.policy.name}'"
     if isinstance(record, ReleaseCertificate):
         yield from (("Waived", rule) for rule in record.waived)
-        return
-    yield from (("Loosened", change) for change in record.policy.loosened)
-    for rule in sorted(record.rules, key=lambda rule: rule.outcome.rank):
-        if rule.outcome in NOTABLE:
-            yield rule.outcome.capitalize(), f"{rule.title} ({rule.id}): {rule.finding}"
+        yield from (("Warn", f"{w.title} ({w.id}): {w.breach}") for w in record.warnings or ())
+    else:
+        yield from (("Loosened", change) for change in record.policy.loosened)
+        for rule in sorted(record.rules, key=lambda rule: rule.outcome.rank):
+            if rule.outcome in NOTABLE:
+                yield rule.outcome.capitalize(), f"{rule.title} ({rule.id}): {rule.finding}"
+    for analysis in record.analyses:
+        yield "Analysis", f"{analysis.name} ({analysis.description}): {analysis.outcome}"
+    if (given := record.guarantee) and (spent := record.privacy_spent or given):
+        own, total = (f"epsilon {e.epsilon:g}, delta {e.delta:g}" for e in (given, spent))
+        yield "Guarantee", f"differential privacy with {own}; in all on these people, {total}"
 
 
-def _signers(verified: Verified) -> Facts:
-    document, store = verified.document, verified.store
-    yield "Signed by", _signed(document.custodian, store)
+def _signers(verified: Verified) -> Lines:
+    document, tally = verified.document, verified.tally
+    yield "Signed by", _signed(document.custodian, verified.store)
     if isinstance(document.record, ReleaseCertificate):
-        for each in document.record.approvals:
-            signer = f"{each.name} [{each.fingerprint[:16]}]"
-            yield "Approved", f"{each.role}: {signer}, {when(each.time)}"
-    for signature in document.countersignatures:
-        reason = f', "{signature.reason}"' if signature.reason else ""
-        title = "Rejected" if rejects(signature) else "Approved"
-        yield title, f"{signature.field}: {_signed(signature, store)}{reason}"
-    if document.missing and verified.status is Status.AWAITING:
-        yield "Missing", ", ".join(document.missing)
-    yield from (("Ledger", f"{when(e.time)} {describe(e)}") for e in _news(verified))
+        for approval in document.record.approvals:
+            signer = f"{approval.name} [{approval.fingerprint[:SHORT_FINGERPRINT]}]"
+            yield "Approved", f"{approval.role}: {signer}, {when(approval.time)}"
+    yield from (("Approved", _sign_off(each, verified)) for each in tally.approvals.values())
+    rejections = (each for each in sign_offs_in(document) if each.answer is Answer.REJECTED)
+    yield from (("Rejected", _sign_off(each, verified)) for each in rejections)
+    yield from (("Not counted", f"{_sign_off(e, verified)}. {why}") for e, why in tally.uncounted)
+    if tally.missing and verified.status is Status.AWAITING:
+        yield "Missing", ", ".join(tally.missing)
+
+
+def _sign_off(sign_off: SignOff, verified: Verified) -> str:
+    reason = f', "{sign_off.reason}"' if sign_off.reason else ", with no reason"
+    for signature in verified.document.countersignatures:
+        if signature.digest == sign_off.digest:
+            return f"{sign_off.role}: {_signed(signature, verified.store)}{reason}"
+    signer = f"{label(sign_off.chain[0])}, {when(sign_off.time)}"
+    return f"{sign_off.role}: {signer} (in the ledger, not in this PDF){reason}"
 
 
 def _signed(signature: Signature, store: TrustStore) -> str:
@@ -106,15 +92,17 @@ def _signed(signature: Signature, store: TrustStore) -> str:
     return f"{label(signature.chain[0])}, {when(signature.time)}{doubt}"
 
 
-def _news(verified: Verified) -> list[Entry]:
-    """Decisions on this release that the ledger holds and this copy does not show."""
-    document = verified.document
+def _news(verified: Verified) -> Lines:
+    """What the ledger holds against this release, and this copy does not show."""
+    document, record = verified.document, verified.document.record
+    if (release := release_id(record.files)) is None:
+        return
     shown = {signature.digest for signature in document.countersignatures}
-    release = release_id(document.record.files)
-    return [
-        entry
-        for entry in verified.ledger.entries
-        if release in entry.releases and entry.signature not in shown
-        if entry.kind in (Kind.WITHDRAWAL, Kind.REJECTION)
-        or (entry.dossier == document.dossier and entry.role in document.missing)
-    ]
+    for entry in Facts(verified.ledger).about(release).entries:
+        is_adverse = entry.kind in (Kind.WITHDRAWAL, Kind.REJECTION, Kind.CORRECTION)
+        if is_adverse and entry.signature not in shown:
+            yield "Ledger", f"{when(entry.time)} {describe(entry)}"
+    signed = record.objections if isinstance(record, Record) else ()
+    for objection in objections_to(record, verified.ledger, document.dossier):
+        if objection not in signed:
+            yield "Ledger", f"{objection.finding} {objection.advice}"

@@ -1,19 +1,30 @@
 """Is a document authentic, is it for this file, and is the file cleared? Offline, and read-only."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatekeeper.errors import GatekeeperError, InputError
+from gatekeeper.errors import GatekeeperError, InputError, near_miss
 from gatekeeper.model.record import Record
-from gatekeeper.system.clock import now
+from gatekeeper.trust.approvals.sign_offs import Answer, Tally, sign_offs_in, tally
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.releases import require_same
 from gatekeeper.trust.ledger.withdrawals import read_withdrawals
-from gatekeeper.trust.pdf.documents import Authentic, authenticate, rejects
-from gatekeeper.trust.status import Standing, Status, is_withdrawn, withdrawals_in
+from gatekeeper.trust.pdf.documents import SignedDocument, authenticate
+from gatekeeper.trust.status import Status, objections_to, status_of
+
+MEANINGS = {
+    Status.WITHDRAWN: "the custodian has taken this release back",
+    Status.REJECTED: "an approver refused this release",
+    Status.FAILED: "the release failed, so nothing may be released",
+    Status.EXPIRED: "the date until which it could be used has passed",
+    Status.INCONCLUSIVE: "the checks could not decide, so nothing may be released",
+    Status.AWAITING: "the checks passed, but it may not be released yet",
+    Status.PASSED: "this document names no release's file, and clears none",
+    Status.CLEARED: "the checks passed, and no approval is outstanding",
+}
 
 
 class NotClearedError(GatekeeperError):
@@ -26,8 +37,9 @@ class NotClearedError(GatekeeperError):
 
 @dataclass(frozen=True, repr=False)
 class Verified:
-    document: Authentic
+    document: SignedDocument
     status: Status
+    tally: Tally
     release: Path | None  # the file that it was held against
     store: TrustStore
     ledger: Ledger
@@ -42,8 +54,30 @@ class Verified:
 
     def require(self, *allowed: Status, to: str) -> None:
         if self.status not in allowed:
-            message = f"{self.document.path}: cannot be {to}: its status is '{self.status}'."
-            raise NotClearedError(message, self.status)
+            refusal = f"{self.document.path}: cannot be {to}: its status is '{self.status}'."
+            raise NotClearedError(" ".join([refusal, *self._obstacles()]), self.status)
+
+    def require_role(self, role: str) -> None:
+        if role not in (roles := self.check.roles):
+            hint = near_miss(role, roles)
+            raise InputError(f"The policy asks for no approval by '{role}'. {hint}")
+
+    def require_ours(self, to: str) -> None:
+        """Only the ledger that entered a check knows of its rejections and withdrawals."""
+        custodian, path = self.document.custodian, self.document.path
+        if custodian.chain[0] not in self.store.own:
+            raise InputError(f"{path}: only the custodian who ran the check can {to}.")
+        self.ledger.require_entered(custodian.digest, path)
+
+    def _obstacles(self) -> Iterator[str]:
+        if self.status is not Status.AWAITING:
+            objections = objections_to(self.document.record, self.ledger, self.document.dossier)
+            reasons = [f"{each.finding} {each.advice}" for each in objections]
+            yield from reasons or [f"{MEANINGS[self.status].capitalize()}."]
+            return
+        yield f"It lacks the approval of: {', '.join(self.tally.missing)}."
+        yield from self.tally.explanations()
+        yield "Ask with `gatekeeper request`, and enter answers with `gatekeeper ledger import`."
 
 
 def verify(
@@ -58,12 +92,13 @@ def verify(
     document = authenticate(path, store, ledger)
     if release is not None:
         require_same(release, document.record.files)
-    lists = [withdrawals_in(ledger), *(read_withdrawals(file, store) for file in withdrawals)]
-    rejected = any(document.dossier in each.dossiers for each in lists)
-    standing = Standing(
+    counted = tally(document, store, ledger)
+    status = status_of(
         document.record,
-        document.missing,
-        withdrawn=is_withdrawn(document.record, lists),
-        rejected=rejected or any(map(rejects, document.countersignatures)),
+        ledger,
+        missing=counted.missing,
+        rejected=any(each.answer is Answer.REJECTED for each in sign_offs_in(document)),
+        dossier=document.dossier,
+        lists=[read_withdrawals(file, store) for file in withdrawals],
     )
-    return Verified(document, standing.status(now().date()), release, store, ledger)
+    return Verified(document, status, counted, release, store, ledger)

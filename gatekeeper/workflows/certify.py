@@ -1,73 +1,78 @@
-"""What follows a check: approvers countersign, and the custodian issues a certificate."""
+"""Issue the recipient's certificate for a release that is cleared."""
 
 from pathlib import Path
 
 from gatekeeper.errors import InputError
-from gatekeeper.model.record import Record, as_json
+from gatekeeper.model.record import RuleRecord, Stored, as_json
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.report.formats.pdf import render_pdf
 from gatekeeper.system.clock import now
-from gatekeeper.system.files import require_new, staged
-from gatekeeper.trust.approvals.countersigning import bring_home, countersign
+from gatekeeper.system.files import require_new, require_outside, staged
+from gatekeeper.trust.approvals.countersigning import import_countersignatures
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.x509 import fingerprint, holder
 from gatekeeper.trust.ledger.chain import append
 from gatekeeper.trust.ledger.entries import Kind, event_about
-from gatekeeper.trust.pdf.documents import Authentic
-from gatekeeper.trust.pdf.signing import field_size, sign_as_custodian
-from gatekeeper.trust.release_certificate import Approval, PolicyName, ReleaseCertificate
+from gatekeeper.trust.pdf.signing import sign_as_custodian
+from gatekeeper.trust.release_certificate import (
+    Approval,
+    PolicyName,
+    ReleaseCertificate,
+    RuleWarning,
+)
 from gatekeeper.trust.status import Status
-from gatekeeper.trust.summary import when
-from gatekeeper.trust.verifying import Verified
+from gatekeeper.trust.storage import parse
+from gatekeeper.trust.verifying import Verified, verify
 
 
-def sign_off(verified: Verified, key: SigningKey, role: str, reason: str, decision: str) -> None:
-    """`decision` is APPROVED or REJECTED."""
-    width, height = field_size(verified.document.pdf, role)
-    stamp = render_pdf(
-        verified.check,
-        "signature.html",
-        decision=decision,
-        role=role,
-        name=holder(key.certificate),
-        time=when(now()),
-        reason=reason,
-        width=width,
-        height=height,
-    )
-    countersign(verified.document, key, role, f"{decision}: {reason}", stamp.pdf)
+class _WordedRule(RuleRecord):
+    breach: str = ""  # unlike `finding`, it holds no number
 
 
-def certify(verified: Verified, path: Path, templates: Path | None = None) -> None:
-    """Only where the check was run, since only that ledger knows of rejections and withdrawals."""
+class _WordedRules(Stored):
+    """The part of result.json, in any format, that words a rule for the recipient."""
+
+    rules: tuple[_WordedRule, ...] = ()
+
+
+def certify(
+    dossier: Path, path: Path, release: Path | None = None, templates: Path | None = None
+) -> None:
     require_new(path)
-    document, record, home = verified.document, verified.check, Home.current()
-    if document.custodian.chain[0] not in verified.store.own:
-        raise InputError(f"{document.path}: only the custodian who ran the check can certify it.")
-    bring_home(verified)
-    verified.require(Status.CLEARED, to="certified")
+    require_outside(path, [release])
+    home, first = Home.current(), verify(dossier, release)
+    record = first.check
+    first.require_ours(to="certify it")
     key = signing_key(home)
-    clearance = _clearance(document, record, key)
-    page = render_pdf(clearance, "certificate.html", templates, attachment=as_json(clearance))
-    signed = sign_as_custodian(page.pdf, key, {})
-    with staged(path) as draft:
-        draft.write_bytes(signed.pdf)
-        digests = {"dossier": document.dossier, "signature": signed.digest}
-        append(home, key, event_about(clearance, Kind.CERTIFICATE, **digests))
+    # No rejection or withdrawal may come between the status and the entry.
+    with home.locked():
+        import_countersignatures(first.document)
+        verified = verify(dossier)
+        if verified.document.dossier != first.document.dossier:
+            raise InputError(f"{dossier}: was replaced meanwhile, so nothing was certified.")
+        verified.require(Status.CLEARED, to="certified")
+        content = _certificate(verified, key)
+        page = render_pdf(content, "certificate.html", templates, attachment=as_json(content))
+        signed = sign_as_custodian(page.pdf, key, {})
+        with staged(path) as draft:
+            draft.write_bytes(signed.pdf)
+            digests = {"dossier": content.dossier, "signature": signed.digest}
+            append(home, key, event_about(record, Kind.CERTIFICATE, **digests))
 
 
-def _clearance(document: Authentic, record: Record, key: SigningKey) -> ReleaseCertificate:
-    policy = record.policy
+def _certificate(verified: Verified, key: SigningKey) -> ReleaseCertificate:
+    document, record = verified.document, verified.check
+    policy, rules = record.policy, parse(_WordedRules, document.attachment, document.path).rules
     assert record.release is not None
-    approvals = tuple(
+    approvals = (
         Approval(
-            role=signature.field,
-            name=holder(signature.chain[0]),
-            fingerprint=fingerprint(signature.chain[0]),
-            time=signature.time,
+            role=each.role,
+            name=holder(each.chain[0]),
+            fingerprint=fingerprint(each.chain[0]),
+            time=each.time,
         )
-        for signature in document.countersignatures
+        for each in (verified.tally.approvals[role] for role in record.roles)
     )
     return ReleaseCertificate(
         created=now(),
@@ -80,8 +85,16 @@ def _clearance(document: Authentic, record: Record, key: SigningKey) -> ReleaseC
             roles=policy.roles,
             is_loosened=bool(policy.loosened),
         ),
-        waived=tuple(rule.id for rule in record.rules if rule.outcome is Outcome.WAIVED),
-        approvals=approvals,
+        waived=tuple(rule.id for rule in rules if rule.outcome is Outcome.WAIVED),
+        warnings=tuple(
+            RuleWarning(id=rule.id, title=rule.title, breach=rule.breach)
+            for rule in rules
+            if rule.outcome is Outcome.WARN
+        ),
+        analyses=record.analyses,
+        guarantee=record.guarantee,
+        privacy_spent=record.privacy_spent if record.guarantee else None,
+        approvals=tuple(approvals),
         dossier=document.dossier,
         signer=holder(key.certificate),
         fingerprint=fingerprint(key.certificate),

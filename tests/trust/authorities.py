@@ -48,6 +48,6 @@ def sign_elsewhere(path, key, field, change=None, timestamper=None, **about):
     writer = IncrementalPdfFileWriter(BytesIO(path.read_bytes()))
     if change:
         change(writer)
-    about = signers.PdfSignatureMetadata(field_name=field, **about)
+    about = signers.PdfSignatureMetadata(field_name=field, **{"reason": "Approved", **about})
     signed = signers.sign_pdf(writer, about, _signer(key), timestamper=timestamper)
     path.write_bytes(signed.getvalue())

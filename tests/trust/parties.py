@@ -1,5 +1,6 @@
 """People with a home each, and small dossiers that take no measuring."""
 
+import json
 import os
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from gatekeeper.data.io.folders import digests
 from gatekeeper.data.load import read_real
 from gatekeeper.model.record import Record, ReleaseRecord, RuleRecord
 from gatekeeper.policy.model import Policy
+from gatekeeper.report.disclosed import Disclosed
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import signing_key
 from gatekeeper.workflows.dossier import enter
@@ -108,10 +110,10 @@ def make_record(release, verdict="pass", roles=(), **more):
     return Record(**fields | more)
 
 
-def make_dossier(party, folder, release, variables=None, **record):
+def make_dossier(party, folder, release, variables=None, record=None, **fields):
     with party.at_work(**variables or {}):
         enter(
-            make_record(release, **record),
+            record or make_record(release, **fields),
             folder,
             real=real_data(),
             holdout=None,
@@ -119,3 +121,15 @@ def make_dossier(party, folder, release, variables=None, **record):
             templates=TEMPLATES,
         )
     return folder
+
+
+def make_checked_dossier(party, folder, release, roles=(), warnings=0, **more):
+    """With a whole result, as `check` makes one, so that page one can be drawn from it."""
+    stored = json.loads((Path(__file__).parent / "format-1/dossier/result.json").read_text())
+    (rule,) = stored["rules"]
+    warned = {**rule, "outcome": "warn", "waiver": None}
+    rules = [{**warned, "id": f"rule-{number}"} for number in range(warnings)]
+    own = make_record(release, roles=roles, **more).model_dump(exclude={"rules"})
+    own["policy"]["resolved"] = stored["policy"]["resolved"]
+    record = Disclosed.model_validate(stored | own | {"rules": rules})
+    return make_dossier(party, folder, release, record=record)

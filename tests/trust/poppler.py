@@ -33,5 +33,6 @@ def sign_with_pdfsig(pdf, key, field, folder):
     )
     output_of("certutil", "-N", "-d", store, "--empty-password")
     output_of("pk12util", "-i", bundle, "-d", store, "-W", "secret")
-    output_of("pdfsig", "-nssdir", store, "-nick", "approver", "-sign", field, pdf, signed)
+    signer = ("-nssdir", store, "-nick", "approver", "-reason", "Approved")
+    output_of("pdfsig", *signer, "-sign", field, pdf, signed)
     shutil.copy(signed, pdf)

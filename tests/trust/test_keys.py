@@ -48,7 +48,7 @@ def test_a_key_is_made_once_with_a_notice_for_its_owner_alone(newcomer):
     says(newcomer.run("keys", "new"), 2, "rotate")
 
 
-@pytest.mark.parametrize("form", ["utf-16", "utf-8-sig", "der"])
+@pytest.mark.parametrize("form", ["utf-8-sig", "der"])
 def test_a_certificate_is_read_as_people_save_it(office, newcomer, tmp_path, form):
     certificate = office.custodian.key.certificate
     text = to_pem(certificate).replace("\n", "\r\n")
@@ -57,6 +57,20 @@ def test_a_certificate_is_read_as_people_save_it(office, newcomer, tmp_path, for
     assert fingerprint(certificate) in newcomer.ok("keys", "trust", tmp_path / "saved")
     says(office.verify(by=newcomer), 5)
     says(newcomer.run("keys", "trust", office.release), 2, "holds no certificate")
+
+
+def test_a_certificate_saved_as_utf_16_is_refused_by_that_name(office, tmp_path):
+    (tmp_path / "saved").write_text(office.custodian.certificate.read_text(), "utf-16")
+    says(office.stranger.run("keys", "trust", tmp_path / "saved"), 2, "UTF-16")
+
+
+@pytest.mark.parametrize("blank", ["", " \n"])
+def test_an_empty_key_in_the_environment_is_an_error_and_makes_no_key(office, newcomer, blank):
+    with pytest.raises(InputError, match="GATEKEEPER_KEY is set, but empty"):
+        make_dossier(newcomer, office.folder / "new", office.release, {"GATEKEEPER_KEY": blank})
+    for party, command in ((newcomer, "export"), (newcomer, "new"), (office.officer, "export")):
+        says(party.run("keys", command, GATEKEEPER_KEY=blank), 2, "empty")
+    assert not newcomer.home.key_file.exists()
 
 
 def test_a_passphrase_locks_the_key_and_survives_rotation(office, newcomer, tmp_path):
@@ -143,6 +157,18 @@ def test_after_rotation_the_old_dossiers_and_ledger_still_verify(office, tmp_pat
     assert office.custodian.ok("ledger", "verify", office.dossier).count("Signed by Custodian") == 2
 
 
+def test_after_rotation_one_export_lets_a_new_recipient_verify_old_dossiers(office, newcomer):
+    old = fingerprint(office.custodian.key.certificate)
+    office.custodian.ok("keys", "rotate")
+    office.custodian.ok("keys", "export", "--output", file := office.folder / "export.pem")
+    dossier = make_dossier(office.custodian, office.folder / "new", office.release)
+    says(office.verify(None, "--trust", file, by=newcomer), 5)
+    says(office.verify(dossier, "--trust", file, by=newcomer), 0)
+    assert old not in newcomer.ok("keys", "trust", file, "--role", ROLES[0])
+    office.custodian.ok("keys", "distrust", old)
+    assert office.custodian.ok("keys", "export") == to_pem(office.custodian.key.certificate)
+
+
 def test_withdrawn_trust_refuses_all_that_the_key_signed(office):
     office.recipient.ok("keys", "distrust", fingerprint(office.custodian.key.certificate)[:16])
     says(office.verify(None, "--trust", office.custodian.certificate), 4, "withdrawn")
@@ -174,9 +200,9 @@ def authority():
     return issue("Timestamp authority", uses_rsa=True, more=[stamping])
 
 
-def stamper(authority):
+def stamper(authority, **options):
     signer = _signer(authority)
-    return DummyTimeStamper(signer.signing_cert, signer.signing_key)
+    return DummyTimeStamper(signer.signing_cert, signer.signing_key, **options)
 
 
 @contextmanager
@@ -215,6 +241,20 @@ def test_a_timestamp_from_a_server_proves_when_a_dossier_was_signed(office, tmp_
 def test_a_server_that_gives_no_timestamp_leaves_no_dossier(office, tmp_path, reply):
     with serving(lambda _: reply) as variables, pytest.raises(InputError, match="no timestamp"):
         make_dossier(office.custodian, tmp_path / "new", office.release, variables)
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_sha_1_timestamp_is_refused_before_anything_is_signed(office, tmp_path, authority):
+    def answer(request):
+        weak = stamper(authority, override_md="sha1")
+        return weak.request_tsa_response(tsp.TimeStampReq.load(request)).dump()
+
+    with serving(answer) as variables:
+        with pytest.raises(InputError, match="signs with SHA1"):
+            make_dossier(office.custodian, tmp_path / "new", office.release, variables)
+        approval = office.officer.run("approve", office.pdf, "--role", ROLES[0], "-y", **variables)
+    says(approval, 2, "signs with SHA1")
+    says(office.verify(), 5, ", ".join(ROLES))
     assert not (tmp_path / "new").exists()
 
 

@@ -83,9 +83,7 @@ def test_a_waiver_turns_a_failure_into_a_pass_that_shows_it(office, check, tmp_p
     certificate = hand_over(office, tmp_path)
     assert "lifelike" in output_of("pdftotext", certificate, "-")
     says(office.verify(None, "--rerun", tmp_path / "real.csv"), 0, "Measured again")
-    with mock.patch(
-        "gatekeeper.trust.verifying.now", return_value=datetime.now(UTC) + timedelta(4)
-    ):
+    with mock.patch("gatekeeper.trust.status.now", return_value=datetime.now(UTC) + timedelta(4)):
         says(office.verify(), 1, "EXPIRED")
         says(office.verify(certificate), 1, "EXPIRED")
 

@@ -1,36 +1,47 @@
-"""Countersign a dossier, and bring a countersigned one home."""
+"""Decisions that are signed into the dossier's PDF."""
 
-from gatekeeper.errors import InputError, UntrustedError, near_miss
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.system.clock import now
+from gatekeeper.system.files import replacing
+from gatekeeper.trust.approvals.sign_offs import Answer, SignOff, sign_off_in, sign_offs_in
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.x509 import label
-from gatekeeper.trust.ledger.chain import append
+from gatekeeper.trust.ledger.chain import Ledger, append
 from gatekeeper.trust.ledger.entries import Event, Kind, event_about
-from gatekeeper.trust.pdf.documents import REJECTED, Authentic, objection_to, rejects
-from gatekeeper.trust.pdf.signatures import Signature, read_signed
+from gatekeeper.trust.pdf.documents import SignedDocument, key_conflict, objection_to
+from gatekeeper.trust.pdf.signatures import read_signed
 from gatekeeper.trust.pdf.signing import countersign_pdf
 from gatekeeper.trust.status import Status
-from gatekeeper.trust.storage import replacing
 from gatekeeper.trust.verifying import Verified
 
+PATIENCE = 10  # seconds to wait for another signer, who holds the lock for one write
 
-def key_for(role: str, verified: Verified, decision: str) -> SigningKey:
+
+def key_for(role: str, verified: Verified, answer: Answer) -> SigningKey:
     """This home's key, if it may sign as `role` now. Asked before anything is written."""
-    document, roles = verified.document, verified.check.roles
-    if decision == REJECTED:
-        verified.require(Status.AWAITING, Status.CLEARED, Status.REJECTED, to="rejected")
-    else:
+    document = verified.document
+    verified.require_role(role)
+    if answer is Answer.APPROVED:
         verified.require(Status.AWAITING, Status.CLEARED, to="approved")
-    if role not in roles:
-        raise InputError(f"The policy asks for no approval by '{role}'. {near_miss(role, roles)}")
-    if role not in document.missing:
+    else:
+        verified.require(Status.AWAITING, Status.CLEARED, Status.REJECTED, to="rejected")
+    if role in document.signers:
         raise InputError(
-            f"{document.path}: is already signed as '{role}'. To undo an approval, have the "
-            "custodian run `gatekeeper ledger withdraw`."
+            f"{document.path}: is already signed as '{role}'. To decide again, sign a copy from "
+            "before that, or ask the custodian for a page from `gatekeeper request`."
         )
     key = signing_key(Home.current())
-    if objection := objection_to(document, role, key.chain, verified.store, now()):
+    objection = objection_to(document, role, key.chain, verified.store, now())
+    if answer is Answer.APPROVED:
+        filled = {r: each.chain[0] for r, each in verified.tally.approvals.items() if r != role}
+        objection = objection or key_conflict(key.certificate, (), filled)
+    if objection:
         raise UntrustedError(
             f"You cannot sign as '{role}': you are {label(key.certificate)}, {objection}. Before "
             "the check, the custodian names each role's certificates with `gatekeeper keys trust`."
@@ -38,35 +49,73 @@ def key_for(role: str, verified: Verified, decision: str) -> SigningKey:
     return key
 
 
-def countersign(document: Authentic, key: SigningKey, role: str, reason: str, stamp: bytes) -> None:
-    """The PDF is replaced by itself and one more signature."""
+def countersign(
+    document: SignedDocument, key: SigningKey, role: str, reason: str, stamp: bytes
+) -> bool:
+    """Replace the PDF by itself and one more signature. False if it has changed meanwhile."""
     path = document.path.resolve()
     pdf = countersign_pdf(document.pdf, key, role, reason, stamp).pdf
-    signature = read_signed(pdf, path).countersignatures[-1]
-    if path.read_bytes() != document.pdf:
-        raise InputError(f"{path}: changed meanwhile, so it was not signed. Try again.")
-    with replacing(path, pdf, path.stat().st_mode):
-        append(Home.current(), key, _decision(document, signature))
+    event = _event(document, sign_off_in(read_signed(pdf, path).countersignatures[-1]))
+    with _locked(path):
+        if path.read_bytes() != document.pdf:
+            return False
+        with replacing(path, pdf, path.stat().st_mode):
+            pass
+    try:
+        append(Home.current(), key, event)
+    except (InputError, UntrustedError) as cause:
+        raise type(cause)(
+            f"{path}: is signed, but your ledger did not take the entry: {cause} Once that is "
+            "mended, enter it with `gatekeeper ledger import`."
+        ) from None
+    return True
+
+
+def import_countersignatures(document: SignedDocument) -> list[Event]:
+    """Enter the decisions that the ledger does not yet hold, rejections first."""
+    home = Home.current()
+    events = [_event(document, each) for each in sign_offs_in(document) if each.answer]
+    if not events:
+        return []
+    with home.locked():
+        entries = Ledger.open(home).entries
+        known = {e.signature for e in entries if e.approver or e.kind is Kind.REJECTION}
+        new = [event for event in events if event.signature not in known]
+        new.sort(key=lambda event: event.kind is not Kind.REJECTION)
+        for event in new:
+            append(home, signing_key(home), event)
+    return new
+
+
+def _event(document: SignedDocument, sign_off: SignOff) -> Event:
+    about = event_about(document.record, Kind.CHECK, dossier=document.dossier)
+    return sign_off.entered_after(about)
+
+
+@contextmanager
+def _locked(pdf: Path) -> Iterator[None]:
+    """A file beside it, since signers have separate homes and may share only a network drive."""
+    lock, deadline = pdf.with_name(f"{pdf.name}.lock"), time.monotonic() + PATIENCE
+    while not _made(lock):
+        if time.monotonic() > deadline:
+            raise InputError(
+                f"{pdf}: was not signed, since someone else is signing it. If no one is, a run "
+                f"was killed: delete {lock.name} beside it, and try again."
+            )
+        time.sleep(0.05)
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def _made(lock: Path) -> bool:
+    try:
+        lock.touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
 
 
 def bring_home(verified: Verified) -> list[Event]:
-    """Enter the decisions that the ledger does not yet hold, rejections first."""
-    document, home = verified.document, Home.current()
-    known = {entry.signature for entry in verified.ledger.entries}
-    new = [each for each in document.countersignatures if each.digest not in known]
-    events = [_decision(document, each) for each in sorted(new, key=rejects, reverse=True)]
-    for event in events:
-        append(home, signing_key(home), event)
-    return events
-
-
-def _decision(document: Authentic, signature: Signature) -> Event:
-    return event_about(
-        document.record,
-        Kind.REJECTION if rejects(signature) else Kind.APPROVAL,
-        dossier=document.dossier,
-        signature=signature.digest,
-        by=label(signature.chain[0]),
-        role=signature.field,
-        reason=signature.reason,
-    )
+    return import_countersignatures(verified.document)

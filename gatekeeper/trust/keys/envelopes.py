@@ -28,13 +28,13 @@ class SignedFile(Stored):
 
 
 def sign(key: SigningKey, kind: str, text: str) -> str:
-    return str(CryptoSigner(key.private).sign(_message(kind, text)).signature)
+    return str(CryptoSigner(key.private).sign(signed_bytes(kind, text)).signature)
 
 
 def is_signed_by(certificate: Certificate, kind: str, text: str, signature: str) -> bool:
     key = SSlibKey.from_crypto(certificate.public_key())
     try:
-        key.verify_signature(Signature(key.keyid, signature), _message(kind, text))
+        key.verify_signature(Signature(key.keyid, signature), signed_bytes(kind, text))
     except UnverifiedSignatureError:
         return False
     return signature == bytes.fromhex(signature).hex()  # one spelling, so that any edit shows
@@ -71,8 +71,5 @@ def _canonical(fields: dict[str, Any]) -> str:
     return json.dumps(fields, sort_keys=True, separators=(",", ":"))
 
 
-def _message(kind: str, text: str) -> bytes:
+def signed_bytes(kind: str, text: str) -> bytes:
     return bytes(Envelope(text.encode(), f"gatekeeper/{kind}", {}).pae())
-
-
-seal, unseal = sign_envelope, open_envelope

@@ -17,18 +17,19 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 
 from gatekeeper.errors import InputError
 from gatekeeper.system.clock import now
+from gatekeeper.system.files import replace_file
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import (
+    RETIRED,
     common_name,
     is_current,
+    is_pem,
     label,
     may_sign,
-    pem_in,
     read_certificates,
     to_pem,
 )
-from gatekeeper.trust.storage import replace_file
 
 LIFETIME = timedelta(days=5 * 365)
 CURVES = (ec.SECP256R1, ec.SECP384R1, ec.SECP521R1)
@@ -56,8 +57,9 @@ class SigningKey:
 
 def signing_key(home: Home) -> SigningKey:
     """The key in GATEKEEPER_KEY, else the home's. It is fit to sign with today."""
-    if given := os.environ.get("GATEKEEPER_KEY"):
-        key = _open(pem_in(given.encode()) or _file_named_by(given), "GATEKEEPER_KEY")
+    if (given := _given_key()) is not None:
+        content = given.encode() if is_pem(given.encode()) else _file_named_by(given)
+        key = _open(content, "GATEKEEPER_KEY")
     else:
         _make_on_first_use(home)
         key = _open(home.key_file.read_bytes(), str(home.key_file))
@@ -66,11 +68,13 @@ def signing_key(home: Home) -> SigningKey:
     return key
 
 
-def current_chain(home: Home) -> Sequence[x509.Certificate]:
-    """What to hand to others. The home's own needs no passphrase, and may have expired."""
-    if home.key_file.exists() and not os.environ.get("GATEKEEPER_KEY"):
-        return read_certificates(home.key_file)
-    return signing_key(home).chain
+def exported(home: Home) -> str:
+    """What to hand to others, in PEM. It needs no passphrase, and may have expired."""
+    is_stored = _given_key() is None and home.key_file.exists()
+    chain = read_certificates(home.key_file) if is_stored else signing_key(home).chain
+    store = TrustStore.of(home)
+    earlier = [each for each in store.own if each != chain[0] and not store.is_withdrawn(each)]
+    return to_pem(*chain) + (f"{RETIRED}\n{to_pem(*earlier)}" if earlier else "")
 
 
 def current_name(home: Home) -> str | None:
@@ -85,22 +89,31 @@ def make_key(name: str | None = None, passphrase: str | None = None) -> SigningK
     """ECDSA P-256, which every PDF reader can verify, with a certificate that it signs itself."""
     login = os.environ.get("USER") or os.environ.get("USERNAME")
     name = name or (f"{login} (Gatekeeper)" if login else "Gatekeeper user")
-    if len(name.encode()) > 64:
-        raise InputError("A certificate's name holds at most 64 bytes. Give a shorter --name.")
-    private = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    private, subject = ec.generate_private_key(ec.SECP256R1()), name_of(name)
+    certificate = issue_certificate(subject, private.public_key(), subject, private)
+    return SigningKey(private, (certificate,), passphrase)
+
+
+def name_of(person: str) -> x509.Name:
+    if len(person.encode()) > 64:
+        raise InputError("A certificate's name holds at most 64 bytes. Give a shorter name.")
+    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, person)])
+
+
+def issue_certificate(
+    subject: x509.Name, public: ec.EllipticCurvePublicKey, issuer: x509.Name, signer: PrivateKey
+) -> x509.Certificate:
     start = now() - timedelta(days=1)  # clocks differ
     signs_documents = x509.KeyUsage(True, True, *[False] * 7)  # digitalSignature, nonRepudiation
-    certificate = (
-        x509.CertificateBuilder(subject, subject, private.public_key(), x509.random_serial_number())
+    return (
+        x509.CertificateBuilder(issuer, subject, public, x509.random_serial_number())
         .not_valid_before(start)
         .not_valid_after(start + LIFETIME)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(signs_documents, critical=True)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(private.public_key()), False)
-        .sign(private, hashes.SHA256())
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(public), False)
+        .sign(signer, hashes.SHA256())
     )
-    return SigningKey(private, (certificate,), passphrase)
 
 
 def read_key(path: Path, certificates: Sequence[x509.Certificate] = ()) -> SigningKey:
@@ -109,7 +122,7 @@ def read_key(path: Path, certificates: Sequence[x509.Certificate] = ()) -> Signi
 
 def install(home: Home, key: SigningKey) -> None:
     """Sign with this key from now on. What earlier ones signed still verifies."""
-    if os.environ.get("GATEKEEPER_KEY"):
+    if _given_key() is not None:
         raise InputError("GATEKEEPER_KEY is set, and would override the new key. Unset it first.")
     with home.locked():
         _adopt(home, key)
@@ -121,6 +134,16 @@ def install(home: Home, key: SigningKey) -> None:
 
 def given_passphrase() -> str | None:
     return os.environ.get("GATEKEEPER_PASSPHRASE") or None
+
+
+def _given_key() -> str | None:
+    given = os.environ.get("GATEKEEPER_KEY")
+    if given is not None and not given.strip():
+        raise InputError(
+            "GATEKEEPER_KEY is set, but empty, as when a pipeline lacks the secret. Give it the "
+            "key, or unset it to use this home's."
+        )
+    return given
 
 
 def _make_on_first_use(home: Home) -> None:
@@ -162,8 +185,8 @@ def _open(content: bytes, where: str, extra: tuple[x509.Certificate, ...] = ()) 
     if asks and (key := _unlocked(content, where, extra, _ask(where))):
         return key
     raise InputError(
-        f"{where}: is no PEM or PKCS#12 key, or its passphrase is wrong or missing. "
-        "Give the passphrase in GATEKEEPER_PASSPHRASE."
+        f"{where}: is no key in PKCS#12, or in PEM as plain text (not UTF-16), or its passphrase "
+        "is wrong or missing. Give the passphrase in GATEKEEPER_PASSPHRASE."
     )
 
 
@@ -178,9 +201,10 @@ def _unlocked(
 ) -> SigningKey | None:
     password = passphrase.encode() if passphrase else None
     try:
-        if pem := pem_in(content):
-            private: object = serialization.load_pem_private_key(pem, password)
-            found = x509.load_pem_x509_certificates(pem) if b"BEGIN CERTIFICATE" in pem else []
+        if is_pem(content):
+            private: object = serialization.load_pem_private_key(content, password)
+            has_certificates = b"BEGIN CERTIFICATE" in content
+            found = x509.load_pem_x509_certificates(content) if has_certificates else []
         else:
             private, first, others = pkcs12.load_key_and_certificates(content, password)
             found = [first, *others] if first else others

@@ -10,6 +10,7 @@ from cryptography.x509 import Certificate
 
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.trust.home import Distrust, Grant, Home, Settings
+from gatekeeper.trust.keys.paths import NoPathError, path_to
 from gatekeeper.trust.keys.x509 import (
     Chain,
     fingerprint,
@@ -20,7 +21,6 @@ from gatekeeper.trust.keys.x509 import (
     key_id,
     label,
     may_sign,
-    path_to,
     read_holders,
     to_pem,
 )
@@ -66,14 +66,20 @@ class TrustStore:
         proven: datetime | None = None,
     ) -> str | None:
         """Why a signature made at `time` does not count, as the end of a sentence."""
-        path = path_to(anchors, chain, time)
-        if any(self.is_withdrawn(each, proven) for each in (chain[0], *path)):
-            return "from whose certificate trust was withdrawn"
+        withdrawn = "from whose certificate trust was withdrawn"
+        if self.is_withdrawn(chain[0], proven):
+            return withdrawn
         if not is_current(chain[0], time):
             return f"whose certificate was not valid on {time:%Y-%m-%d}"
         if not may_sign(chain[0]):
             return "whose certificate is not made for signing"
-        return None if path else "whose certificate is not trusted for that"
+        try:
+            path = path_to(anchors, chain, time)
+        except NoPathError as cause:
+            return "whose certificate is not trusted for that" + (
+                f" ({cause})" if cause.args else ""
+            )
+        return withdrawn if any(self.is_withdrawn(each, proven) for each in path) else None
 
     def require_custodian(
         self, where: Path, chain: Chain, time: datetime, proven: datetime | None = None

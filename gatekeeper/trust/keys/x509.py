@@ -1,18 +1,23 @@
-"""X.509 certificates: reading them, naming them, and whether one vouches for another."""
+"""X.509 certificates: reading them, naming them, and what each is made for."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from cryptography.x509 import Certificate, oid, verification
+from cryptography.x509 import Certificate, oid
 
 from gatekeeper.errors import InputError
 
 Chain = Sequence[Certificate]  # the signer's certificate, then any that lead to its authority
+
+SHORT_FINGERPRINT = 16  # hexadecimal digits
+RETIRED = "Earlier certificates, for what was signed before:"  # a line in an exported PEM file
+# A browser makes no certificate, so the home that trusts its key issues one under this name.
+BROWSER_KEYS = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Gatekeeper browser keys")])
 
 Extension = TypeVar("Extension", bound=x509.ExtensionType)
 
@@ -25,32 +30,40 @@ def from_pem(text: str) -> Certificate:
     return x509.load_pem_x509_certificate(text.encode())
 
 
-def pem_in(content: bytes) -> bytes | None:
-    # PowerShell's `>` saves text as UTF-16.
-    text = content.replace(b"\0", b"")
-    return text if b"-----BEGIN " in text else None
+def chain_from_pem(text: str) -> Chain:
+    return x509.load_pem_x509_certificates(text.encode())
 
 
-def read_certificates(path: Path) -> list[Certificate]:
+def is_pem(content: bytes) -> bool:
+    return b"-----BEGIN " in content
+
+
+def read_certificates(path: Path, *, retired: bool = True) -> list[Certificate]:
+    """`retired` keeps those that `keys export` lists as their holder's earlier ones."""
     content = path.read_bytes()
     try:
-        if pem := pem_in(content):
-            return x509.load_pem_x509_certificates(pem)
-        return [x509.load_der_x509_certificate(content)]
+        if not is_pem(content):
+            return [x509.load_der_x509_certificate(content)]
+        wanted = content if retired else content.partition(RETIRED.encode())[0]
+        return x509.load_pem_x509_certificates(wanted)
     except ValueError:
         raise InputError(
-            f"{path}: holds no certificate in PEM or DER. `gatekeeper keys export` prints one."
+            f"{path}: holds no certificate in DER, or in PEM as plain text (not UTF-16). "
+            "`gatekeeper keys export --output FILE` writes one."
         ) from None
 
 
-def read_holders(path: Path) -> list[Certificate]:
+def read_holders(path: Path, *, retired: bool = True) -> list[Certificate]:
     """Without their issuers: to trust a person is not to trust all whom their authority knows."""
-    found = read_certificates(path)
+    found = read_certificates(path, retired=retired)
     issuers = {each.issuer for each in found if each.issuer != each.subject}
     return [each for each in found if each.subject not in issuers]
 
 
 def fingerprint(certificate: Certificate) -> str:
+    """What people compare. A browser knows only its key, and so shows the key's."""
+    if certificate.issuer == BROWSER_KEYS:
+        return key_id(certificate)
     return hashlib.sha256(certificate.public_bytes(Encoding.DER)).hexdigest()
 
 
@@ -71,7 +84,7 @@ def holder(certificate: Certificate) -> str:
 
 def label(certificate: Certificate) -> str:
     """Anyone can choose a name, so it never stands without the start of the fingerprint."""
-    return f"{holder(certificate)} [{fingerprint(certificate)[:16]}]"
+    return f"{holder(certificate)} [{fingerprint(certificate)[:SHORT_FINGERPRINT]}]"
 
 
 def is_current(certificate: Certificate, moment: datetime) -> bool:
@@ -92,28 +105,6 @@ def is_authority(certificate: Certificate) -> bool:
     constraints = _extension(certificate, x509.BasicConstraints)
     usage = _extension(certificate, x509.KeyUsage)
     return bool(constraints and constraints.ca and (usage is None or usage.key_cert_sign))
-
-
-def path_to(anchors: Iterable[Certificate], chain: Chain, moment: datetime) -> Chain:
-    """From the signer to a trusted certificate, valid at that moment. Empty if there is none."""
-    trusted = list(anchors)
-    if chain[0] in trusted:
-        return chain[:1] if is_current(chain[0], moment) else ()
-    authorities = list(filter(is_authority, trusted))
-    if not authorities:
-        return ()
-    # The defaults are the web's, which ask a person's certificate for a host name.
-    anything = verification.ExtensionPolicy.permit_all()
-    issuing = anything.require_present(
-        x509.BasicConstraints, verification.Criticality.AGNOSTIC, None
-    )
-    policy = verification.PolicyBuilder().store(verification.Store(authorities)).time(moment)
-    verifier = policy.extension_policies(ca_policy=issuing, ee_policy=anything)
-    try:
-        issuers = list(filter(is_authority, chain[1:]))
-        return verifier.build_client_verifier().verify(chain[0], issuers).chain
-    except verification.VerificationError:
-        return ()
 
 
 def _extension(certificate: Certificate, kind: type[Extension]) -> Extension | None:

@@ -1,25 +1,23 @@
 """Is a dossier or a certificate authentic, and is each of its signers who they should be?"""
 
 import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
+from cryptography.x509 import Certificate
+
 from gatekeeper.errors import UntrustedError
 from gatekeeper.model.record import ATTESTATION, REPORT, RESULT, Record, Stored
 from gatekeeper.trust.attestation import attests
+from gatekeeper.trust.keys.paths import NoPathError, path_to
 from gatekeeper.trust.keys.trust_store import TIMESTAMPS, TrustStore
-from gatekeeper.trust.keys.x509 import Chain, from_pem, key_id, label, path_to, stamps_time
+from gatekeeper.trust.keys.x509 import Chain, from_pem, key_id, label, stamps_time
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.pdf.signatures import Signature, read_signed
 from gatekeeper.trust.release_certificate import ReleaseCertificate
 from gatekeeper.trust.storage import parse
-
-APPROVED, REJECTED = "Approved", "Rejected"  # a countersignature's reason starts with one
-# Someone who has only a PDF reader types the reason, and may put a refusal in other words.
-REFUSAL = re.compile(r"reject|refus|declin|denied|disapprov|(not|n['’]t)\s+(be\s+)?approv", re.I)
 
 
 class _Kind(Stored):
@@ -27,7 +25,7 @@ class _Kind(Stored):
 
 
 @dataclass(frozen=True, repr=False)
-class Authentic:
+class SignedDocument:
     path: Path  # of the PDF
     pdf: bytes
     attachment: bytes
@@ -43,17 +41,12 @@ class Authentic:
         return hashlib.sha256(self.attachment).hexdigest()
 
     @property
-    def missing(self) -> list[str]:
-        signed = {signature.field for signature in self.countersignatures}
-        return [role for role in self.record.roles if role not in signed]
+    def signers(self) -> dict[str, Certificate]:
+        """Who has signed in each role's field, whatever they said."""
+        return {signature.field: signature.chain[0] for signature in self.countersignatures}
 
 
-def rejects(signature: Signature) -> bool:
-    reason = signature.reason
-    return not reason.startswith(f"{APPROVED}:") and bool(REFUSAL.search(reason))
-
-
-def authenticate(path: Path, store: TrustStore, ledger: Ledger) -> Authentic:
+def authenticate(path: Path, store: TrustStore, ledger: Ledger) -> SignedDocument:
     """`path` is a dossier's folder, its PDF alone, or a certificate."""
     file = path / REPORT if path.is_dir() else path
     pdf = _part(file)
@@ -61,7 +54,7 @@ def authenticate(path: Path, store: TrustStore, ledger: Ledger) -> Authentic:
     custodian = contents.custodian
     store.require_custodian(file, custodian.chain, *_times(custodian, store, ledger))
     record = _record(contents.attachment, file)
-    document = Authentic(file, pdf, contents.attachment, record, custodian, [])
+    document = SignedDocument(file, pdf, contents.attachment, record, custodian, [])
     for signature in contents.countersignatures:
         times = _times(signature, store, ledger)
         if objection := objection_to(document, signature.field, signature.chain, store, *times):
@@ -76,7 +69,7 @@ def authenticate(path: Path, store: TrustStore, ledger: Ledger) -> Authentic:
 
 
 def objection_to(
-    document: Authentic,
+    document: SignedDocument,
     role: str,
     chain: Chain,
     store: TrustStore,
@@ -84,22 +77,34 @@ def objection_to(
     proven: datetime | None = None,
 ) -> str | None:
     """Why this signer cannot be the next to countersign. The signed result names who may."""
-    custody = document.record.custody if isinstance(document.record, Record) else None
-    if key_id(chain[0]) == key_id(document.custodian.chain[0]):
+    conflict = key_conflict(chain[0], [document.custodian.chain[0]], document.signers)
+    return conflict or store.objection(named_for(document, role), chain, time, proven)
+
+
+def key_conflict(
+    signer: Certificate, custodians: Iterable[Certificate], others: Mapping[str, Certificate]
+) -> str | None:
+    """No key approves its own check, or fills two roles. `others` are the signers by role."""
+    if key_id(signer) in map(key_id, custodians):
         return "whose key ran the check"
-    for earlier in document.countersignatures:
-        if key_id(chain[0]) == key_id(earlier.chain[0]):
-            return f"whose key has already signed as '{earlier.field}'"
-    named = custody.approvers.get(role, ()) if custody and role in document.missing else ()
-    return store.objection(map(from_pem, named), chain, time, proven)
+    filled = (role for role, other in others.items() if key_id(other) == key_id(signer))
+    return next((f"whose key has already signed as '{role}'" for role in filled), None)
+
+
+def named_for(document: SignedDocument, role: str) -> list[Certificate]:
+    custody = document.record.custody if isinstance(document.record, Record) else None
+    return [from_pem(pem) for pem in custody.approvers.get(role, ())] if custody else []
 
 
 def stamped_time(signature: Signature, store: TrustStore) -> datetime | None:
     """The time of signing according to a timestamp authority that is trusted here."""
     if (stamp := signature.timestamp) is None:
         return None
-    path = path_to(store.granted(TIMESTAMPS), stamp.chain, stamp.time)
-    is_sound = path and stamps_time(path[0]) and not any(map(store.is_withdrawn, path))
+    try:
+        path = path_to(store.granted(TIMESTAMPS), stamp.chain, stamp.time)
+    except NoPathError:
+        return None
+    is_sound = stamps_time(path[0]) and not any(map(store.is_withdrawn, path))
     return stamp.time if is_sound else None
 
 
@@ -118,7 +123,7 @@ def _record(attachment: bytes, where: Path) -> Record | ReleaseCertificate:
     return parse(Record, attachment, where)
 
 
-def _require_companions(folder: Path, document: Authentic) -> None:
+def _require_companions(folder: Path, document: SignedDocument) -> None:
     record, result, signer = document.record, document.attachment, document.custodian.chain[0]
     if _part(folder / RESULT) != result:
         raise UntrustedError(f"{folder / RESULT}: differs from the result that was signed.")

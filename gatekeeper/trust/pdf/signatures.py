@@ -7,25 +7,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from asn1crypto import cms, parser
-from cryptography import x509
+from pikepdf import Array, Name, Object, Pdf, Rectangle
+from pyhanko.pdf_utils.generic import parse_pdf_date
 from pyhanko.sign.fields import MDPPerm
 from pyhanko.sign.general import extract_certificate_info, extract_signer_info
-from pyhanko.sign.validation import EmbeddedPdfSignature, SignatureCoverageLevel
-from pyhanko.sign.validation.generic_cms import extract_tst_data_iter, validate_sig_integrity
 
 from gatekeeper.errors import UntrustedError
 from gatekeeper.trust.keys.x509 import Chain
-from gatekeeper.trust.pdf.reader import Reader
-from gatekeeper.trust.pdf.revisions import AlteredError, require_only_signatures
+from gatekeeper.trust.pdf.cms import (
+    AlteredError,
+    Timestamp,
+    claimed_time,
+    read_timestamp,
+    signer_of,
+    timestamp_on,
+)
+from gatekeeper.trust.pdf.revisions import Revision, fields_of, open_pdf, require_only_signatures
 from gatekeeper.trust.pdf.signing import CUSTODIAN_FIELD
 
-STRONG_HASHES = {f"sha{family}{bits}" for family in ("", "3_") for bits in (256, 384, 512)}
-
-
-@dataclass(frozen=True)
-class Timestamp:
-    time: datetime
-    chain: Chain
+OUR_MECHANISMS = {"ec": "sha256_ecdsa", "rsa": "sha256_rsa", "rsassa_pss": "rsassa_pss"}
 
 
 @dataclass(frozen=True)
@@ -39,109 +39,96 @@ class Signature:
 
 
 @dataclass(frozen=True, repr=False)
-class Contents:
+class SignedContents:
     custodian: Signature
     countersignatures: Sequence[Signature]
-    attachment: bytes  # as the custodian signed it
+    attachment: bytes
 
 
-def read_signed(pdf: bytes, where: Path) -> Contents:
+@dataclass(frozen=True, repr=False)
+class _FilledField:
+    revision: Revision
+    value: Object  # the signature dictionary
+    covered: bytes  # the file up to the revision's end, without the `gap`
+    gap: bytes  # the CMS structure, in hexadecimal
+    envelope: cms.ContentInfo
+
+
+def read_signed(pdf: bytes, where: Path) -> SignedContents:
     try:
-        return _read(pdf)
+        with open_pdf(pdf) as document:
+            return _read(document, pdf)
     except AlteredError as fault:
         raise UntrustedError(f"{where}: is not as it was signed: {fault}.") from None
     except Exception:  # a parser may raise anything on altered bytes
         raise UntrustedError(f"{where}: is damaged, or is no document of Gatekeeper's.") from None
 
 
-def _read(pdf: bytes) -> Contents:
-    reader = Reader(pdf)
-    embedded = reader.embedded_signatures
-    if not embedded or embedded[0].field_name != CUSTODIAN_FIELD:
+def field_size(pdf: bytes, role: str) -> tuple[float, float]:
+    with open_pdf(pdf) as document:
+        rectangle = Rectangle(Array(fields_of(document)[role].Rect))
+    return rectangle.width, rectangle.height
+
+
+def _read(document: Pdf, pdf: bytes) -> SignedContents:
+    fields = fields_of(document) if "/AcroForm" in document.Root else {}
+    filled = [_filled(name, field.V, pdf) for name, field in fields.items() if "/V" in field]
+    filled.sort(key=lambda each: each.revision.end)
+    if not filled or filled[0].revision[1:] != (CUSTODIAN_FIELD, False):
         raise AlteredError("it lacks the custodian's signature")
-    first = embedded[0]
-    if first.docmdp_level is not MDPPerm.FILL_FORMS or not _is_tidy(first, pdf):
+    if not _is_as_we_sign(filled[0]):
         raise AlteredError("the custodian's signature was changed")
-    for each in embedded:
-        _require_coverage(each)
-    for stamp in reader.embedded_timestamp_signatures:
-        _timestamp(stamp.signed_data, _covered(stamp, pdf))
-    custodian, *others = (_signature(each) for each in reader.embedded_regular_signatures)
-    require_only_signatures(reader, pdf)
-    signed = reader.get_historical_resolver(first.signed_revision).root
-    _, file = signed["/Names"]["/EmbeddedFiles"]["/Names"]
-    return Contents(custodian, others, file.get_object()["/EF"]["/F"].data)
+    for stamp in (each for each in filled if each.revision.is_timestamp):
+        read_timestamp(stamp.envelope["content"], stamp.covered)
+    custodian, *others = (_signature(each) for each in filled if not each.revision.is_timestamp)
+    require_only_signatures(pdf, [each.revision for each in filled])
+    _, file = document.Root.Names.EmbeddedFiles.Names
+    return SignedContents(custodian, others, file.EF.F.read_bytes())
 
 
-def _require_coverage(signature: EmbeddedPdfSignature) -> None:
-    if signature.evaluate_signature_coverage() < SignatureCoverageLevel.ENTIRE_REVISION:
+def _filled(name: str, value: Object, pdf: bytes) -> _FilledField:
+    first, start, end, rest = map(int, value.ByteRange)
+    gap, contents = pdf[start:end], bytes(value.Contents)
+    is_whole = first == 0 < start < end < end + rest <= len(pdf)
+    if not is_whole or gap.lower() != b"<%s>" % contents.hex().encode():
         raise AlteredError("a signature covers only a part of it")
     # No signature can cover its own place in the file, so the spare room there must be empty.
-    length = parser.peek(signature.pkcs7_content)
-    if any(signature.pkcs7_content[length:]):
+    if any(contents[parser.peek(contents) :]):
         raise AlteredError("bytes were put beside a signature")
+    revision = Revision(end + rest, name, value.get("/Type") == Name.DocTimeStamp)
+    covered = pdf[:start] + pdf[end : end + rest]
+    return _FilledField(revision, value, covered, gap, cms.ContentInfo.load(contents))
 
 
-def _is_tidy(signature: EmbeddedPdfSignature, pdf: bytes) -> bool:
-    """The parts of our own signature that it cannot cover are as we write them."""
-    _, start, end, _ = signature.byte_range
-    data, info = signature.signed_data, signature.signer_info
-    certificate, name = signature.signer_cert, info["sid"].chosen
-    mechanism = {"ec": "sha256_ecdsa", "rsa": "sha256_rsa"}[certificate.public_key.algorithm]
-    envelope = cms.ContentInfo.load(signature.pkcs7_content)
+def _is_as_we_sign(field: _FilledField) -> bool:
+    """It allows signing alone, and the parts that it cannot cover are as we write them."""
+    data = field.envelope["content"]
+    info, signer = extract_signer_info(data), extract_certificate_info(data).signer_cert
+    mechanism = OUR_MECHANISMS[signer.public_key.algorithm]
     return bool(
-        pdf[start:end] == pdf[start:end].upper()
-        and envelope.contents.endswith(data.contents)
+        MDPPerm.FILL_FORMS.value == field.value.Reference[0].TransformParams.P
+        and field.gap == field.gap.upper()
+        and field.envelope.contents.endswith(data.contents)
+        and data["encap_content_info"]["content"].native is None
         and data["version"].native == info["version"].native == "v1"
         and [each.dump() for each in data["digest_algorithms"]] == [info["digest_algorithm"].dump()]
-        and name["issuer"].dump() == certificate.issuer.dump()
+        and info["sid"].chosen["issuer"].dump() == signer.issuer.dump()
         and info["signature_algorithm"]["algorithm"].native == mechanism
     )
 
 
-def _signature(embedded: EmbeddedPdfSignature) -> Signature:
-    chain = _signer(embedded.signed_data, "data", embedded.compute_digest())
-    token = next(extract_tst_data_iter(embedded.signer_info, signed=False), None)
-    timestamp = token and _timestamp(token, embedded.signer_info["signature"].native)
-    time = embedded.self_reported_timestamp or (timestamp and timestamp.time)
+def _signature(field: _FilledField) -> Signature:
+    data, value = field.envelope["content"], field.value
+    chain, timestamp = signer_of(data, field.covered), timestamp_on(data)
+    dated = parse_pdf_date(str(value.M), strict=False) if "/M" in value else None
+    time = claimed_time(data) or dated or (timestamp and timestamp.time)
     if not time:
         raise AlteredError("a signature does not say when it was made")
-    about = embedded.sig_object
     return Signature(
-        embedded.field_name,
+        str(field.revision.field),
         chain,
         time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC),
         timestamp,
-        _text(about["/Reason"]) if "/Reason" in about else "",
-        embedded.compute_digest("sha256").hex(),
+        str(value.get("/Reason", "")),
+        hashlib.sha256(field.covered).hexdigest(),
     )
-
-
-def _text(string: str | bytes) -> str:
-    return string.decode(errors="replace") if isinstance(string, bytes) else str(string)
-
-
-def _timestamp(token: cms.SignedData, stamped: bytes) -> Timestamp:
-    content = token["encap_content_info"]["content"]
-    algorithm = extract_signer_info(token)["digest_algorithm"]["algorithm"].native
-    chain = _signer(token, "tst_info", hashlib.new(algorithm, bytes(content)).digest())
-    imprint = content.parsed["message_imprint"].native
-    expected = hashlib.new(imprint["hash_algorithm"]["algorithm"], stamped).digest()
-    if imprint["hashed_message"] != expected:
-        raise AlteredError("a timestamp is for something else")
-    return Timestamp(content.parsed["gen_time"].native, chain)
-
-
-def _signer(data: cms.SignedData, content_type: str, digest: bytes) -> Chain:
-    info, found = extract_signer_info(data), extract_certificate_info(data)
-    if info["digest_algorithm"]["algorithm"].native not in STRONG_HASHES:
-        raise AlteredError("a signature uses a hash weaker than SHA-256")
-    if not all(validate_sig_integrity(info, found.signer_cert, content_type, digest)):
-        raise AlteredError("a signature does not match its bytes")
-    certificates = (found.signer_cert, *found.other_certs)
-    return [x509.load_der_x509_certificate(each.dump()) for each in certificates]
-
-
-def _covered(signature: EmbeddedPdfSignature, pdf: bytes) -> bytes:
-    _, start, end, rest = signature.byte_range
-    return pdf[:start] + pdf[end : end + rest]

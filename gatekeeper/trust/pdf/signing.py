@@ -4,23 +4,27 @@ import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from io import BytesIO
 
-from asn1crypto import cms, keys, x509
+from asn1crypto import algos, cms, keys
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from pyhanko.pdf_utils.content import PdfContent
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.layout import AxisAlignment, SimpleBoxLayoutRule
+from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.pdf_utils.writer import BasePdfFileWriter
 from pyhanko.sign import fields, signers, timestamps
+from pyhanko.sign.general import extract_signer_info, optimal_pss_params
 from pyhanko.sign.signers.constants import ESIC_EXTENSION_1
 from pyhanko.stamp import StaticStampStyle
 from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 from gatekeeper.errors import InputError
 from gatekeeper.model.document import Box
+from gatekeeper.trust.keys.paths import as_asn1
 from gatekeeper.trust.keys.signing_key import SigningKey
 from gatekeeper.trust.keys.x509 import holder
-from gatekeeper.trust.pdf.reader import Reader
+from gatekeeper.trust.pdf.cms import STRONG_HASHES
 
 CUSTODIAN_FIELD = "Gatekeeper (custodian)"  # no role can have this name
 _FILL = SimpleBoxLayoutRule(AxisAlignment.ALIGN_MIN, AxisAlignment.ALIGN_MIN)
@@ -34,7 +38,7 @@ class SignedPdf:
 
 def sign_as_custodian(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | None]) -> SignedPdf:
     """After this, all that the PDF allows is a signature in each role's field."""
-    writer = IncrementalPdfFileWriter.from_reader(Reader(pdf))
+    writer = IncrementalPdfFileWriter.from_reader(_reader(pdf))
     for role, box in roles.items():
         fields.append_signature_field(writer, _field(role, box))
     return _sign(writer, key, CUSTODIAN_FIELD)
@@ -43,14 +47,11 @@ def sign_as_custodian(pdf: bytes, key: SigningKey, roles: Mapping[str, Box | Non
 def countersign_pdf(pdf: bytes, key: SigningKey, role: str, reason: str, stamp: bytes) -> SignedPdf:
     """`stamp` is a one-page PDF to show in the field. pyHanko's own uses a font that PDF/A bans."""
     style = StaticStampStyle(border_width=0, background=_Page(stamp), background_layout=_FILL)
-    return _sign(IncrementalPdfFileWriter.from_reader(Reader(pdf)), key, role, reason, style)
+    return _sign(IncrementalPdfFileWriter.from_reader(_reader(pdf)), key, role, reason, style)
 
 
-def field_size(pdf: bytes, role: str) -> tuple[float, float]:
-    reader = Reader(pdf)
-    _, _, field = next(fields.enumerate_sig_fields(reader, with_name=role))
-    left, bottom, right, top = map(float, field.get_object()["/Rect"])
-    return right - left, top - bottom
+def _reader(pdf: bytes) -> PdfFileReader:
+    return PdfFileReader(BytesIO(pdf), strict=False)  # strictness refuses what poppler has signed
 
 
 class _Page(PdfContent):
@@ -59,8 +60,8 @@ class _Page(PdfContent):
         self.pdf = pdf
 
     def render(self) -> bytes:
-        page = self._ensure_writer.import_page_as_xobject(Reader(self.pdf))
-        self.resources.xobject["/Page"] = page
+        assert self.writer is not None
+        self.resources.xobject["/Page"] = self.writer.import_page_as_xobject(_reader(self.pdf))
         return b"/Page Do"
 
 
@@ -73,11 +74,18 @@ class _ArchivalSigner(signers.PdfSigner):
 class _TimeStamper(timestamps.HTTPTimeStamper):
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
         try:
-            return await super().async_timestamp(message_digest, md_algorithm)
+            token = await super().async_timestamp(message_digest, md_algorithm)
         except (timestamps.TimestampRequestError, ValueError, TypeError):
             raise InputError(
                 "The server in GATEKEEPER_TIMESTAMP_URL gave no timestamp, so nothing was signed."
             ) from None
+        algorithm = extract_signer_info(token["content"])["digest_algorithm"]["algorithm"].native
+        if algorithm not in STRONG_HASHES:
+            raise InputError(
+                f"The server in GATEKEEPER_TIMESTAMP_URL signs with {algorithm.upper()}, which "
+                "`verify` would refuse, so nothing was signed. Use one that signs with SHA-256."
+            )
+        return token
 
 
 def _field(role: str, box: Box | None) -> fields.SigFieldSpec:
@@ -109,15 +117,16 @@ def _sign(
     # pyHanko runs an event loop, and a notebook's thread already has one.
     with ThreadPoolExecutor(1) as thread:
         pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
-    newest = Reader(pdf).embedded_regular_signatures[-1]
+    newest = _reader(pdf).embedded_regular_signatures[-1]
     return SignedPdf(pdf, newest.compute_digest("sha256").hex())
 
 
 def _signer(key: SigningKey) -> signers.SimpleSigner:
-    own, *issuers = (x509.Certificate.load(each.public_bytes(Encoding.DER)) for each in key.chain)
+    own, *issuers = map(as_asn1, key.chain)
     private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
     store = SimpleCertificateStore.from_certs(issuers)  # type: ignore[no-untyped-call]
-    return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store)
-
-
-certify_pdf = sign_as_custodian
+    mechanism = None
+    if own.public_key.algorithm == "rsassa_pss":  # for such a key, pyHanko chooses none
+        padding = optimal_pss_params(own, "sha256")
+        mechanism = algos.SignedDigestAlgorithm({"algorithm": "rsassa_pss", "parameters": padding})
+    return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store, mechanism)
