@@ -22,6 +22,7 @@ Tables = Mapping[str, HashedTable]
 LEVEL = 1e-6  # for each comparison, and a check may make thousands
 MARGIN = 2  # times the estimate of chance, which is itself uncertain
 FEWEST_MATCHES = 3
+SELDOM = 0.1  # of rows equal another
 
 
 class Likeness(Enum):
@@ -35,19 +36,19 @@ class Lookup:
 
     sketch: TableSketch
     table: HashedTable
+    dropped: list[int]  # the positions of the columns that the table lacks
     sample: Hashes
 
     @cached_property
     def counts(self) -> RowCounts:
-        return self.table.counts(self.sketch.columns)
+        return self.counts_of(self.table)
+
+    def counts_of(self, table: HashedTable) -> RowCounts:
+        return table.counts(self.sketch.columns, self.dropped)
 
     @cached_property
     def found(self) -> Mask:
         return self.counts.has(self.sample)
-
-    @property
-    def has_all_columns(self) -> bool:
-        return not self.table.lacking(self.sketch.columns)
 
     @property
     def if_contained(self) -> float:
@@ -70,16 +71,18 @@ def holds_real_rows(real: Sketch, release: Tables, source: Tables, read: Read) -
     for name, lookup in _lookups(real, release, read):
         if lookup.found.sum() < FEWEST_MATCHES:
             continue
-        seen = source[name].counts(lookup.sketch.columns)
+        seen = lookup.counts_of(source[name])
         fresh = _fresh_rate(lookup.counts, seen)
-        if lookup.has_all_columns:
+        if not lookup.dropped:
             fresh = min(fresh, lookup.sketch_rate)
         # By Cauchy-Schwarz, a release that crowds together can meet real rows this much more often.
         crowded = math.sqrt(fresh * lookup.counts.without(seen).repeated)
         rate = max(fresh, crowded, _control_rate(lookup.counts, seen))
         if _beyond_chance(*lookup.matches(~seen.has(lookup.sample), rate)):
             return True
-        if _is_mostly_copied(lookup, seen):
+        if _is_too_complete(lookup, seen):
+            return True
+        if _is_the_source(lookup.counts, seen):
             copied.add(name)
     return bool(copied) and copied == set(release)
 
@@ -89,18 +92,19 @@ def likeness(earlier: Sketch, release: Tables, source: Tables, read: Read) -> Li
     lookups = dict(sorted(_lookups(earlier, release, read), key=lambda pair: pair[1].found.mean()))
     if sum(each.found.sum() - each.if_contained / 2 for each in lookups.values()) <= 0:
         return None
-    found, chance, is_same = 0, 0.0, True
+    found, chance, is_same, is_certain = 0, 0.0, True, False
     for name, lookup in lookups.items():
-        seen = source[name].counts(lookup.sketch.columns)
+        seen = lookup.counts_of(source[name])
         is_copy = seen.has(lookup.sample)
-        own = lookup.sketch_rate if lookup.has_all_columns else _fresh_rate(lookup.counts, seen)
+        own = _fresh_rate(lookup.counts, seen) if lookup.dropped else lookup.sketch_rate
         repeats = lookup.counts.without(seen).repeated
         more = lookup.matches(~is_copy, max(own, repeats, _control_rate(lookup.counts, seen)))
         found, chance = found + more[0], chance + more[1]
         # A part that lacks all of its copies of real rows, and not by luck, has been mended.
         is_mended = is_copy.sum() * lookup.found.mean() >= 5 and not lookup.found[is_copy].any()
         is_same &= _is_contained(lookup) and not is_mended
-    if not _beyond_chance(found, chance):
+        is_certain |= _is_too_complete(lookup, seen)
+    if not (is_certain or _beyond_chance(found, chance)):
         return None
     return Likeness.SAME if is_same else Likeness.SIMILAR
 
@@ -112,7 +116,7 @@ def was_released(release: Sketch, real: Tables, read: Read) -> bool:
             continue
         novel = ~lookup.sketch.was_in_source(read)[: len(lookup.sample)]
         # On fewer columns, a row that its source lacked may yet be one that the source had.
-        if not lookup.has_all_columns and not _is_contained(lookup):
+        if lookup.dropped and not _is_contained(lookup):
             continue
         rate = lookup.counts.repeat_rate
         rate = max(rate, math.sqrt(rate * lookup.sketch.repeat_rate))
@@ -127,7 +131,7 @@ def may_share_people(earlier: Sketch, real: Tables, read: Read) -> bool:
         if lookup.table.identifiers.has(lookup.sketch.identifier_sample(read)).any():
             return True
         found, chance = lookup.matches(np.ones_like(lookup.found), lookup.counts.repeat_rate)
-        if _beyond_chance(found, chance) or (found and lookup.counts.repeat_rate * MARGIN >= 0.5):
+        if _beyond_chance(found, chance) or (found and lookup.counts.repeat_rate > SELDOM):
             return True
     return False
 
@@ -136,27 +140,37 @@ def _lookups(sketch: Sketch, tables: Tables, read: Read) -> Iterator[tuple[str, 
     """Tables are paired by their columns, since a file's name says nothing."""
     for stored in sketch.tables:
         for name, table in tables.items():
-            if stored.fits(table):
-                yield name, Lookup(stored, table, stored.sample(table, read))
+            if len(dropped := table.lacking(stored.columns)) <= stored.droppable:
+                yield name, Lookup(stored, table, dropped, stored.sample(dropped, read))
 
 
 def _is_contained(lookup: Lookup) -> bool:
     """Whether the smaller of the two has no row of its own."""
     counts, sketch = lookup.counts, lookup.sketch
-    if lookup.has_all_columns and counts.rows == sketch.rows:
+    if not lookup.dropped and counts.rows == sketch.rows:
         return counts.checksum == sketch.checksum
     if counts.rows >= sketch.rows:
         return bool(lookup.found.all())
-    if lookup.has_all_columns:  # the sample is every row of the sketch up to its last hash
+    if not lookup.dropped:  # the sample is every row of the sketch up to its last hash
         return bool(lookup.found.sum() == (counts.values <= lookup.sample[-1]).sum())
     deviation = math.sqrt(lookup.if_contained * (1 - counts.rows / sketch.rows))
     return bool(lookup.found.sum() >= lookup.if_contained - 4 * deviation)
 
 
-def _is_mostly_copied(lookup: Lookup, source: RowCounts) -> bool:
-    """Most of the table is real rows, where real people are seldom alike. No policy passes that."""
-    copies = lookup.found.mean() * lookup.sketch.distinct
-    return bool(source.repeat_rate < 0.1 and copies > len(lookup.counts.values) / 2)
+def _is_too_complete(lookup: Lookup, source: RowCounts) -> bool:
+    """Where chance finds many rows, it still misses some. A part of the sketch misses none."""
+    if lookup.dropped or lookup.counts.rows > lookup.sketch.rows or not _is_contained(lookup):
+        return False
+    misses = (1 - lookup.sketch.repeat_rate) / MARGIN
+    return bool((1 - misses) ** (lookup.found & ~source.has(lookup.sample)).sum() < LEVEL)
+
+
+def _is_the_source(release: RowCounts, source: RowCounts) -> bool:
+    """A part of it or all of it, row for row, where people are seldom alike."""
+    part, whole = sorted((release, source), key=lambda counts: counts.rows)
+    if source.repeat_rate > SELDOM or SELDOM**part.rows > LEVEL or not whole.has(part.values).all():
+        return False
+    return bool((part.counts <= whole.counts[part.has(whole.values)]).all())
 
 
 def _control_rate(release: RowCounts, source: RowCounts) -> float:

@@ -72,7 +72,7 @@ class HashedTable:
 
     table: Table
     secret: bytes
-    _counts: dict[tuple[int, ...], RowCounts] = field(default_factory=dict)
+    _counts: dict[object, RowCounts] = field(default_factory=dict)
 
     @cached_property
     def columns(self) -> dict[int, str]:
@@ -94,10 +94,10 @@ class HashedTable:
     def rows(self) -> Hashes:
         return self._rows(list(self.columns))
 
-    def counts(self, columns: Sequence[int]) -> RowCounts:
-        """Of its rows, on the columns of a sketch. Where it lacks some, see `erasure_weights`."""
-        if (key := tuple(columns)) not in self._counts:
-            hashes = self.rows if key == tuple(self.columns) else self._rows(key)
+    def counts(self, columns: Sequence[int], dropped: Sequence[int] = ()) -> RowCounts:
+        """Of its rows, on the columns of a sketch but for those at the `dropped` positions."""
+        if (key := (tuple(columns), tuple(dropped))) not in self._counts:
+            hashes = self.rows if key == (tuple(self.columns), ()) else self._rows(*key)
             self._counts[key] = RowCounts.of(hashes)
         return self._counts[key]
 
@@ -116,15 +116,15 @@ class HashedTable:
             sums += np.outer(self._cells(column, rows) % PRIME, powers) % PRIME
         return sums % PRIME
 
-    def _rows(self, columns: Sequence[int]) -> Hashes:
+    def _rows(self, columns: Sequence[int], dropped: Sequence[int] = ()) -> Hashes:
         sums = np.zeros(len(self.table), dtype=np.uint64)
-        if not (lacking := self.lacking(columns)):
+        if not dropped:
             for column in columns:
                 sums += self._cells(column)
             return self._encrypt(0, sums)
-        weights = erasure_weights(lacking)
+        weights = erasure_weights(dropped)
         for at, column in enumerate(columns, start=1):
-            if at not in lacking:
+            if at not in dropped:
                 weight = sum(w * at**power for power, w in enumerate(weights)) % PRIME
                 sums += self._cells(column) % PRIME * weight % PRIME
         return sums % PRIME

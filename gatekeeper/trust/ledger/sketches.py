@@ -41,15 +41,12 @@ class TableSketch(Stored):
     def parts(self) -> tuple[str, ...]:
         return self.hashes, self.syndromes, self.in_source, self.identifiers
 
-    def fits(self, table: HashedTable) -> bool:
-        return len(table.lacking(self.columns)) <= self.droppable
-
-    def sample(self, table: HashedTable, read: Read) -> Hashes:
-        """Its rows, to be looked up in `table.counts(self.columns)`."""
-        if not (lacking := table.lacking(self.columns)):
+    def sample(self, dropped: Sequence[int], read: Read) -> Hashes:
+        """Its rows' hashes, without the columns at those positions."""
+        if not dropped:
             return np.frombuffer(read(self.hashes), "<u8")
         syndromes = np.frombuffer(read(self.syndromes), "<u4").reshape(-1, self.droppable + 1)
-        weights = np.array(erasure_weights(lacking), dtype=np.uint64)
+        weights = np.array(erasure_weights(dropped), dtype=np.uint64)
         sums: Hashes = (syndromes[:, : len(weights)] * weights % PRIME).sum(axis=1) % PRIME
         return sums
 
