@@ -41,9 +41,8 @@ def cli(tmp_path, monkeypatch):
     return lambda *args, **options: CliRunner().invoke(gatekeeper, list(map(str, args)), **options)
 
 
-@pytest.fixture
-def page():
-    """A tab in a real browser that has no network."""
+@pytest.fixture(scope="module")
+def browser():
     from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium")):
@@ -51,5 +50,12 @@ def page():
     with sync_playwright() as playwright:
         quiet = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
         browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
-        yield browser.new_context(offline=True).new_page()
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in a real browser that has no network, and remembers nothing of other tests."""
+    with browser.new_context(offline=True) as context:
+        yield context.new_page()

@@ -119,6 +119,7 @@ class Coverage(TableMetric):
 
 
 def _pca(rows: list[Floats]) -> list[Floats]:
+    """By numpy, since importing scikit-learn would add over a tenth to a whole check."""
     centre = rows[0].mean(axis=0)
     centred = np.pad(rows[0] - centre, ((0, 0), (0, 1)))  # a second axis, were there only one
     axes = np.linalg.eigh(centred.T @ centred)[1][:-1, :-3:-1]

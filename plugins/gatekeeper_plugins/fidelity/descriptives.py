@@ -86,6 +86,7 @@ def _profiles(study: TableStudy, by: Mapping[str, Estimate]) -> ColumnProfiles:
 
 
 def _means(study: TableStudy, name: str) -> Estimate:
+    """Welch's test. Importing scipy.stats for it would add over a tenth to a whole check."""
     from scipy.special import stdtr
 
     tables = (study.real, study.release)

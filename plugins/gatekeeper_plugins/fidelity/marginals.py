@@ -20,7 +20,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unavailable,
 )
-from gatekeeper.stats.encoding import commonest
+from gatekeeper.stats.encoding import commonest, quantile_edges
 from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.statistics.half_samples import (
     OTHER_HALVES,
@@ -96,7 +96,7 @@ def _cells(real: Table, release: Table, name: str, bins: int) -> Ints:
     amounts, tables = real.amounts(name), (real, release)
     amounts = amounts[~np.isnan(amounts)]
     if real.columns[name].is_numeric and len(np.unique(amounts)) > bins:
-        edges = np.unique(np.quantile(amounts, np.linspace(0, 1, bins + 1)))
+        edges = quantile_edges(amounts, bins)
         values = np.concatenate([table.values(name) for table in tables])
         codes = real.columns[name].codes
         apart = [*(values == code for code in codes), np.isnan(values)]

@@ -35,11 +35,9 @@ NDCG = Measure(
 
 def ndcg(gains: Floats, ranking: Floats) -> float:
     """The gains in the order of `ranking`, over their best order. Ties share their places."""
-    discount = 1 / np.log2(np.arange(len(gains)) + 2)
-    tie = np.unique(-ranking, return_inverse=True)[1]
-    shared_gain = (np.bincount(tie, gains) / np.bincount(tie))[np.sort(tie)]
-    best = np.sort(gains)[::-1] @ discount
-    return float(shared_gain @ discount / best) if best else 1.0
+    from sklearn.metrics import ndcg_score
+
+    return float(ndcg_score([gains], [ranking])) if len(gains) > 1 and gains.any() else 1.0
 
 
 def compare_rankings(
