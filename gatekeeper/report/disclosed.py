@@ -30,6 +30,7 @@ class ShownMeasurement(TableMeasurement):
 
 class Definition(Stored):
     title: str
+    term: Omitted[str] = Field(default="", description="Its standard name.")
     meaning: str
     group: Group
     unit: Unit
@@ -67,6 +68,9 @@ class ShownRule(RuleRecord):
         default=None, description="The worst part that was judged."
     )
     place: Omitted[str] = Field(default="", description="That part's name.")
+    remark: Omitted[str] = Field(
+        default="", description="Why the figure and the outcome seem to disagree, where they do."
+    )
     breach: Omitted[str] = Field(default="", description="What is wrong, with no number.")
     upheld: Omitted[str] = Field(default="", description="What its passing means, with no number.")
     diagnosis: Omitted[str] = ""
@@ -122,7 +126,13 @@ class Disclosed(Record):
 
     release: ReleaseRecord
     rules: tuple[ShownRule, ...]
+    protection: Omitted[Literal[1] | None] = Field(
+        default=None, description="Absent where the figures are rounded, but have no noise."
+    )
     tables: dict[str, ShownTable]
+    lookups: Omitted[dict[str, int]] = Field(
+        default={}, description="The rows of each released table that describes no one."
+    )
     measurements: dict[str, ShownMeasurement]
     unexamined: tuple[str, ...]
     evidence: ShownEvidence

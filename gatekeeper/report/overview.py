@@ -37,7 +37,7 @@ class Overview:
     @cached_property
     def rules(self) -> list[ShownRule]:
         """Those with anything to judge: gravest first, and then privacy first."""
-        relevant = (r for r in self.record.rules if r.untested or r.figure or r.waiver)
+        relevant = (r for r in self.record.rules if r.untested or r.figure or r.waiver or r.breach)
         return sorted(relevant, key=lambda r: (r.outcome.rank, list(Group).index(r.group)))
 
     def rules_of(self, group: Group) -> list[ShownRule]:
@@ -62,6 +62,8 @@ class Overview:
         return f"The release meets the policy{caveat}.{pending}"
 
     def _failure(self) -> str:
+        if self.record.objections:
+            return self.record.objections[0].finding
         groups = {rule.group for rule in self.having(Outcome.FAIL)}
         if Group.PRIVACY in groups:
             return "It may expose real people."
@@ -90,7 +92,7 @@ class Overview:
         stopping = _in_turn([rule for rule in told if rule.outcome is not Outcome.WARN])
         warning = _in_turn([rule for rule in told if rule.outcome is Outcome.WARN])
         chosen = [*stopping[:4], *warning[:2], *self._reassuring()][: 4 if stopping else 6]
-        return [rule for rule in self.rules if rule in chosen]
+        return [rule for rule in self.rules if rule in chosen and rule.figure]
 
     def _reassuring(self) -> Iterator[ShownRule]:
         """The first passes of each group that nothing stops: those with words for it, if any."""

@@ -2,6 +2,8 @@
 
 import math
 
+BASE = 5
+
 
 def rounded(number: float, digits: int) -> float:
     """To significant digits."""
@@ -20,3 +22,8 @@ def ticks(low: float, high: float, most: int = 5) -> list[float]:
     first = math.floor(low / step + 1e-9)
     last = max(math.ceil(high / step - 1e-9), first + 1)
     return [rounded(index * step, 12) for index in range(first, last + 1)]
+
+
+def to_base(count: float) -> int:
+    """A count with noise is a multiple of five, so that no reader takes it for exact."""
+    return BASE * round(count / BASE)

@@ -42,6 +42,11 @@ OUTCOMES = {
     Outcome.PASS: "Pass",
     Outcome.NOT_APPLICABLE: "Not tested",
 }
+BREACHES = {
+    Outcome.FAIL: "failing",
+    Outcome.INCONCLUSIVE: "a sure result",
+    Outcome.WARN: "a warning",
+}
 # Joiners are part of the spelling in Persian and in Indic scripts.
 _JOINERS = "\u200c\u200d"
 
@@ -184,7 +189,7 @@ def profile_lines(profile: Profile, rows: Mapping[Side, int]) -> list[tuple[str,
 
 
 def _summary(summary: Summary | None) -> str:
-    return f"{summary.mean} ({summary.sd}){'†' * summary.trimmed}" if summary else "withheld"
+    return f"{summary.mean} ({summary.sd})" if summary else "withheld"
 
 
 def _rows(rows: Count, total: int) -> str:

@@ -48,21 +48,25 @@ def cohort(people=400, seed=0):
     )
 
 
-def result(*findings, real=None, release=None, schema=None, waivers=(), **policy):
+def result(*findings, real=None, release=None, schema=None, waivers=(), is_costly=False, **policy):
     """A finding may be a function of the study. Each measure fails above 0.5, unless told."""
     real = cohort() if real is None else real
     study = Study.of(*read_study(real, real if release is None else release, schema=schema))
-    given = [finding(study) if callable(finding) else finding for finding in findings]
-    declared = {f.measure: None for f in given if isinstance(f, Measurement | Unavailable)}
+
+    def given(study):
+        return [finding(study) if callable(finding) else finding for finding in findings]
+
+    declared = {f.measure: None for f in given(study) if isinstance(f, Measurement | Unavailable)}
 
     class Given(DatasetMetric):
         """Hands over the findings."""
 
         name = "given"
         measures = tuple(declared)
+        costly = is_costly
 
         def measure(self, study):
-            return given
+            return given(study)
 
     rules = {m.name: {"measure": m.name, "fail": {"above": 0.5}} for m in declared}
     policy = Policy(**{"name": "trial", "rules": rules, **policy})

@@ -1,12 +1,18 @@
 """No count of 1 to 9 people can be read, or worked out, from a measurement."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from gatekeeper.data.schema import Schema
-from gatekeeper.plugin import Estimate, Lack, Measurement, Unavailable
+from gatekeeper.plugin import Estimate, Lack, Measurement, Unavailable, Unit
 from gatekeeper.report import wording
+from gatekeeper.report.disclosure.noise import Noise
+from gatekeeper.report.disclosure.perturbation import Perturbation
 from tests.report.scenes import COPIED, GAP, RATE, cohort, disclosed
 
 
@@ -21,9 +27,34 @@ def test_a_small_count_loses_its_value_interval_and_p_value(people):
     assert shown(Measurement(COPIED, estimate)) == {"value": None, "suppressed": "1-9"}
 
 
-@pytest.mark.parametrize("people", [0, 10, 390, 400])
-def test_other_counts_are_exact(people):
-    assert shown(Measurement(COPIED, Estimate(people))) == {"value": people}
+@pytest.mark.parametrize("people", [0, 400])
+def test_no_one_and_everyone_are_exact(people):
+    assert shown(Measurement(COPIED, Estimate(people, out_of=400))) == {"value": people}
+
+
+def test_other_counts_are_within_six_people_and_never_look_small():
+    parts = {f"part {n}": Estimate(n, out_of=400) for n in range(10, 391)}
+    by = shown(Measurement.of_parts(COPIED, parts))["by"]
+    errors = [by[name]["value"] - exact.value for name, exact in parts.items()]
+    assert max(map(abs, errors)) <= 6
+    assert 2 < np.std(errors) < 3
+    assert all(10 <= part["value"] <= 390 for part in by.values())
+
+
+def test_an_impersonal_measure_and_a_count_of_things_are_exact():
+    assert shown(Measurement(replace(RATE, impersonal=True), Estimate(0.0125))) == {"value": 0.0125}
+    assert shown(Measurement(replace(COPIED, unit=Unit.COUNT), Estimate(12))) == {"value": 12}
+
+
+@given(st.floats(0, 1), st.floats(0, 0.3), st.floats(0, 0.3), st.integers(10, 10**6))
+def test_noise_keeps_an_estimate_in_its_range_and_its_interval(value, under, over, people):
+    exact = Estimate(value, max(value - under, 0), min(value + over, 1), 0.5, 0.03)
+    noisy = Perturbation(Noise(b"secret"), people, False).estimate(exact, Unit.SHARE, (0, 1))
+    assert 0 <= noisy.low <= noisy.value + 1e-9
+    assert noisy.value - 1e-9 <= noisy.high <= 1
+    assert noisy.reference == 0.5
+    if (margin := max(value - exact.low, exact.high - value)) > 1e-9:
+        assert abs(noisy.value - value) <= 0.8 * margin
 
 
 def test_a_count_of_all_but_a_few_is_suppressed():
@@ -59,11 +90,10 @@ def test_a_suppressed_distance_takes_its_reference_with_it():
     assert "reference" not in shown(Measurement.of_parts(GAP, parts))
 
 
-def test_values_are_rounded():
-    assert shown(Measurement(GAP, Estimate(0.123456789, reference=1e-17))) == {
-        "value": 0.1235,
-        "reference": 0,
-    }
+def test_a_value_keeps_only_the_digits_that_its_noise_leaves():
+    figure = shown(Measurement(GAP, Estimate(0.123456789, reference=1e-17)))
+    assert figure == {"value": pytest.approx(0.1235, abs=0.015), "reference": 0}
+    assert figure["value"] == round(figure["value"], 3)
 
 
 def test_parts_of_a_whole_hide_a_second_part():
@@ -105,12 +135,12 @@ def test_a_release_column_named_after_a_rare_label_is_not_named():
 @pytest.mark.parametrize("measure", [GAP, RATE])
 def test_a_distance_on_a_column_where_few_differ_is_withheld_and_its_rank_too(measure):
     real = cohort().assign(died=[1] * 3 + [0] * 397)
-    parts = {"age": Estimate(0.008), "died": Estimate(3 / 400), "weight": Estimate(0.007)}
-    by = shown(Measurement.of_parts(measure, parts), real=real)["by"]
-    assert [(name, part["value"]) for name, part in by.items()] == [
-        ("age", 0.008),
-        ("weight", 0.007),
-        ("died", None),
+    parts = {"age": Estimate(0.8), "died": Estimate(0.5), "weight": Estimate(0.2)}
+    by = shown(Measurement.of_parts(measure, parts), real=real, is_costly=True)["by"]
+    assert [(name, bool(part["value"])) for name, part in by.items()] == [
+        ("age", True),
+        ("weight", True),
+        ("died", False),
     ]
 
 
@@ -132,5 +162,6 @@ def test_linked_tables_show_the_worst_and_each():
         schema=Schema(tables=schema),
     )
     gap = record.measurements["gap"]
-    assert (gap.value, gap.table, gap.tables["a"].value) == (0.7, "b", 0.1)
+    assert gap.table == "b"
+    assert (gap.value, gap.tables["a"].value) == pytest.approx((0.7, 0.1), abs=0.03)
     assert record.measurements["rate"].unavailable == "Nothing to find."

@@ -10,6 +10,7 @@ from gatekeeper.model.record import Stored
 from gatekeeper.model.verdict import Group
 from gatekeeper.report.figure import Count, Figure, Omitted
 
+Curve = tuple[tuple[float, float], ...]
 Matrix = tuple[tuple[float | None, ...], ...]
 
 
@@ -22,12 +23,14 @@ class Chart(Stored):
 
 
 class Bins(Stored):
-    """Equal steps with both ends open. Neighbours are pooled until none has 1 to 9 people."""
+    """Equal steps with both ends open. Neighbours are pooled until each has enough people."""
 
     edges: tuple[str, ...]  # between the steps
     below: Omitted[str] = ""  # where each step is one whole number: the one under the first edge
     widths: tuple[int, ...]  # of each bin, in steps
     shares: dict[Side, tuple[float, ...]]
+    heap: Omitted[str] = ""  # a value so common that it is kept out of the bins
+    heap_shares: Omitted[dict[Side, float]] = {}
 
 
 class Level(Stored):
@@ -38,21 +41,18 @@ class Level(Stored):
 class Summary(Stored):
     mean: str
     sd: str
-    trimmed: bool  # far outliers are left out, since the mean would give them away
+    trimmed: Omitted[bool | None] = None  # in dossiers without noise: outliers are left out
 
 
 class Profile(Stored):
     """One column, on both sides."""
 
     name: str
+    unit: Omitted[str] = ""
     summaries: Omitted[dict[Side, Summary]] = {}
     bins: Omitted[Bins | None] = None
     levels: Omitted[tuple[Level, ...]] = ()  # a category's labels; a number's blanks and codes
     figures: Omitted[dict[str, float]] = {}
-
-    @property
-    def is_trimmed(self) -> bool:
-        return any(summary.trimmed for summary in self.summaries.values())
 
 
 class Profiles(Chart):
@@ -74,7 +74,7 @@ class Density(Chart):
 
 class Curves(Chart):
     kind: Literal["curves"] = "curves"
-    points: dict[Side, tuple[tuple[float, float], ...]]
+    points: dict[Side, Curve]
 
 
 class Associations(Chart):
@@ -98,7 +98,36 @@ class Events(Chart):
     people: tuple[tuple[float, ...], ...]
 
 
+class Forest(Chart):
+    kind: Literal["forest"] = "forest"
+    axis: str
+    is_ratio: bool
+    terms: dict[str, dict[Side, Figure]]
+    partial: bool  # some terms are left out, as too small a group or for room
+
+
+class Survival(Chart):
+    kind: Literal["survival"] = "survival"
+    axis: str
+    groups: dict[str, dict[Side, Curve]]
+    partial: bool  # some curves are left out, as having too few events or for room
+
+
+class Withheld(Chart):
+    kind: Literal["withheld"] = "withheld"
+    reason: str
+
+
 AnyChart = Annotated[
-    Profiles | Distribution | Density | Curves | Associations | Comparison | Events,
+    Profiles
+    | Distribution
+    | Density
+    | Curves
+    | Associations
+    | Comparison
+    | Events
+    | Forest
+    | Survival
+    | Withheld,
     Field(discriminator="kind"),
 ]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.table import Floats, Mask
+from gatekeeper.data.table import Floats, Ints
 from gatekeeper.exhibits import Sample, Side
 from gatekeeper.report.charts import Bins
-from gatekeeper.report.disclosure.people import inner_range, pool_neighbours, tally
+from gatekeeper.report.disclosure.people import Bin, inner_range, pool_neighbours, tally
+from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import FEWEST
 from gatekeeper.report.rounding import round_step, rounded
 from gatekeeper.report.wording import plain
@@ -23,14 +24,13 @@ class Edges:
     values: Floats
     labels: tuple[str, ...]
     below: str = ""
+    heap: float | None = None  # a value with a bin of its own, after the others
 
-
-def part_of(sample: Sample, rows: Mask) -> Sample:
-    return Sample(sample.values[rows], sample.person[rows])
-
-
-def known(sample: Sample) -> Sample:
-    return part_of(sample, np.isfinite(sample.values))
+    def bins_of(self, values: Floats) -> Ints:
+        bins = np.searchsorted(self.values, values, "right")
+        return (
+            bins if self.heap is None else np.where(values == self.heap, len(self.values) + 1, bins)
+        )
 
 
 def core(sample: Sample) -> tuple[float, float] | None:
@@ -38,12 +38,12 @@ def core(sample: Sample) -> tuple[float, float] | None:
     return inner_range(sample, lambda people: max(FEWEST, int(_TAIL * people)))
 
 
-def number_edges(low: float, high: float, sample: Sample) -> Edges:
+def number_edges(low: float, high: float, sample: Sample, heap: float | None = None) -> Edges:
     """Above `low` and up to `high`, so that each open end holds everyone at or beyond them."""
     is_whole = bool((sample.values % 1 == 0).all())
     values, step = _steps(low, high, _most_steps(sample), is_whole)
     below = plain(values[0] - 1) if is_whole and step == 1 and len(values) else ""
-    return Edges(values, tuple(map(plain, values)), below)
+    return Edges(values, tuple(map(plain, values)), below, heap)
 
 
 def date_edges(low: float, high: float, sample: Sample) -> Edges:
@@ -57,20 +57,39 @@ def date_edges(low: float, high: float, sample: Sample) -> Edges:
     return Edges(dates.astype("datetime64[D]").astype(np.float64), tuple(map(str, dates)))
 
 
-def binned(samples: Mapping[Side, Sample], edges: Edges) -> Bins | None:
+def binned(samples: Mapping[Side, Sample], edges: Edges, source: Source, name: str) -> Bins | None:
     """Nothing where pooling leaves only one bin."""
-    placed = [
-        (np.searchsorted(edges.values, s.values, "right"), s.person) for s in samples.values()
-    ]
-    cells = pool_neighbours(tally(placed, len(edges.values) + 1))
-    if len(cells) < 2:
+    least = source.noise.threshold(name)
+
+    def is_enough(each: Bin) -> bool:
+        # A heap on one side must be seen, so the other sides' few are drawn as none.
+        holds = each.holds(least)
+        return all(holds) or any(
+            h and n >= 4 * least for h, n in zip(holds, each.rows, strict=True)
+        )
+
+    placed = [(edges.bins_of(sample.values), sample.person) for sample in samples.values()]
+    *steps, heap = tally(placed, len(edges.values) + 2)
+    pooled = pool_neighbours(steps, is_enough)
+    has_heap = edges.heap is not None and bool(pooled) and is_enough(heap)
+    if len(pooled) + has_heap < 2:
         return None
-    shares = {
-        side: tuple(rounded(cell.rows[index] / max(len(sample.values), 1), 2) for cell in cells)
-        for index, (side, sample) in enumerate(samples.items())
-    }
-    widths = tuple(len(cell.members) for cell in cells)
-    return Bins(edges=edges.labels, below=edges.below, widths=widths, shares=shares)
+
+    def share(each: Bin, at: int, side: Side) -> float:
+        rows, noise = len(samples[side].values), source.noise_on(side).people(name, each.members)
+        people = min(rows, source.population) if side is Side.REAL else rows
+        noisy = min(each.rows[at] / rows + noise / people, 1) if each.holds(least)[at] else 0
+        return rounded(max(noisy, 0), 2)
+
+    sides = list(enumerate(samples))
+    return Bins(
+        edges=edges.labels,
+        below=edges.below,
+        widths=tuple(len(each.members) for each in pooled),
+        shares={side: tuple(share(each, at, side) for each in pooled) for at, side in sides},
+        heap=plain(rounded(edges.heap or 0, 6)) if has_heap else "",
+        heap_shares={side: share(heap, at, side) for at, side in sides if has_heap},
+    )
 
 
 def _most_steps(sample: Sample) -> int:

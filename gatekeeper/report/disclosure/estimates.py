@@ -1,4 +1,4 @@
-"""Round estimates, and suppress those from which a count of 1 to 9 people follows."""
+"""From estimates to figures: counts of 1 to 9 people are suppressed, and the rest get noise."""
 
 import math
 from collections.abc import Mapping
@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.report.disclosure.people import is_few
+from gatekeeper.report.disclosure.perturbation import UNBOUNDED
+from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import FEWEST, Figure
 from gatekeeper.report.rounding import rounded
 
@@ -13,34 +15,33 @@ DIGITS = 4
 RELATED = Figure(value=None, suppressed="1-9", because="related")
 
 
-def figure_of(estimate: Estimate, unit: Unit, population: int) -> Figure:
-    """`population` is the number of real people that the estimate is about."""
-    if is_few(population):
+def figure_of(
+    estimate: Estimate, unit: Unit, source: Source, limits: tuple[float, float] = UNBOUNDED
+) -> Figure:
+    if is_few(population := source.population):
         return RELATED
     estimate = _counted(estimate, unit, population)
-    reference = _number(estimate.reference)
+    figure = rounded_figure(source.perturbed(estimate, unit, limits), unit)
     if _reference_tells(estimate, unit, population):
-        usual = Figure(value=None, reference_suppressed="1-9")
-    else:
-        usual = Figure(value=None, reference=reference)
+        figure = figure.model_copy(update={"reference": None, "reference_suppressed": "1-9"})
     people, out_of = estimate.people or 0, estimate.out_of or 0
     if is_few(people) or is_few(out_of - people):
-        return usual.model_copy(update={"suppressed": "1-9", "because": _because(estimate, unit)})
-    is_count = unit in (Unit.PEOPLE, Unit.COUNT) and estimate.value == round(estimate.value)
-    numbers = {
-        "value": round(estimate.value) if is_count else _number(estimate.value),
-        "low": _number(estimate.low),
-        "high": _number(estimate.high),
-        "p_value": estimate.p_value and rounded(estimate.p_value, DIGITS),
-    }
-    return usual.model_copy(update=numbers)
+        hidden = dict.fromkeys(("value", "low", "high", "p_value"))
+        why = {"suppressed": "1-9", "because": _because(estimate, unit)}
+        return figure.model_copy(update=hidden | why)
+    return figure
 
 
-def figures_of(parts: Mapping[str, Estimate], unit: Unit, population: int) -> dict[str, Figure]:
+def figures_of(
+    parts: Mapping[str, Estimate],
+    unit: Unit,
+    source: Source,
+    limits: tuple[float, float] = UNBOUNDED,
+) -> dict[str, Figure]:
     """Where the parts add up to a whole, further ones are suppressed to cover a small one."""
-    figures = {name: figure_of(estimate, unit, population) for name, estimate in parts.items()}
-    counts = {name: _counted(estimate, unit, population) for name, estimate in parts.items()}
-    if not _add_up(list(counts.values()), population):
+    figures = {name: figure_of(estimate, unit, source, limits) for name, estimate in parts.items()}
+    counts = {name: _counted(e, unit, source.population) for name, e in parts.items()}
+    if set(parts) <= source.columns or not _add_up(list(counts.values()), source.population):
         return figures
     people = {name: estimate.people or 0 for name, estimate in counts.items()}
     hidden = [people[name] for name, figure in figures.items() if figure.suppressed]
@@ -51,6 +52,17 @@ def figures_of(parts: Mapping[str, Estimate], unit: Unit, population: int) -> di
             figures[name] = RELATED
             hidden.append(people[name])
     return figures
+
+
+def rounded_figure(estimate: Estimate, unit: Unit) -> Figure:
+    is_count = unit in (Unit.PEOPLE, Unit.COUNT) and estimate.value == round(estimate.value)
+    return Figure(
+        value=round(estimate.value) if is_count else _number(estimate.value),
+        low=_number(estimate.low),
+        high=_number(estimate.high),
+        reference=_number(estimate.reference),
+        p_value=estimate.p_value and rounded(estimate.p_value, DIGITS),
+    )
 
 
 def _number(number: float | None) -> float | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Table
-from gatekeeper.report.disclosure.people import people_in
+from gatekeeper.report.disclosure.people import people_with_label
 from gatekeeper.report.figure import FEWEST
 
 _SHORTEST = 4  # a shorter word is more likely a number, or the name's own, than a label
@@ -52,5 +52,5 @@ def _rare_labels(source: Dataset) -> "pd.Index[str]":
 @shared
 def _split_by_rarity(table: Table, column: str) -> "tuple[pd.Index[str], pd.Index[str]]":
     labels = table.frame[column].cat.categories
-    people = people_in(table.labels(column) + 1, table.person, len(labels) + 1)[1:]
+    people = people_with_label(table, column)
     return labels[people < FEWEST], labels[people >= FEWEST]

@@ -1,15 +1,16 @@
-"""Count people, not rows, and pool cells until none holds only a few."""
+"""Count people, not rows, and pool bins until each holds enough of them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from operator import add
 
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.table import Ints
+from gatekeeper.data.shared import shared
+from gatekeeper.data.table import Ints, Mask, Table
 from gatekeeper.exhibits import Sample
+from gatekeeper.report.disclosure.noise import HIGHEST_THRESHOLD
 from gatekeeper.report.figure import FEWEST
 
 
@@ -17,15 +18,36 @@ def is_few(people: float) -> bool:
     return 0 < people < FEWEST
 
 
+def are_few(person: Ints) -> bool:
+    """Whether these rows belong to 1 to 9 people."""
+    return is_few(len(_some_of(person)))
+
+
+def part_of(sample: Sample, rows: Mask) -> Sample:
+    return Sample(sample.values[rows], sample.person[rows])
+
+
+def known(sample: Sample) -> Sample:
+    return part_of(sample, np.isfinite(sample.values))
+
+
 def people_in(cells: Ints, person: Ints, size: int) -> Ints:
     """How many people have a row in each of the cells 0 to `size` - 1."""
+    if _is_one_row_each(person):
+        return np.bincount(cells, minlength=size)
     return np.bincount(pd.unique(person * size + cells) % size, minlength=size)
+
+
+@shared
+def people_with_label(table: Table, column: str) -> Ints:
+    labels = len(table.frame[column].array.categories)
+    return people_in(table.labels(column) + 1, table.person, labels + 1)[1:]
 
 
 def inner_range(sample: Sample, tail: Callable[[int], int]) -> tuple[float, float] | None:
     """The values that `tail(people)` people reach or go beyond, at each end."""
     lows = highs = sample.values
-    if not (np.diff(sample.person) > 0).all():  # someone may have several rows
+    if not _is_one_row_each(sample.person):
         each = pd.Series(sample.values).groupby(sample.person, sort=False)
         lows, highs = np.asarray(each.min()), np.asarray(each.max())
     if len(lows) < FEWEST:
@@ -34,64 +56,63 @@ def inner_range(sample: Sample, tail: Callable[[int], int]) -> tuple[float, floa
     return float(np.partition(lows, rank - 1)[rank - 1]), float(np.partition(highs, -rank)[-rank])
 
 
+def _is_one_row_each(person: Ints) -> bool:
+    """A quick test, which may miss that they are."""
+    return bool((person[1:] > person[:-1]).all())
+
+
+def _some_of(person: Ints) -> frozenset[int]:
+    """As many different people as any threshold asks for, or else all of them."""
+    spread = frozenset(person[:: len(person) // (2 * HIGHEST_THRESHOLD) + 1].tolist())
+    if len(spread) >= min(HIGHEST_THRESHOLD, len(person)):
+        return spread
+    return frozenset(pd.unique(person)[:HIGHEST_THRESHOLD].tolist())
+
+
 @dataclass(frozen=True)
-class Cell:
+class Bin:
     """One bin or label, in each of several samples.
 
-    It keeps up to ten of each sample's people, which is enough to tell whether a union of cells
-    holds ten, although one person may be in several of them.
+    It keeps some of each sample's people, which is enough to tell whether a union of bins reaches
+    a threshold, although one person may be in several of them.
     """
 
-    members: tuple[int, ...]  # the original cells
+    members: tuple[int, ...]  # the original bins
     rows: tuple[int, ...]
-    witnesses: tuple[frozenset[int], ...]
+    people: tuple[frozenset[int], ...]
 
-    def __add__(self, other: "Cell") -> "Cell":
-        return Cell(
+    def __add__(self, other: "Bin") -> "Bin":
+        return Bin(
             self.members + other.members,
             tuple(map(add, self.rows, other.rows)),
-            tuple(map(frozenset.union, self.witnesses, other.witnesses)),
+            tuple(map(frozenset.union, self.people, other.people)),
         )
 
-    @property
-    def is_safe(self) -> bool:
-        return not any(is_few(len(people)) for people in self.witnesses)
+    def holds(self, least: int) -> list[bool]:
+        return [len(people) >= least for people in self.people]
 
 
-def tally(samples: Iterable[tuple[Ints, Ints]], size: int) -> list[Cell]:
-    """Each sample gives its rows' cells and people."""
+def tally(samples: Iterable[tuple[Ints, Ints]], size: int) -> list[Bin]:
+    """Each sample gives its rows' bins and people."""
     by_sample = []
-    for cells, person in samples:
-        ends = np.cumsum(np.bincount(cells, minlength=size))
-        order = np.argsort(cells.astype(np.int16), kind="stable")  # a radix sort
+    for bins, person in samples:
+        ends = np.cumsum(np.bincount(bins, minlength=size))
+        order = np.argsort(bins.astype(np.int16), kind="stable")  # a radix sort
         by_sample.append(np.split(person[order], ends[:-1]))
     return [
-        Cell((index,), tuple(map(len, people)), tuple(map(_witnesses, people)))
+        Bin((index,), tuple(map(len, people)), tuple(map(_some_of, people)))
         for index, people in enumerate(zip(*by_sample, strict=True))
     ]
 
 
-def _witnesses(person: Ints) -> frozenset[int]:
-    first = frozenset(person[:FEWEST].tolist())
-    if len(first) == min(FEWEST, len(person)):
-        return first
-    return frozenset(pd.unique(person)[:FEWEST].tolist())
+def pool_neighbours(bins: Sequence[Bin], is_enough: Callable[[Bin], bool]) -> list[Bin]:
+    """Ordered bins, joined until each is enough. Empty where even all of them together are not.
 
-
-def pool_neighbours(cells: Sequence[Cell]) -> list[Cell]:
-    """Ordered cells, joined until each is safe. Empty where even all of them together are not."""
-    pooled: list[Cell] = []
-    for cell in cells:
-        pooled.append(pooled.pop() + cell if pooled and not pooled[-1].is_safe else cell)
-    while len(pooled) > 1 and not pooled[-1].is_safe:
+    An empty bin is pooled like a sparse one, or one person's arrival in it would show.
+    """
+    pooled: list[Bin] = []
+    for each in bins:
+        pooled.append(pooled.pop() + each if pooled and not is_enough(pooled[-1]) else each)
+    while len(pooled) > 1 and not is_enough(pooled[-1]):
         pooled[-2:] = [pooled[-2] + pooled[-1]]
-    return pooled if pooled[-1].is_safe else []
-
-
-def pool_smallest(cells: Sequence[Cell], rest: Cell) -> tuple[list[Cell], Cell]:
-    """Move unsafe cells to `rest`, then the smallest others until subtraction tells nothing."""
-    kept = sorted((cell for cell in cells if cell.is_safe), key=lambda cell: -cell.rows[0])
-    rest = reduce(add, (cell for cell in cells if not cell.is_safe), rest)
-    while kept and not rest.is_safe:
-        rest += kept.pop()
-    return kept, rest
+    return pooled if is_enough(pooled[-1]) else []

@@ -2,14 +2,14 @@
 
 import math
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 
-from gatekeeper.data.dataset import Dataset
-from gatekeeper.model.measurement import Measure, Measurement, Unavailable
+from gatekeeper.exhibits import Side
+from gatekeeper.model.measurement import Measure, Unavailable
 from gatekeeper.model.record import ReleaseRecord
 from gatekeeper.model.result import Result
 from gatekeeper.model.study import Study
-from gatekeeper.model.verdict import Verdict
 from gatekeeper.plugin.kinds import Metric
 from gatekeeper.plugin.registry import installed
 from gatekeeper.report.disclosed import (
@@ -22,13 +22,11 @@ from gatekeeper.report.disclosed import (
     ShownMeasurement,
     ShownTable,
 )
-from gatekeeper.report.disclosure.exhibits import chart_of
+from gatekeeper.report.disclosure.analyses import analysis_records
+from gatekeeper.report.disclosure.findings import ProtectedFindings
 from gatekeeper.report.disclosure.labels import holds_rare_label
-from gatekeeper.report.disclosure.measurements import Controlled, across_tables, control
-from gatekeeper.report.disclosure.people import is_few
-from gatekeeper.report.disclosure.rules import Controls, shown_rule, unexamined_rule
-from gatekeeper.report.disclosure.source import Source
-from gatekeeper.report.figure import Count, Suppressed
+from gatekeeper.report.disclosure.measurements import Controlled, across_tables
+from gatekeeper.report.disclosure.rules import objection_rule, shown_rule, unexamined_rule
 
 _LIBRARIES = (
     "lightgbm",
@@ -45,19 +43,19 @@ _LIBRARIES = (
 
 def disclose(result: Result) -> Disclosed:
     """Everything but `custody`, which the signer adds."""
-    study, findings = result.study, result.findings
-    sources = {table: Source(study, table) for table in (None, *study.real.tables)}
+    study, decision = result.study, result.decision
+    findings = ProtectedFindings.of(result)
+    shown = [*findings.measurements()]
     controls = {
-        (m.measure.name, m.table): control(m, sources.get(m.table, sources[None]))
-        for m in findings.measurements
-        if isinstance(m, Measurement)
+        (c.exact.measure.name, c.exact.table): c for c in shown if isinstance(c, Controlled)
     }
     measures = {measure.name: measure for metric in result.metrics for measure in metric.measures}
-    has_holdout = study.holdout is not None
-    rules = tuple(shown_rule(r, controls, measures, has_holdout) for r in result.decision.rulings)
-    unexamined = tuple(_unexamined(part, study) for part in result.decision.unexamined)
-    passed = result.verdict is Verdict.PASS
-    charts = (chart_of(e, sources.get(e.table, sources[None]), passed) for e in findings.exhibits)
+    unexamined = tuple(_unexamined(part, study) for part in decision.unexamined)
+    rules = (
+        *map(objection_rule, decision.objections),
+        *(shown_rule(ruling, controls, measures, study) for ruling in decision.rulings),
+        *([unexamined_rule(unexamined)] if unexamined else []),
+    )
     return Disclosed(
         verdict=result.verdict,
         created=result.created,
@@ -65,16 +63,19 @@ def disclose(result: Result) -> Disclosed:
         release=ReleaseRecord(name=study.release.name, files=tuple(study.release.files)),
         particulars=result.particulars,
         policy=result.policy.record(),
-        rules=(*rules, unexamined_rule(unexamined)) if unexamined else rules,
+        rules=rules,
+        analyses=analysis_records(result),
         versions=library_versions(),
-        tables={name: _table(study, name) for name in study.source.tables},
-        measurements=_measurements(result, controls, sources[None].is_linked),
+        protection=1,
+        tables={name: _table(findings, name) for name in study.source.tables},
+        lookups={name: len(lookup) for name, lookup in study.release.lookups.items()},
+        measurements=_measurements(shown, len(study.source.tables) > 1),
         unexamined=unexamined,
         evidence=ShownEvidence.model_validate(study.evidence, from_attributes=True),
         resolved_schema=study.source.schema.model_dump(mode="json", exclude_defaults=True),
         definitions={name: definition_of(measure) for name, measure in measures.items()},
         methods={metric.name: _method(metric) for metric in result.metrics},
-        charts=tuple(filter(None, charts)),
+        charts=tuple(findings.charts()),
     )
 
 
@@ -92,15 +93,18 @@ def _unexamined(part: str, study: Study) -> str:
     )
 
 
-def _measurements(result: Result, controls: Controls, linked: bool) -> dict[str, ShownMeasurement]:
+def _measurements(
+    shown: Iterable[Controlled | Unavailable], linked: bool
+) -> dict[str, ShownMeasurement]:
     by_name: dict[str, list[Controlled | Unavailable]] = {}
-    for m in result.findings.measurements:
-        table = m if isinstance(m, Unavailable) else controls[m.measure.name, m.table]
-        by_name.setdefault(m.measure.name, []).append(table)
+    for each in shown:
+        measure = each.measure if isinstance(each, Unavailable) else each.exact.measure
+        by_name.setdefault(measure.name, []).append(each)
     return {name: across_tables(each, linked) for name, each in by_name.items()}
 
 
-def _table(study: Study, name: str) -> ShownTable:
+def _table(findings: ProtectedFindings, name: str) -> ShownTable:
+    study = findings.result.study
     release = study.release.tables.get(name)
     released = {} if release is None else release.columns
     columns = {
@@ -108,22 +112,18 @@ def _table(study: Study, name: str) -> ShownTable:
         for n, c in study.source.tables[name].columns.items()
     }
     rows = Rows(
-        real=_rows(study.source, name),
-        synthetic=_rows(study.release, name),
-        holdout=_rows(study.holdout, name) if study.holdout else None,
+        real=findings.rows(name, Side.REAL),
+        synthetic=findings.rows(name, Side.SYNTHETIC),
+        holdout=findings.rows(name, Side.HOLDOUT) if study.holdout else None,
     )
     return ShownTable(rows=rows, columns=columns)
-
-
-def _rows(dataset: Dataset, name: str) -> Count:
-    table = dataset.tables.get(name)
-    return 0 if table is None else Suppressed() if is_few(table.people) else len(table)
 
 
 def definition_of(measure: Measure) -> Definition:
     low, high = (end if math.isfinite(end) else None for end in measure.range)
     return Definition(
         title=measure.title,
+        term=measure.term,
         meaning=measure.meaning,
         group=measure.group,
         unit=measure.unit,

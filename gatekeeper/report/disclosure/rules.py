@@ -1,26 +1,60 @@
 """Each rule's outcome in plain words, from figures that may be shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from gatekeeper.model.measurement import Diagnosis, Lack, Measure, Unavailable
+from gatekeeper.model.measurement import (
+    Diagnosis,
+    Estimate,
+    Lack,
+    Measure,
+    Measurement,
+    Unavailable,
+)
+from gatekeeper.model.record import Objection
+from gatekeeper.model.study import Study
 from gatekeeper.model.verdict import Group, Outcome
+from gatekeeper.policy.bounds import Position, against_bound
 from gatekeeper.policy.decide import Reading, Ruling
-from gatekeeper.policy.explain import describe_rule
-from gatekeeper.policy.model import Judge, Rule
+from gatekeeper.policy.explain import describe_bound, describe_rule
+from gatekeeper.policy.model import Bound, Judge, Rule
 from gatekeeper.report import wording
 from gatekeeper.report.disclosed import ShownRule, ShownWaiver, Zone
-from gatekeeper.report.disclosure.measurements import Controlled
+from gatekeeper.report.disclosure.estimates import RELATED
+from gatekeeper.report.disclosure.measurements import Controlled, shown_badness
 from gatekeeper.report.figure import Figure
 
 Controls = Mapping[tuple[str, str | None], Controlled]  # by measure and table
 
+_EXACT = (
+    "The exact figure, on which the rule is judged, is {} the limit. The one shown is protected."
+)
+
+
+@dataclass(frozen=True)
+class _Part:
+    """A reading, with what may be shown of it."""
+
+    reading: Reading
+    control: Controlled
+
+    @property
+    def figure(self) -> Figure | None:
+        part = self.reading.part
+        return self.control.whole if part is None else self.control.figures.get(part)
+
+    @property
+    def place(self) -> str:
+        return self.control.place(self.reading.part)
+
 
 def shown_rule(
-    ruling: Ruling, controls: Controls, measures: Mapping[str, Measure], has_holdout: bool
+    ruling: Ruling, controls: Controls, measures: Mapping[str, Measure], study: Study
 ) -> ShownRule:
     worst, measure, waiver = ruling.readings[0], ruling.measure, ruling.waiver
     # Under a table of rules, one footnote says how they are judged.
     bounds = describe_rule(ruling.rule.model_copy(update={"judge": Judge.ESTIMATE}), measures)
+    gaps = (_gap(reading, study.holdout is not None) for reading in ruling.readings)
     rule = ShownRule(
         id=ruling.id,
         group=measure.group,
@@ -32,14 +66,33 @@ def shown_rule(
         upheld=measure.upheld if ruling.outcome is Outcome.PASS else "",
         judge=ruling.rule.judge.value,
         why=ruling.rule.why,
-        untested=next(filter(None, (_gap(r, has_holdout) for r in ruling.readings)), ""),
+        untested=next(filter(None, gaps), ""),
         waiver=ShownWaiver.model_validate(waiver, from_attributes=True) if waiver else None,
     )
     if isinstance(worst.measurement, Unavailable):
         return rule
-    faults = [r for r in ruling.readings if r.bound and not r.reason and r.outcome is worst.outcome]
-    rule = _with_faults(rule, faults, controls) if faults else rule
-    return _with_figure(rule, ruling, _control(worst, controls))
+    parts = _worst_first(ruling, controls)
+    if faults := [part for part in parts if part.reading.bound and not part.reading.reason]:
+        rule = _with_faults(rule, faults)
+    shown, figure = parts[0], parts[0].figure or RELATED
+    level = study.levels.get(measure.name, 0) / max(len(shown.control.exact.by), 1)
+    remark = _remark(ruling.rule, shown.reading, figure, measures, level)
+    measured = f"Measured: {wording.statement(figure, measure.unit, shown.place)}."
+    finding = _distinct([rule.breach, rule.diagnosis, worst.reason, measured, remark])
+    update = {"figure": figure, "place": shown.place, "remark": remark}
+    zones = tuple(_zones(ruling.rule, figure))
+    return rule.model_copy(update=update | {"finding": " ".join(finding), "zones": zones})
+
+
+def objection_rule(objection: Objection) -> ShownRule:
+    """What the ledger holds against the release. No policy has this rule, and none can drop it."""
+    return ShownRule(
+        **dict(objection),
+        group=Group.PRIVACY,
+        outcome=Outcome.FAIL,
+        bounds="Fails under every policy.",
+        breach=objection.finding,
+    )
 
 
 def unexamined_rule(parts: Sequence[str]) -> ShownRule:
@@ -68,39 +121,69 @@ def _gap(reading: Reading, has_holdout: bool) -> str:
     return "" if lack is Lack.SUBJECT else reading.reason
 
 
-def _control(reading: Reading, controls: Controls) -> Controlled:
-    return controls[reading.measurement.measure.name, reading.measurement.table]
+def _worst_first(ruling: Ruling, controls: Controls) -> list[_Part]:
+    """The parts that share the rule's outcome, ranked by what is shown of them."""
+    parts = [
+        _Part(reading, controls[reading.measurement.measure.name, reading.measurement.table])
+        for reading in ruling.readings
+        if isinstance(reading.measurement, Measurement)
+        and reading.outcome is ruling.readings[0].outcome
+    ]
+    ranked = sorted(parts, key=lambda part: -shown_badness(part.figure or RELATED, ruling.measure))
+    if (figure := parts[0].figure) and figure.suppressed:
+        return [parts[0], *(part for part in ranked if part is not parts[0])]
+    return ranked
 
 
-def _with_faults(rule: ShownRule, faults: Sequence[Reading], controls: Controls) -> ShownRule:
-    worst = _control(faults[0], controls)
+def _with_faults(rule: ShownRule, faults: Sequence[_Part]) -> ShownRule:
+    worst = faults[0].control
     measure, diagnosis = worst.exact.measure, worst.exact.diagnosis or Diagnosis("")
-    columns = [r.part for r in faults if r.part and r.part in _control(r, controls).source.columns]
+    columns = [f.reading.part or "" for f in faults if f.reading.part in f.control.source.columns]
     update = {
         "breach": measure.breach or f"“{measure.title}” is outside the policy’s bounds.",
         "diagnosis": "" if diagnosis.summary == measure.breach else diagnosis.summary,
-        "breached": _distinct(_control(fault, controls).place(fault.part) for fault in faults),
+        "breached": _distinct(fault.place for fault in faults),
         "columns": _distinct(columns or filter(worst.source.may_name, diagnosis.columns)),
         "advice": diagnosis.advice or measure.advice,
     }
     return rule.model_copy(update=update)
 
 
-def _with_figure(rule: ShownRule, ruling: Ruling, control: Controlled) -> ShownRule:
-    worst = ruling.readings[0]
-    figure = control.whole if worst.part is None else control.figures[worst.part]
-    place = control.place(worst.part)
-    measured = f"Measured: {wording.statement(figure, ruling.measure.unit, place)}."
-    finding = " ".join(_distinct([rule.breach, rule.diagnosis, worst.reason, measured]))
-    zones = _zones(ruling.rule, figure)
-    return rule.model_copy(
-        update={"figure": figure, "place": place, "finding": finding, "zones": zones}
-    )
+def _remark(
+    rule: Rule, reading: Reading, figure: Figure, measures: Mapping[str, Measure], level: float
+) -> str:
+    """Why the figure and the outcome seem to disagree, where they do."""
+    exact = reading.estimate
+    if figure.value is None or exact is None or reading.reason:
+        return ""
+    shown = Estimate(figure.value, reference=figure.reference)
+    for outcome, bound in rule.bounds.items():
+        position = _position(shown, bound) if bound.has_limit else Position.UNKNOWN
+        if outcome is reading.outcome:
+            return _EXACT.format("beyond") if position is Position.WITHIN else ""
+        if position is not Position.BEYOND:
+            continue
+        if _position(exact, bound) is Position.WITHIN:
+            return _EXACT.format("within")
+        opening = f"This is beyond the limit for {wording.BREACHES[outcome]}, but"
+        if _position(exact, bound, rule.judge) is Position.WITHIN:
+            return (
+                f"{opening} its 95% interval reaches back inside it, so the evidence is too weak."
+            )
+        if bound.unless and not (bound.significant and (exact.p_value or 0) >= level):
+            words = describe_bound(bound, reading.measurement.measure, measures)
+            return f"{opening} the policy allows that, since {words.partition(', unless ')[2]}."
+        return f"{opening} chance alone could explain it, among this many people and tests."
+    return ""
 
 
-def _zones(rule: Rule, figure: Figure) -> tuple[Zone, ...]:
-    """From the shown reference, so that a limit cannot give away a suppressed one."""
-    zones = []
+def _position(estimate: Estimate, bound: Bound, judge: Judge = Judge.ESTIMATE) -> Position:
+    """Against the limits alone, whatever chance could explain."""
+    return against_bound(estimate, bound.model_copy(update={"significant": False}), judge, 0)
+
+
+def _zones(rule: Rule, figure: Figure) -> Iterator[Zone]:
+    """From the shown reference, so that a limit cannot give away the exact one."""
     for outcome, bound in rule.bounds.items():
         origin = figure.reference if bound.against == "reference" else 0.0
         if origin is not None and bound.has_limit:
@@ -108,8 +191,7 @@ def _zones(rule: Rule, figure: Figure) -> tuple[Zone, ...]:
                 None if limit is None else round(origin + limit, 9)
                 for limit in (bound.below, bound.above)
             )
-            zones.append(Zone(outcome=outcome, below=below, above=above))
-    return tuple(zones)
+            yield Zone(outcome=outcome, below=below, above=above)
 
 
 def _distinct(texts: Iterable[str]) -> tuple[str, ...]:

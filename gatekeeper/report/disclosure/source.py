@@ -8,20 +8,65 @@ from functools import cached_property
 import numpy as np
 
 from gatekeeper.data.table import Table
-from gatekeeper.model.measurement import Estimate
+from gatekeeper.exhibits import Side
+from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.model.study import Study
 from gatekeeper.report.disclosure.labels import holds_rare_label, is_rare_in
-from gatekeeper.report.disclosure.people import is_few, people_in
+from gatekeeper.report.disclosure.noise import Noise
+from gatekeeper.report.disclosure.people import are_few, is_few
+from gatekeeper.report.disclosure.perturbation import UNBOUNDED, Perturbation
+from gatekeeper.report.disclosure.tables import left_out
 from gatekeeper.report.figure import FEWEST
+from gatekeeper.report.rounding import to_base
 
 
 @dataclass(frozen=True)
 class Source:
     """One table of a study, or all of them for `table=None`."""
 
-    study: Study
+    study: Study  # the exact one
     table: str | None
+    noise: Noise
+    protected: bool = False  # whether the figures were measured on protected tables
     _lopsided: dict[str, bool] = field(default_factory=dict, init=False)
+    _shown: dict[float, float] = field(default_factory=dict, init=False)
+
+    def perturbed(self, exact: Estimate, unit: Unit, limits: tuple[float, float]) -> Estimate:
+        shown = self.perturbation.estimate(exact, unit, limits)
+        for name in ("value", "reference", "p_value"):
+            if (number := getattr(shown, name)) is not None:
+                self._shown.setdefault(getattr(exact, name), number)
+        return shown
+
+    def as_shown(self, number: float) -> float:
+        """A bare number in a chart reads as it does in the measurement that it repeats."""
+        if number not in self._shown:
+            self.perturbed(Estimate(number), Unit.NUMBER, (0, 1) if 0 <= number <= 1 else UNBOUNDED)
+        return self._shown[number]
+
+    @cached_property
+    def perturbation(self) -> Perturbation:
+        return Perturbation(self.noise, max(self.population, 1), self.protected)
+
+    def noise_on(self, side: Side) -> Noise:
+        """What describes the source alone is the same in each of its dossiers."""
+        return self.noise.of_source if side is Side.REAL else self.noise.named(side)
+
+    def rows(self, table: Table, side: Side) -> int:
+        """How many rows are shown for a table, or for its protected version.
+
+        A number of people is exact. Any other would give a newcomer's number of visits away.
+        """
+        dataset = self.study.whole_holdout if side is Side.HOLDOUT else self.study.source
+        if side is Side.SYNTHETIC or dataset is None:
+            return len(table)
+        exact = dataset.tables[table.name]
+        if exact is dataset.root and len(exact) == exact.people:
+            return len(exact)
+        people = len(dataset.persons)
+        rows = len(table) * (people / (people - left_out(people)) if self.protected else 1)
+        noise = self.noise_on(side).people(table.name) * len(table) / table.people
+        return max(to_base(rows + noise), FEWEST)
 
     @cached_property
     def real(self) -> list[Table]:
@@ -64,7 +109,7 @@ class Source:
     def is_lopsided(self, column: str) -> bool:
         """Whether all but 1 to 9 people share one value, so that any statistic counts those few."""
         if column not in self._lopsided:
-            tables = [table for table in self.real if column in table.features]
+            tables = [t for t in self.real if column in t.features and not self.protected]
             self._lopsided[column] = any(_is_lopsided(table, column) for table in tables)
         return self._lopsided[column]
 
@@ -88,6 +133,5 @@ def _is_lopsided(table: Table, column: str) -> bool:
     known = ~np.isnan(values)
     if not known.any():
         return False
-    differs = values[known] != np.median(values[known])
-    people = people_in(differs.astype(np.int64), table.person[known], 2)
-    return is_few(people[1]) or is_few(people.sum())
+    values, person = values[known], table.person[known]
+    return are_few(person) or are_few(person[values != np.median(values)])
