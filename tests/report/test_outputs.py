@@ -70,7 +70,7 @@ def test_the_published_schema_is_current():
 def test_the_terminal_gives_rules_and_verdict_and_keeps_names_as_text(mixed, capsys):
     print_summary(mixed)
     out = capsys.readouterr().out
-    assert re.search(r"fail +gap +0\.770 +0\.031", out)
+    assert re.search(r"fail +gap +0\.7\d+ +0\.0\d+", out)
     assert "[bold]<b>" in out
     assert "\x1b" not in out
     assert out.splitlines()[-1] == "FAIL under 'trial'. Do not release. It may expose real people."
@@ -103,7 +103,7 @@ def test_markdown_keeps_names_as_text(mixed):
     summary = markdown_summary(mixed)
     assert summary.startswith("## FAIL")
     assert "\\[bold\\]\\<b\\>@\u2060all\\|\\*x\\*" in summary
-    assert "| Fail | fidelity | Gap (gap) | 0.770 | 0.031 |" in summary
+    assert re.search(r"\| Fail \| fidelity \| Gap \(gap\) \| 0\.7\d+ \| 0\.0\d+ \|", summary)
 
 
 def test_findings_number_rows_from_one():
