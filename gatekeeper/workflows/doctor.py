@@ -13,6 +13,8 @@ from gatekeeper.trust.home import Home
 
 _EXTRAS = {
     "vae": (("jax", "optax"), "the synthesizer geometry-vae"),
+    "dp": (("opendp", "mbi"), "the synthesizer aim"),
+    "databases": (("duckdb", "sqlalchemy", "psycopg"), "DuckDB files and database URLs"),
     "umap": (("umap",), "the map that the policy dementia-cohort asks for"),
     "dask": (("distributed",), "--scheduler"),
 }

@@ -21,6 +21,14 @@ amyloid_positive = "abeta_1_42 < 1000"
 [prediction]
 target = "amyloid_positive"
 exclude = ["abeta_1_42", "p_tau", "t_tau"]
+
+[analyses.memory]
+model = "linear"
+formula = "rbans_total ~ age + sex + education_years + family_history"
+
+[analyses.amyloid]
+model = "logistic"
+formula = "amyloid_positive ~ age + sex + family_history"
 """
 
 _APOE = {"e2/e2": 3, "e2/e3": 110, "e2/e4": 43, "e3/e3": 709, "e3/e4": 404, "e4/e4": 51}
