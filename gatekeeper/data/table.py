@@ -164,8 +164,9 @@ class Table:
 
     def with_column(self, column: Column, cells: "Floats | pd.Categorical") -> "Table":
         """This table with a column replaced, or added at the end."""
-        frame = self.frame.copy(deep=False)
-        frame[column.name] = cells
+        # Built anew, since pandas warns of an insertion into a frame of many separate columns.
+        content = {**dict(self.frame.items()), column.name: cells}
+        frame = pd.DataFrame(content, index=self.frame.index, copy=False)
         return replace(self, columns={**self.columns, column.name: column}, frame=frame)
 
     def with_labels(

@@ -212,3 +212,14 @@ def test_a_single_column_keeps_its_blanks_and_its_decimal_commas(saved):
 def test_a_spreadsheets_serial_numbers_are_dates(released):
     table = released(["2020-01-01", "2021-01-01"], ["44192", "44192.5"])
     assert table.values("x").tolist() == days("2020-12-27", "2020-12-27 12:00")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_is_added_to_a_wide_table_without_a_warning():
+    wide = pd.DataFrame(np.arange(600).reshape(4, 150) / 2).add_prefix("m")
+    table = read_real(wide, {"derived": {"total": "m0 + m1"}}).root.take(np.array([3, 1]))
+    assert table.with_column(table.columns["m0"], np.array([7.0, 8])).values("m0").tolist() == [
+        7,
+        8,
+    ]
+    assert table.values("total").tolist() == [450.5, 150.5]

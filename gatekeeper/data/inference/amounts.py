@@ -15,7 +15,7 @@ from gatekeeper.data.inference import styles
 from gatekeeper.data.inference.cells import date_layouts, dates, numbers, times, units
 from gatekeeper.data.inference.cells.quantities import Quantities
 from gatekeeper.data.inference.cells.raw import SAMPLE, Cells, spelt
-from gatekeeper.data.inference.cells.text import BLANK_WORDS, fold, matches, trim
+from gatekeeper.data.inference.cells.text import BLANK_WORDS, matches, trim
 from gatekeeper.data.inference.worded_results import MANY_VALUES, with_words
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.schema import ColumnSchema, ColumnType
@@ -117,8 +117,11 @@ def _digit_dates(
     cells: Cells, blanks: frozenset[str], declared: ColumnSchema, is_named: bool
 ) -> list[Quantities]:
     """Such as 20201227. Of several layouts, the one that leaves the fewest cells unread."""
-    first = dict.fromkeys(fold(spelt(cell)) for cell in cells.array[:SAMPLE].to_pylist())
-    sample = cells.sample if cells.is_text else [text for text in first if text not in blanks]
+    if cells.numbers is None:
+        sample = cells.sample
+    else:
+        first = cells.numbers[cells.numbers > 0][:SAMPLE]
+        sample = [*map(spelt, dict.fromkeys(first.tolist()))]
     found = [
         dates.readings(cells, blanks | date_layouts.NO_DATE, declared.date_order, layout=layout)
         for layout in date_layouts.layouts_of(sample, is_named=is_named)

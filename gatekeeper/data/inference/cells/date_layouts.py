@@ -44,15 +44,14 @@ def is_partial(text: str) -> bool:
 def layouts_of(sample: Sequence[str], *, is_named: bool) -> list[str]:
     """The layouts that nearly all of these distinct texts fit. Six digits fit by chance."""
     known = [text for text in sample if text not in NO_DATE]
-    if not (known and known[0][0].isdigit()):
+    if sum(len(text) >= 5 and text[:5].isdigit() for text in known) <= len(known) / 2:
         return []
     found = []
     for layout, (pattern, _) in LAYOUTS.items():
         texts = [text.zfill(6) for text in known] if len(layout) == 6 else known
         fewest = 1 if is_named else {"yyyymmdd": 3, "ddmmyyyy": 20, "yyyymm": 20}.get(layout, 1e9)
         fitting = sum(1 for text in texts if re.match(pattern, text, re.ASCII))
-        is_long = sum(len(text) >= len(layout) - 1 for text in known) > len(known) / 2
-        if fitting >= max(fewest, 0.9 * len(known)) and is_long:
+        if fitting >= max(fewest, 0.9 * len(known)):
             found.append(layout)
     return found
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -101,11 +102,19 @@ def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -
     return Labels(distinct, spellings.take(first[order]), rows, numerals)
 
 
+class _DistinctLabels(pd.CategoricalDtype):
+    """Or pandas would make a Python string of each identifier, to see that none repeats."""
+
+    @staticmethod
+    def validate_categories(categories: Any, fastpath: bool = False) -> Any:
+        return categories
+
+
 def categorical(rows: Ints, names: Texts) -> pd.Categorical:
-    # The public constructor would turn each name into a Python string, to see that none repeats.
-    labels = pd.Index(pd.array(names, dtype="str"))
-    kind = pd.CategoricalDtype._from_fastpath(labels, False)
-    return pd.Categorical.from_codes(rows, dtype=kind, validate=False)
+    """`names` are distinct."""
+    kind = pd.CategoricalDtype if len(names) < MANY_ROWS else _DistinctLabels
+    labels = kind(pd.Index(pd.array(names, dtype="str")))
+    return pd.Categorical.from_codes(rows, dtype=labels, validate=False)
 
 
 def counterparts(names: Texts, known: Texts) -> Ints:
