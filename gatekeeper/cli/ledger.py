@@ -8,17 +8,16 @@ import click
 
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import EXISTING, NEW
+from gatekeeper.cli.request import import_command
 from gatekeeper.cli.signing import say
 from gatekeeper.system.clock import when
 from gatekeeper.system.files import write_new
-from gatekeeper.trust.approvals.countersigning import bring_home
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.x509 import label
 from gatekeeper.trust.ledger import auditing, corrections, withdrawals
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.entries import Slip
 from gatekeeper.trust.ledger.wording import describe
-from gatekeeper.trust.verifying import verify
 
 
 @click.group(invoke_without_command=True)
@@ -69,13 +68,7 @@ def export(output: Path | None) -> None:
         click.echo(text, nl=False)
 
 
-@command.command("import")
-@signing.dossier
-@signing.trust
-def import_decisions(dossier: Path, trusted: Sequence[Path]) -> None:
-    """Enter the approvals and rejections in a countersigned dossier."""
-    events = bring_home(verify(dossier, trusted=trusted))
-    say([*map(describe, events)] or ["It holds no decision that the ledger lacks."])
+command.add_command(import_command)
 
 
 @command.command()

@@ -10,6 +10,7 @@ from importlib import import_module
 import click
 
 from gatekeeper.cli.streams import guard_streams
+from gatekeeper.data.io.locations import without_passwords
 from gatekeeper.errors import GatekeeperError
 from gatekeeper.model.verdict import ExitCode
 
@@ -29,6 +30,7 @@ SECTIONS = {
     },
     "Sign off": {
         "verify": "Is a document authentic, for this file, and is the file cleared?",
+        "request": "Write the page on which one approver reads and decides.",
         "approve": "Countersign a dossier that passed.",
         "reject": "Countersign a dossier, and refuse the release.",
         "waive": "Sign an exception to one rule, for one release.",
@@ -71,7 +73,10 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         try:
             super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
+        except click.ClickException as error:
+            error.message = without_passwords(error.message)  # it may quote a database's URL
+            raise
+        except click.exceptions.Exit:
             raise
         except (KeyboardInterrupt, click.Abort):
             _stop(ctx, "Stopped.", 130)  # click's own 1 would read as "failed"

@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
+from gatekeeper.cli.options import PathOrUrl
+from gatekeeper.data.io.locations import is_url
 from gatekeeper.errors import InputError, near_miss
 from gatekeeper.policy.load import shipped
 from gatekeeper.system.validation import FORMAT_FAULT, read_toml
@@ -42,6 +44,11 @@ def _apply(ctx: click.Context, _: click.Parameter, chosen: Path | None) -> None:
         values = value if isinstance(value, list) and known[key].multiple else [value]
         if any(each == "" or isinstance(each, list | dict) for each in values):
             raise InputError(f"{path}: {written}: give it one value, or take the key out.")
+        if isinstance(known[key].type, PathOrUrl) and any(map(is_url, map(str, values))):
+            if not chosen:  # the driver would send that server the user's own password
+                raise InputError(f"{path}: {written}: a URL counts only where --config names it.")
+            defaults[known[key].name] = values if known[key].multiple else value
+            continue
         texts = [_default(known[key], str(each), path.parent) for each in values]
         defaults[known[key].name] = texts if known[key].multiple else texts[0]
     ctx.default_map = defaults

@@ -1,8 +1,7 @@
 """Whether a release is cleared. A verdict never changes once signed, but its status may."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from enum import StrEnum
 
 from gatekeeper.model.record import Objection, Record, Stored
@@ -118,22 +117,3 @@ def withdrawals_in(ledger: Ledger) -> Withdrawals:
         },
         dossiers={entry.dossier: entry.time for entry in rejected if entry.dossier},
     )
-
-
-@dataclass(frozen=True)
-class Standing:
-    record: Record | ReleaseCertificate
-    missing: Collection[str]
-    withdrawn: bool
-    rejected: bool
-
-    def status(self, today: date) -> Status:
-        ledger, expires = Ledger.open(Home.current()), self.record.particulars.expires
-        status = status_of(self.record, ledger, missing=self.missing, rejected=self.rejected)
-        if status is Status.CLEARED and expires and expires < today:
-            status = Status.EXPIRED
-        return Status.WITHDRAWN if self.withdrawn else status
-
-
-def is_withdrawn(record: Record | ReleaseCertificate, lists: Sequence[Withdrawals]) -> bool:
-    return any(release_id(record.files) in each.releases for each in lists)

@@ -5,8 +5,6 @@ from typing import TypeVar, get_args
 
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.model.record import Stored
-from gatekeeper.system.files import replace_file as replace_file
-from gatekeeper.system.files import replacing as replacing
 
 Content = TypeVar("Content", bound=Stored)
 

@@ -188,10 +188,6 @@ def check_release(inputs: Inputs, given: Submission, policy: Policy, seed: int) 
     return replace(checked, place=given.place, earlier=earlier).against_ledger()
 
 
-def ask_ledger(inputs: Inputs) -> Evidence:
-    return evidence_for(inputs.source, inputs.holdout, inputs.releases)
-
-
 def _place_of(release: Source) -> Path | None:
     """A database's address may hold a password, so only a path is kept."""
     place = located(release) if isinstance(release, str | PathLike) else None

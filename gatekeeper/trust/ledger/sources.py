@@ -11,7 +11,6 @@ from gatekeeper.trust.ledger.digests import keyed_digests
 from gatekeeper.trust.ledger.entries import JUDGING, Entry, Kind
 from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.recognising import identify, sources_like
-from gatekeeper.trust.ledger.recording import record_split as record_split
 from gatekeeper.trust.ledger.releases import release_id
 
 
