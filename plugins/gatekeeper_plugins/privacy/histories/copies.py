@@ -22,9 +22,9 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.intervals import counted_people
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest, Excess, smallest_found
+from gatekeeper_plugins.privacy.histories.likelihood import BOTH, TIMES, VALUES, VIEWS
 from gatekeeper_plugins.privacy.histories.pairs import flagged_pairs
 from gatekeeper_plugins.privacy.histories.pool import HistoryMatches, HistoryPool, is_whole, matches
-from gatekeeper_plugins.privacy.histories.surprise import BOTH, TIMES, VALUES, VIEWS
 
 DEFAULT_LEVEL = 0.0025
 _TENTH = 0.1

@@ -59,5 +59,5 @@ class HistoryMembership(DatasetMetric):
 def _attacks(view: HistoryMatches) -> Iterator[Floats]:
     """The best evidence against each person: beyond their own crowd's, and as a gap."""
     rows, beyond = view.found.rows, view.found.scores - view.baseline.crowd[view.found.rows]
-    for scores, episodes in ((beyond.ravel(), rows.ravel()), (view.gaps, view.best)):
-        yield np.log1p(view.pool.by_person(scores, episodes).clip(0))
+    for scores, segments in ((beyond.ravel(), rows.ravel()), (view.gaps, view.best)):
+        yield np.log1p(view.pool.by_person(scores, segments).clip(0))

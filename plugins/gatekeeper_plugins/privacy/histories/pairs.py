@@ -28,7 +28,7 @@ def flagged_pairs(
 
 
 def _closest(view: HistoryMatches, people: Mask) -> Ints:
-    """For each of those people, the release's episode that is most like them."""
+    """For each of those people, the release's segment that is most like them."""
     order = np.argsort(-view.gaps, kind="stable")[: np.isfinite(view.gaps).sum()]
     person, first = np.unique(view.pool.owner[view.best[order]], return_index=True)
     return np.asarray(order[first[people[person]]])

@@ -21,9 +21,9 @@ from gatekeeper.plugin import (
 from gatekeeper.stats.search import NO_ROW, Neighbours
 from gatekeeper_plugins.longitudinal.histories import History, history, required_shapes
 from gatekeeper_plugins.longitudinal.shapes import Shape, shapes
-from gatekeeper_plugins.privacy.histories.search import Index, compare
-from gatekeeper_plugins.privacy.histories.sequences import Episodes
-from gatekeeper_plugins.privacy.histories.surprise import BOTH, VIEWS
+from gatekeeper_plugins.privacy.histories.likelihood import BOTH, VIEWS
+from gatekeeper_plugins.privacy.histories.search import compare, most_similar
+from gatekeeper_plugins.privacy.histories.sequences import Segments
 from gatekeeper_plugins.privacy.margins import Tail, gaps, highest
 
 FEWEST_PEOPLE = 10
@@ -38,7 +38,7 @@ class Baseline:
     """
 
     neighbours: Neighbours
-    itself: Floats  # for each episode, the evidence that a verbatim copy of it would give
+    itself: Floats  # for each segment, the evidence that a verbatim copy of it would give
     tail: Tail
 
     @property
@@ -53,27 +53,27 @@ class HistoryPool:
     histories: Sequence[History]
     person: Ints  # each one's number in their own dataset
     is_member: Mask  # of the source
-    index: Index
+    segments: Segments
     baselines: Sequence[Baseline]
 
     @property
     def owner(self) -> Ints:
-        """Whose each episode is."""
-        return self.index.real.person
+        """Whose each segment is."""
+        return self.segments.person
 
-    def by_person(self, scores: Floats, episodes: Ints) -> Floats:
-        """Each person's highest score. `episodes` says whose each score is."""
-        found = episodes != NO_ROW
-        return highest(scores[found], self.owner[episodes[found]], len(self.person))
+    def by_person(self, scores: Floats, segments: Ints) -> Floats:
+        """Each person's highest score. `segments` says whose each score is."""
+        found = segments != NO_ROW
+        return highest(scores[found], self.owner[segments[found]], len(self.person))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HistoryMatches:
-    """The release's episodes, each with the real ones most like it in one view."""
+    """The release's segments, each with the real ones most like it in one view."""
 
     pool: HistoryPool
     baseline: Baseline
-    person: Ints  # whose each episode is
+    person: Ints  # whose each segment is
     found: Neighbours
 
     @property
@@ -102,9 +102,9 @@ def matches(study: Study) -> list[HistoryMatches]:
 @shared
 def _matches(real: Dataset, holdout: Dataset | None, release: Dataset) -> list[HistoryMatches]:
     pool = _pool(real, holdout)
-    episodes = Episodes.of(pool.histories, [history(release, shape) for shape in shapes(real)])
-    views = zip(pool.baselines, pool.index.search(episodes), strict=True)
-    return [HistoryMatches(pool, baseline, episodes.person, found) for baseline, found in views]
+    segments = Segments.of(pool.histories, [history(release, shape) for shape in shapes(real)])
+    views = zip(pool.baselines, most_similar(segments, pool.segments), strict=True)
+    return [HistoryMatches(pool, baseline, segments.person, found) for baseline, found in views]
 
 
 @shared
@@ -118,14 +118,16 @@ def _pool(real: Dataset, holdout: Dataset | None) -> HistoryPool:
     order = seeded(0, "ties").permutation(len(person))
     numbers = np.split(np.argsort(order), [len(people[0])])
     histories = [_pooled(shape, sides, people, numbers) for shape in shapes(real)]
-    index = Index(Episodes.of(histories, histories))
-    return HistoryPool(histories, person[order], order < len(people[0]), index, _baselines(index))
+    segments = Segments.of(histories, histories)
+    return HistoryPool(
+        histories, person[order], order < len(people[0]), segments, _baselines(segments)
+    )
 
 
-def _baselines(index: Index) -> list[Baseline]:
+def _baselines(real: Segments) -> list[Baseline]:
     """One history that was entered twice says nothing about chance, and is left out."""
-    each = np.arange(len(index.real.person))
-    found, itself = index.search(index.real), compare(index.real, index.real, each, each).T
+    each = np.arange(len(real.person))
+    found, itself = most_similar(real, real), compare(real, real, each, each).T
     nulls = [gaps(neighbours, neighbours) for neighbours in found]
     # The evidence is a log likelihood ratio, so among N² pairs chance gives about 2 ln N.
     twice = is_whole(found[BOTH], itself[BOTH]) & (nulls[BOTH] > 3 * np.log(len(each)))
@@ -137,7 +139,7 @@ def _pooled(shape: Shape, sides: list[Dataset], people: list[Ints], numbers: lis
     person = np.concatenate(
         [numbers[n][np.searchsorted(people[n], part.person)] for n, part in enumerate(parts)]
     )
-    rows = replace(stack([part.rows for part in parts]), person=person)
+    rows = replace(stack([part.rows.select(part.rows.features) for part in parts]), person=person)
     order = np.argsort(person, kind="stable")
     time = np.concatenate([part.time for part in parts])
     return History(shape, rows.take(order), time[order], order)

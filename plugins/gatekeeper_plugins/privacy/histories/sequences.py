@@ -1,7 +1,7 @@
 """Histories in the form that the search takes.
 
-A long history is cut into episodes, so that no comparison costs more than a fixed amount. An
-episode's rows of one kind in one table are a track, and tracks are what is aligned.
+A long history is cut into segments, so that no comparison costs more than a fixed amount. A
+segment's rows of one kind in one table are a sequence, and sequences are what is aligned.
 """
 
 from collections.abc import Sequence
@@ -13,89 +13,92 @@ from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints
 from gatekeeper_plugins.longitudinal.histories import History, opens, places
-from gatekeeper_plugins.longitudinal.ranks import ranked, ranked_by_kind
-from gatekeeper_plugins.privacy.histories.surprise import REPLACED, credit, density, usual_width
+from gatekeeper_plugins.longitudinal.ranks import Ranked, ranked, ranked_by_kind
+from gatekeeper_plugins.privacy.histories.likelihood import (
+    REPLACED,
+    Singles,
+    credit,
+    density,
+    usual_width,
+)
 
-Numbers = NDArray[np.int32]  # of episodes, where there are very many
+Numbers = NDArray[np.int32]
 
-LONGEST = 128  # rows of one table in an episode
+LONGEST = 128  # rows of one table in a segment
 _APART = 1e9
 
 
 class Sequences(NamedTuple):
-    """One table's rows by episode, kind and time. Column 0 of the cells is the gap before a row."""
+    """One table's rows by segment, kind and time. Column 0 of the cells is the gap before a row."""
 
-    first_track: Ints  # of each episode, and one more
-    first_row: Ints  # of each track, and one more
-    episode: Ints
-    kind: Ints
+    first_sequence: Ints  # of each segment, and one more
+    first_row: Ints  # of each sequence, and one more
+    kind: Ints  # of each sequence
     time: Floats
-    time_share: Floats  # simultaneous rows share one time's evidence
-    gap_density: Floats
-    exact_gap: Floats  # the log likelihood ratio of the very same gap, were times copied exactly
-    place: Floats
-    chance: Floats
-    credit: Floats
-    stretch: Floats  # for each column: two places agree with `chance + stretch * their distance`
+    time_share: Singles  # simultaneous rows share one time's evidence
+    gap_density: Singles
+    exact_gap: Singles  # the log likelihood ratio of the very same gap, were times copied exactly
+    rank: Singles
+    chance: Singles
+    credit: Singles
+    stretch: Singles  # for each column: two ranks agree with `chance + stretch * their distance`
+
+    @property
+    def segment_starts(self) -> Ints:
+        return self.first_row[self.first_sequence]
 
 
 @dataclass(frozen=True, repr=False)
-class Episodes:
+class Segments:
     person: Ints
     tables: Sequence[Sequences]
 
     @classmethod
-    def of(cls, real: Sequence[History], histories: Sequence[History]) -> "Episodes":
+    def of(cls, real: Sequence[History], histories: Sequence[History]) -> "Segments":
         """`real` says how common each value is."""
-        parts = [places(opens(history.person)) // LONGEST for history in histories]
-        most = max(part.max(initial=0) for part in parts) + 1
-        keys = [
-            history.person * most + part for history, part in zip(histories, parts, strict=True)
-        ]
-        known = np.unique(np.concatenate(keys))
+        people = max(int(history.person.max(initial=0)) for history in histories) + 1
+        rows = np.max([np.bincount(h.person, minlength=people) for h in histories], axis=0)
+        segments = -(-rows // LONGEST)
+        first, count = np.cumsum(segments) - segments, int(segments.sum())
         tables = [
-            _tracks(source, history, np.searchsorted(known, key), len(known))
-            for source, history, key in zip(real, histories, keys, strict=True)
+            _sequences(source, h, first[h.person] + places(opens(h.person)) // LONGEST, count)
+            for source, h in zip(real, histories, strict=True)
         ]
-        return cls(known // most, tables)
-
-    @property
-    def rows(self) -> Ints:
-        return np.asarray(
-            np.sum([np.diff(t.first_row[t.first_track]) for t in self.tables], axis=0)
-        )
+        return cls(np.repeat(np.arange(people), segments), tables)
 
 
-def _tracks(real: History, history: History, episode: Ints, episodes: int) -> Sequences:
-    order = np.lexsort([history.kind, episode])
-    episode, kind = episode[order], history.kind[order]
-    opening = opens(episode, kind)
-    starts, depth = np.flatnonzero(opening), places(opening)
+def _sequences(real: History, history: History, segment: Ints, segments: int) -> Sequences:
+    order = np.lexsort([history.kind, segment])
+    opening = opens(segment[order], history.kind[order])
+    starts, depth = np.flatnonzero(opening), places(opening).astype(np.uint8)
     names = history.shape.columns
-    gap_place, gap_chance, gap_density = _ranked_gaps(real, history)
-    cells = [(gap_place, gap_chance)] + [
-        ranked_by_kind(real.values(name), real.kind, _known(history, name), history.kind)
-        for name in names
-    ]
     stretch = [2.0, *(2.0 if real.rows.columns[name].is_numeric else _APART for name in names)]
-    place, chance = (np.column_stack(side)[order] for side in zip(*cells, strict=True))
-    width = np.column_stack(
-        [usual_width(place[:, c], chance[:, c], depth, s) for c, s in enumerate(stretch)]
-    )
+    rank, chance, credits = (np.empty((len(order), len(stretch)), np.float32) for _ in range(3))
+
+    def fill(column: int, cells: Ranked) -> Singles:
+        rank[:, column], chance[:, column] = cells.place[order], cells.chance[order]
+        width = usual_width(rank[:, column], chance[:, column], depth, stretch[column])
+        credits[:, column] = credit(width, chance[:, column])
+        return width
+
+    for column, name in enumerate(names, 1):
+        known = _known(history, name)
+        fill(column, ranked_by_kind(real.values(name), real.kind, known, history.kind))
+    gaps, gap_density = _ranked_gaps(real, history)
+    exact_gap = np.log(REPLACED + (1 - REPLACED) * fill(0, gaps) / chance[:, 0])
     moment = np.cumsum(opens(history.person, history.time))
     return Sequences(
-        first_track=np.searchsorted(episode[starts], np.arange(episodes + 1)),
+        first_sequence=np.searchsorted(segment[order[starts]], np.arange(segments + 1)),
         first_row=np.append(starts, len(order)),
-        episode=episode,
-        kind=kind,
+        kind=history.kind[order[starts]],
         time=history.time[order],
-        time_share=1 / np.bincount(moment)[moment][order],
+        time_share=(1 / np.bincount(moment).clip(1)).astype(np.float32)[moment[order]],
         gap_density=gap_density[order],
-        exact_gap=np.log(REPLACED + (1 - REPLACED) * width[:, 0] / chance[:, 0]),
-        place=place,
+        exact_gap=exact_gap,
+        rank=rank,
         chance=chance,
-        credit=credit(width, chance),
-        stretch=np.array(stretch),
+        credit=credits,
+        stretch=np.array(stretch, np.float32),
     )
 
 
@@ -105,14 +108,14 @@ def _known(history: History, name: str) -> Floats:
     return values if column.is_numeric else np.where(values < len(column.labels), values, np.nan)
 
 
-def _ranked_gaps(real: History, history: History) -> Floats:
-    """Each gap's place, chance and density. A first row has its time, among other first rows'."""
-    figures = np.empty((3, len(history.rows)))
+def _ranked_gaps(real: History, history: History) -> tuple[Ranked, Singles]:
+    """With each gap's density. A first row has its time instead, among other first rows'."""
+    figures = np.empty((3, len(history.rows)), np.float32)
     real_gaps, gaps = (
         h.time - np.where(h.previous < 0, 0, h.time[h.previous]) for h in (real, history)
     )
     for first in (True, False):
         known, rows = real_gaps[(real.previous < 0) == first], (history.previous < 0) == first
-        place, chance = ranked(known, gaps[rows])
-        figures[:, rows] = place, chance, density(known, place)
-    return figures
+        figures[0, rows], figures[1, rows] = ranked(known, gaps[rows])
+        figures[2, rows] = density(known, figures[0, rows]).clip(max=np.finfo(np.float32).max)
+    return Ranked(*figures[:2]), figures[2]

@@ -5,8 +5,11 @@ cell therefore earns credit only for coming closer than the person's own earlier
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gatekeeper.plugin import Floats, Ints
+from gatekeeper.plugin import Floats
+
+Singles = NDArray[np.float32]
 
 # The share of a copy's cells that may have been replaced outright.
 REPLACED = 0.1
@@ -16,20 +19,22 @@ VIEWS = BOTH, TIMES, VALUES = 0, 1, 2
 _WIDTH = 3.6
 
 
-def usual_width(place: Floats, chance: Floats, depth: Ints, stretch: float) -> Floats:
+def usual_width(
+    rank: Singles, chance: Singles, depth: NDArray[np.uint8], stretch: float
+) -> Singles:
     """The share of the real values among which the last three rows say that a cell will fall.
 
-    `depth` counts the earlier rows, and `stretch` is as in `Tracks`.
+    `depth` counts the earlier rows, and `stretch` is as in `Sequences`.
     """
     one, two, three = (
-        np.where(depth >= back, np.abs(place - np.roll(place, back)), np.inf) for back in (1, 2, 3)
+        np.where(depth >= back, np.abs(rank - np.roll(rank, back)), np.inf) for back in (1, 2, 3)
     )
     median = np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three))
     usual = np.where(depth == 1, one, median) * stretch / 2
     return np.minimum(chance + _WIDTH * usual, 1)
 
 
-def credit(width: Floats, chance: Floats) -> Floats:
+def credit(width: Singles, chance: Singles) -> Singles:
     """The likelihood ratio of an agreement whose chance is p is `REPLACED + credit / p`.
 
     That sets a copy, with noise of unknown scale, against a fresh draw from the usual width.
@@ -37,13 +42,13 @@ def credit(width: Floats, chance: Floats) -> Floats:
     return np.asarray((1 - REPLACED) * width / (1 + np.log(width / chance)))
 
 
-def density(real: Floats, place: Floats) -> Floats:
-    """The share of the real values in each unit around a place."""
+def density(real: Floats, rank: Singles) -> Floats:
+    """The share of the real values in each unit around a rank."""
     known = real[~np.isnan(real)]
     if not len(known):
-        return np.zeros(len(place))
+        return np.zeros(len(rank))
     shares, reach = np.linspace(0, 1, 101), 0.02
     quantiles = np.quantile(known, shares)
-    low, high = (np.interp(place + step, shares, quantiles) for step in (-reach, reach))
+    low, high = (np.interp(rank + step, shares, quantiles) for step in (-reach, reach))
     finest = np.diff(np.unique(known)).min(initial=np.ptp(known) or 1)
     return np.asarray(2 * reach / np.maximum(high - low, finest))
