@@ -12,6 +12,7 @@ from gatekeeper.model.verdict import Group
 class Unit(StrEnum):
     NUMBER = "number"
     SHARE = "share"  # shown as a percentage
+    POINTS = "points"  # a gap between two shares, shown in percentage points
     PEOPLE = "people"
     COUNT = "count"  # of things that are not people
     P_VALUE = "p-value"

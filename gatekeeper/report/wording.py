@@ -110,6 +110,8 @@ def amount(number: float, unit: Unit = Unit.NUMBER) -> str:
         return small(number)
     if unit is Unit.SHARE:
         return f"{_percentage(100 * number)}%"
+    if unit is Unit.POINTS:
+        return f"{_percentage(100 * number)} points"
     if number == round(number) and (unit is not Unit.NUMBER or number == 0):
         return decimal(number, 0)
     if unit is not Unit.NUMBER:
@@ -139,7 +141,7 @@ def value(figure: Figure, unit: Unit) -> str:
 def interval(figure: Figure, unit: Unit) -> str:
     if figure.low is None or figure.high is None or figure.low == figure.high:
         return ""
-    return f"{amount(figure.low, unit)} to {amount(figure.high, unit)}"
+    return f"{amount(figure.low, unit).removesuffix(' points')} to {amount(figure.high, unit)}"
 
 
 def reference(figure: Figure, unit: Unit) -> str:
