@@ -59,7 +59,8 @@ def explain(policy: Policy, measures: Mapping[str, Measure]) -> Iterator[str]:
 
 def _describe_limits(limits: Limits, measure: Measure) -> str:
     def amount(limit: float) -> str:
-        return f"{limit * 100:g}%" if measure.unit is Unit.SHARE else f"{limit:g}"
+        sign = {Unit.SHARE: "%", Unit.POINTS: " points"}.get(measure.unit)
+        return f"{limit * 100:g}{sign}" if sign else f"{limit:g}"
 
     def place(limit: float) -> str:
         if limits.against == "zero":

@@ -23,7 +23,7 @@ ADVICE = "Keep the source’s labels, spelt as it spells them, and in its propor
 
 TOTAL_VARIATION = Measure(
     "tv.distance",
-    "Shares of labels",
+    "Gap in the shares of labels",
     "The share of a column’s synthetic rows that would need another label for it to match the "
     "real column (total variation).",
     Group.FIDELITY,

@@ -51,21 +51,21 @@ def _difference(name: str, title: str, term: str, of: str, most: float) -> Measu
 DIFFERENCES = {
     2: _difference(
         "correlation.pcd_l1",
-        "Correlations of numbers",
+        "Gap in correlations of numbers",
         "pairwise correlation difference",
         "correlation of two numbers (PCD-L1)",
         2.0,
     ),
     1: _difference(
         "correlation.ratio",
-        "Links of labels with numbers",
+        "Gap in links of labels with numbers",
         "difference in correlation ratio",
         "strength of a label’s link with a number (correlation ratio)",
         1.0,
     ),
     0: _difference(
         "correlation.cramers_v",
-        "Links between labels",
+        "Gap in links between labels",
         "difference in Cramér’s V",
         "strength of the link between two labels (Cramér’s V)",
         1.0,

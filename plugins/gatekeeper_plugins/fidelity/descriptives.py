@@ -78,6 +78,7 @@ def _profiles(study: TableStudy, by: Mapping[str, Estimate]) -> ColumnProfiles:
         release=study.release,
         columns=sorted(study.real.features, key=excess, reverse=True),
         figures={
+            "Excess gap": {name: max(excess(name), 0.0) for name in study.real.features},
             "p": {name: e.p_value for name, e in by.items() if e.p_value is not None},
             "Std. diff.": {name: e.value for name, e in by.items()},
             "KS p": {name: p_value(study, name, gap.value) for name, gap in amounts.items()},

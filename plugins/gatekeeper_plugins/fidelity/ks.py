@@ -38,7 +38,7 @@ STATISTIC = Measure(
 )
 P_VALUE = Measure(
     "ks.p_value",
-    "Distributions of numbers",
+    "Chance of so large a gap between distributions",
     "How often chance alone would open so large a gap between a column’s real and synthetic "
     "numbers.",
     Group.FIDELITY,

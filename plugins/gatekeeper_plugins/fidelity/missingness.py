@@ -26,13 +26,13 @@ from gatekeeper_plugins.statistics.half_samples import estimate, shares
 
 DIFFERENCE = Measure(
     "missingness.difference",
-    "Blanks and codes",
+    "Gap in blanks and codes",
     "The gap between the real and synthetic shares of a column that are blank, or hold a code such "
     "as “not applicable”.",
     Group.FIDELITY,
     "lower",
-    unit=Unit.SHARE,
-    breach="A column is blank, or holds a code, much more or less often than in the real data.",
+    unit=Unit.POINTS,
+    breach="A column is blank, or holds a code, more or less often than in the real data.",
     advice="Synthesize blanks and codes as values of their own. Do not fill them in or drop them.",
     term="difference in missingness",
 )

@@ -40,7 +40,7 @@ REPRESENTATION = Measure(
     Group.FIDELITY,
     1.0,
     range=(0.0, math.inf),
-    breach="One of the named groups is much smaller or larger in the release.",
+    breach="One of the named groups is smaller or larger in the release.",
     advice=ADVICE,
     term="subgroup representation",
 )
@@ -56,7 +56,7 @@ AUC = Measure(
 )
 DISTANCE = Measure(
     "subgroups.distance",
-    "Distributions in each group",
+    "Gap between distributions, in each group",
     "The average gap between a column’s real and synthetic distributions within one group.",
     Group.FIDELITY,
     "lower",

@@ -64,9 +64,9 @@ SYNTHETIC = Measure(
 )
 GAP = Measure(
     "utility.auc_gap",
-    "Prediction lost",
-    "How much worse a model predicts real outcomes, in AUC, when trained on the release instead of "
-    "the real data.",
+    "Drop in prediction score",
+    "How much lower a model scores on real outcomes when trained on the release instead of the "
+    "real data, on a scale from 0.5, which is guessing, to 1, which is always right.",
     Group.UTILITY,
     "lower",
     range=(-1.0, 1.0),

@@ -6,7 +6,7 @@ from gatekeeper.plugin import Group, Measure, Unit
 
 CHANGE = Measure(
     "analyses.change",
-    "Answers of the named analyses",
+    "Change in the named analyses’ answers",
     "How far an estimate moves in the release, as a share of the real effect.",
     Group.UTILITY,
     "lower",
