@@ -14,10 +14,21 @@ from gatekeeper.trust.keys.x509 import to_pem
 from gatekeeper.trust.pdf.signing import _signer
 
 
-def issue(name, by=None, *, authority=False, uses_rsa=False, days=(-1, 30), private=None, more=()):
+def issue(
+    name,
+    by=None,
+    *,
+    authority=False,
+    uses_rsa=False,
+    days=(-1, 30),
+    private=None,
+    more=(),
+    company=None,
+    rsa_padding=None,
+):
     fresh = rsa.generate_private_key(65537, 2048) if uses_rsa else None
     private = private or fresh or ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    subject = x509.Name.from_rfc4514_string(f"CN={name},O={company}" if company else f"CN={name}")
     issuer = by.certificate.subject if by else subject
     start, end = (datetime.now(UTC) + timedelta(days=offset) for offset in days)
     builder = x509.CertificateBuilder(
@@ -26,7 +37,9 @@ def issue(name, by=None, *, authority=False, uses_rsa=False, days=(-1, 30), priv
     usage = x509.KeyUsage(True, not authority, False, False, False, authority, False, False, False)
     for extension in (x509.BasicConstraints(authority, None), usage, *more):
         builder = builder.add_extension(extension, critical=True)
-    certificate = builder.sign(by.private if by else private, hashes.SHA256())
+    certificate = builder.sign(
+        by.private if by else private, hashes.SHA256(), rsa_padding=rsa_padding
+    )
     return SigningKey(private, (certificate, *(by.chain if by else ())))
 
 
