@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from gatekeeper.cli.options import EXISTING, EXISTING_FILE
+from gatekeeper.cli.options import EXISTING, EXISTING_FILE, TABLES
 from gatekeeper.report.wording import printable
 from gatekeeper.system.clock import now
 from gatekeeper.trust.approvals import LONGEST_REASON
@@ -20,7 +20,7 @@ trust = click.option(
     metavar="CERT",
     help="Trust this custodian's certificate, for this command alone.",
 )
-release = click.option("--release", type=EXISTING, help="The released file or folder, to compare.")
+release = click.option("--release", type=TABLES, help="The released file, folder or database.")
 
 
 def _checked_reason(ctx: click.Context, option: click.Parameter, reason: str) -> str:

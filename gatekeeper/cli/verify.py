@@ -23,7 +23,10 @@ from gatekeeper.trust.verifying import verify
     help="A custodian's signed list of withdrawn releases.",
 )
 @click.option(
-    "--rerun", type=EXISTING, metavar="REAL", help="Measure again on this real data, and compare."
+    "--rerun",
+    type=options.TABLES,
+    metavar="REAL",
+    help="Measure again on this real data, and compare.",
 )
 @options.holdout
 @options.sheet

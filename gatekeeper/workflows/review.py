@@ -17,7 +17,7 @@ from pydantic import Field, ValidationError
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.data.table import Mask, Table
+from gatekeeper.data.table import Column, Mask, Table
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import Stored
 from gatekeeper.model.study import ReaderAnswers, seeded
@@ -109,10 +109,17 @@ def _cells(model: Table, rows: Table, name: str) -> list[str]:
         spelt = dict(zip(column.labels, column.spellings, strict=True))
         return ["" if pd.isna(text) else spelt.get(text, text) for text in rows.frame[name]]
     values = rows.values(name)
+    return ["" if np.isnan(value) else _cell(column, value) for value in values.tolist()]
+
+
+def _cell(column: Column, value: float) -> str:
+    if word := column.form.words.get(value):
+        return word
     if column.type is ColumnType.DATE:
         form = "%Y-%m-%d" if column.decimals == 0 else "%Y-%m-%d %H:%M"
-        return pd.to_datetime(values, unit="D").round("s").strftime(form).fillna("").tolist()
-    return ["" if np.isnan(value) else _number(value, column.decimals) for value in values]
+        return pd.to_datetime(value, unit="D").round("s").strftime(form)
+    number, notation = _number(value, column.decimals), column.form.notation
+    return str(notation.spell(np.array([float(number)]))[0]) if notation else number
 
 
 def _number(value: float, decimals: int | None) -> str:

@@ -1,6 +1,7 @@
 import json
 import re
 
+import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
@@ -38,6 +39,17 @@ def test_only_content_can_betray_a_record(cohort):
     assert all(re.fullmatch(r"(\d+\.\d)?", card["weight"]) for card in cards)
 
 
+def test_times_units_and_worded_results_are_shown_as_the_source_writes_them():
+    written = {
+        "arrived": [f"{8 + n % 9:02}:{n:02}" for n in range(60)],
+        "dose": [f"{n * 5} mg" for n in range(60)],
+        "titre": [f"{n}.5" if n % 6 else "negative" for n in range(60)],
+    }
+    source, release, _ = read_study(pd.DataFrame(written), pd.DataFrame(written))
+    for record in sheet_of(review_page(source, release, 120, seed=0))["records"]:
+        assert all(cell in written[name] for name, cell in record[0]["columns"])
+
+
 def test_a_reader_answers_in_a_browser_and_a_policy_requires_it(cli, cohort, files, page):
     hostile = "</script><img src=x onerror=alert(1)>"
     for name in ("real", "honest"):
@@ -48,6 +60,8 @@ def test_a_reader_answers_in_a_browser_and_a_policy_requires_it(cli, cohort, fil
 
     page.goto((files / "review.html").as_uri())
     assert "holds real people" in page.inner_text("body")
+    page.fill("#reader", "First reader")
+    page.keyboard.press("Enter")
     assert hostile in page.inner_text("main")
     page.keyboard.press("s" if truths[0] else "r")
     page.keyboard.press("ArrowLeft")
@@ -55,10 +69,9 @@ def test_a_reader_answers_in_a_browser_and_a_policy_requires_it(cli, cohort, fil
         page.keyboard.press("r" if is_real else "s")
         if number == 7:
             page.reload()
-            assert page.inner_text("h1") == "Record 9 of 20"
-    page.fill("#reader", "First reader")
+            assert page.inner_text("#place") == "Record 9 of 20"
     with page.expect_download() as download:
-        page.keyboard.press("Enter")
+        page.click("#save")
     download.value.save_as(files / "answers.json")
 
     scored = cli("review", "real.csv", "honest.csv", "--score", "answers.json")

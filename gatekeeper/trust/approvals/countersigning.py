@@ -115,7 +115,3 @@ def _made(lock: Path) -> bool:
     except FileExistsError:
         return False
     return True
-
-
-def bring_home(verified: Verified) -> list[Event]:
-    return import_countersignatures(verified.document)
