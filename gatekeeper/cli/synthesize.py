@@ -10,15 +10,14 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.progress import showing_progress
-from gatekeeper.data.declared import load_schema
-from gatekeeper.data.io.write import require_writable, write_dataset
-from gatekeeper.data.load import read_real
+from gatekeeper.data.io.locations import Location
 from gatekeeper.workflows.synthesize import (
     DEFAULT,
     DEFAULT_FOR_LINKED,
-    choose_synthesizer,
-    make_release,
+    DEFAULT_PRIVATE,
+    SynthesisRequest,
     overlaid,
+    write_release,
 )
 
 
@@ -42,6 +41,10 @@ def _setting(text: str) -> dict[str, Any]:
 )
 @click.option("--rows", type=int, help="How many people to make.  [default: as many as in REAL]")
 @click.option(
+    "--epsilon", type=float, help=f"The budget of differential privacy, for {DEFAULT_PRIVATE}."
+)
+@click.option("--delta", type=float, help="Its delta.  [default: 1e-9]")
+@click.option(
     "--set",
     "settings",
     type=_setting,
@@ -54,10 +57,12 @@ def _setting(text: str) -> dict[str, Any]:
 @options.encoding
 @options.seed
 def command(
-    real: Path,
+    real: Location,
     method: str | None,
     output: Path,
     rows: int | None,
+    epsilon: float | None,
+    delta: float | None,
     settings: tuple[dict[str, Any], ...],
     schema: Path | None,
     sheet: str | None,
@@ -68,13 +73,18 @@ def command(
 
     The release is not cleared until `gatekeeper check` has passed it.
     """
-    require_writable(output, folder=real.is_dir())
+    budget = {k: v for k, v in {"epsilon": epsilon, "delta": delta}.items() if v is not None}
+    chosen = overlaid(*settings, budget)
+    request = SynthesisRequest(method, rows, schema, seed, sheet, encoding, chosen)
     with showing_progress():
-        source = read_real(real, load_schema(schema, encoding), sheet)
-        synthesizer = choose_synthesizer(source, method, overlaid(*settings))
-        release = make_release(source, synthesizer, rows, seed)
-        write_dataset(release, output)
+        made, spent = write_release(real, output, request)
     click.echo(
-        f"Wrote {release.root.people:,} people to {output} with {synthesizer.name}. "
-        "Run `gatekeeper check` on it before it leaves."
+        f"Wrote {made.release.root.people:,} people to {output} with {made.release.name}. "
+        "Only you can read it. Run `gatekeeper check` on it before it leaves."
     )
+    if made.guarantee and spent:
+        click.echo(
+            f"It is differentially private with epsilon {made.guarantee.epsilon:g} and delta "
+            f"{made.guarantee.delta:g}. All runs on these people come to epsilon "
+            f"{spent.epsilon:g} and delta {spent.delta:g}."
+        )

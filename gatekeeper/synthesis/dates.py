@@ -27,8 +27,7 @@ class Dates:
     @classmethod
     def of(cls, real: Floats, person: Ints | None) -> "Dates":
         days, times = _day_and_time(real)
-        offsets = pd.unique(days - _first_day(_month(days)))
-        monthly = int(offsets[0]) if len(offsets) == 1 else None
+        monthly = day_of_month(days)
         model = Amounts.of(days if monthly is None else _month(days), person, 1, ())
         rare = days[~pd.Series(days).isin(model.histogram.shared)]
         is_daily = monthly is None and model.histogram.step == 1
@@ -53,6 +52,18 @@ class Dates:
         moved += 7 * (moved < histogram.low[0]) - 7 * (moved > histogram.high[-1])
         stays = pd.Series(given).isin(histogram.shared) | (moved < histogram.low[0])
         return np.where(stays, days, moved)
+
+
+def day_of_month(dates: Floats) -> int | None:
+    """Counted from 0, if all the dates have the same."""
+    offsets = pd.unique(np.floor(dates) - _first_day(_month(np.floor(dates))))
+    return int(offsets[0]) if len(offsets) == 1 else None
+
+
+def on_day_of_month(dates: Floats, day: int) -> Floats:
+    """The nearest such day, at the same time of day."""
+    months = np.where(np.isnan(dates), np.nan, _month(np.floor(dates) - day + 15))
+    return np.asarray(_first_day(months) + day + dates % 1)
 
 
 def _weekdays(days: Floats) -> Floats | None:

@@ -1,6 +1,7 @@
 """Columns with too many labels to release, such as postcodes, get made-up ones of their form."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from gatekeeper.data.inference.cells.text import fold
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import Ints, Table, stored
+from gatekeeper.data.table import Column, Ints, Table, stored
 from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, Census
 
 OTHER = "other"
@@ -17,10 +18,30 @@ _FEWEST_LABELS = 10
 _LONGEST = 400  # characters
 
 
+@shared
 def has_many_labels(real: Table, column: str) -> bool:
+    """Never a foreign key, which must stay valid, and so takes common labels for rare ones."""
+    is_key = any(column in key.columns for key in real.schema.foreign_keys)
+    if is_key or not real.columns[column].is_categorical:
+        return False
     rare = _rare_labels(real, column)
     held = np.isin(real.labels(column), rare) if len(rare) >= _FEWEST_LABELS else np.zeros(0)
     return bool(held.sum() > _MOST_RARE * np.count_nonzero(real.labels(column) >= 0))
+
+
+def withheld_labels(real: Table, column: str) -> Ints:
+    """Those that `generalised` replaces."""
+    return _rare_labels(real, column) if has_many_labels(real, column) else np.zeros(0, np.int64)
+
+
+def aligned(made: Table, column: Column) -> Table:
+    """`made`, whose column has the labels of `column` and then any others that it uses."""
+    cells, own = made.frame[column.name].array, made.columns[column.name]
+    if own is column and len(cells.categories) == len(column.labels):
+        return made
+    spelt = (*(own.spellings or own.labels), *cells.categories[len(own.labels) :])
+    column, places = _extended(column, spelt)
+    return made.with_column(column, stored(column, np.append(places, np.nan)[cells.codes]))
 
 
 def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -> Table:
@@ -44,7 +65,11 @@ def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -
             drawn = known.searchsorted(labels[rows[wanted[form]]])
             fresh = _made_up(letters, held, group["person"].to_numpy(), drawn, rng)
             texts[wanted[form]] = fresh.view(f"U{letters.shape[1]}")[:, 0]
-    return _with_texts(made, name, rows, texts.tolist())
+    which, distinct = pd.factorize(texts)
+    column, places = _extended(made.columns[name], distinct.tolist())
+    values = made.values(name)
+    values[rows] = places[which]
+    return made.with_column(column, stored(column, values))
 
 
 @shared
@@ -79,16 +104,11 @@ def _made_up(
     return fresh
 
 
-def _with_texts(made: Table, name: str, rows: Ints, texts: list[str]) -> Table:
-    """The column takes the new labels among its own, so that they keep their capitals."""
-    column, values = made.columns[name], made.values(name)
-    categories = made.frame[name].array.categories
-    spelt = (*(column.spellings or column.labels), *categories[len(column.labels) :])
-    which, distinct = pd.factorize(pd.Series(texts, dtype=object))
-    folded = [*map(fold, distinct)]
-    spellings = dict(zip(categories, spelt, strict=True))
-    for label, text in zip(folded, distinct, strict=True):
+def _extended(column: Column, texts: Sequence[str]) -> tuple[Column, Ints]:
+    """The column with the texts among its labels, so that they keep their capitals, and where."""
+    spellings = dict(zip(column.labels, column.spellings or column.labels, strict=True))
+    folded = [*map(fold, texts)]
+    for label, text in zip(folded, texts, strict=True):
         spellings.setdefault(label, text)
     column = replace(column, labels=tuple(spellings), spellings=tuple(spellings.values()))
-    values[rows] = pd.Index(column.labels).get_indexer(pd.Index(folded))[which]
-    return made.with_column(column, stored(column, values))
+    return column, pd.Index(column.labels).get_indexer(pd.Index(folded))

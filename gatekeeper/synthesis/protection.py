@@ -44,7 +44,7 @@ def _rare(real: Table, column: str) -> Floats:
         values = np.where(np.isnan(values) | np.isin(values, kind.codes), values, np.inf)
     census = Census.of(np.where(np.isnan(values), -np.inf, values), _person(real))
     rare = census.values[(census.people < min(FEWEST, real.people)) & (census.values < np.inf)]
-    if kind.is_categorical and has_many_labels(real, column):
+    if has_many_labels(real, column):
         rare = rare[rare == -np.inf]
     return np.where(rare == -np.inf, np.nan, rare)
 

@@ -1,27 +1,63 @@
-"""Make a release: run a synthesizer plugin, and fill in what it may leave out."""
+"""Make a release: run a synthesizer plugin, protect what it drew, and fill in what it left out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.completion import fresh_identifiers, with_derived
+from gatekeeper.data.analyses import declared_models
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.declared import load_schema
 from gatekeeper.data.io.dtypes import typed_like
-from gatekeeper.data.io.write import to_frame
-from gatekeeper.data.load import SchemaSource, Source, read_real
-from gatekeeper.data.schema import ColumnType
+from gatekeeper.data.io.folders import digests
+from gatekeeper.data.io.frames import FrameDigests
+from gatekeeper.data.io.locations import Location, holds_tables
+from gatekeeper.data.io.write import require_writable, to_frame, write_dataset
+from gatekeeper.data.load import SchemaSource, Source, real_sheets, typed_real
 from gatekeeper.data.table import Table
 from gatekeeper.errors import InputError, PluginError, near_miss
+from gatekeeper.model.guarantee import Guarantee, PrivacySpent
+from gatekeeper.model.record import FileDigest
 from gatekeeper.model.study import seeded
-from gatekeeper.plugin.kinds import Synthesizer
+from gatekeeper.plugin.kinds import PrivateSynthesizer, Protection, Synthesizer
 from gatekeeper.plugin.registry import installed
+from gatekeeper.synthesis.constraints import constraints_of
+from gatekeeper.synthesis.release import (
+    as_source,
+    with_all_columns,
+    with_generalised_labels,
+    with_protected_values,
+    without_real_names,
+)
+from gatekeeper.synthesis.repair import enforce
+from gatekeeper.system.files import require_outside, staged
+from gatekeeper.workflows.private import make_private_release
 
 DEFAULT = "cart"
 DEFAULT_FOR_LINKED = "linked"
+DEFAULT_PRIVATE = "aim"
 MOST_CELLS = 500_000_000
+
+
+@dataclass(frozen=True)
+class SynthesisRequest:
+    method: str | None
+    rows: int | None
+    schema: SchemaSource | None
+    seed: int
+    sheet: str | None
+    encoding: str | None
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Synthesis:
+    source: Dataset
+    release: Dataset  # named after its synthesizer
+    guarantee: Guarantee | None = None
 
 
 def synthesize(
@@ -35,32 +71,89 @@ def synthesize(
     encoding: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame | dict[str, pd.DataFrame]:
-    """Make a release of `rows` people, by default as many as there are. Nothing is written.
+    """Make a release of `rows` people, by default as many as there are.
 
     The method is `cart` unless named, or `linked` for linked tables, which give a dict. Further
-    keywords are the synthesizer's settings. Bad input raises a `GatekeeperError`.
+    keywords are the synthesizer's settings. Nothing is written, except that the ledger records a
+    differentially private release. Bad input raises a `GatekeeperError`.
     """
-    source = read_real(real, load_schema(schema, encoding), sheet)
-    release = make_release(source, choose_synthesizer(source, method, settings), rows, seed)
-    frames = {name: to_frame(table) for name, table in release.tables.items()}
+    made = _run(real, SynthesisRequest(method, rows, schema, seed, sheet, encoding, settings))
+    frames = {name: to_frame(table) for name, table in made.release.tables.items()}
     if isinstance(real, Mapping):
-        return {name: typed_like(real[name], frame) for name, frame in frames.items()}
-    if isinstance(real, pd.DataFrame):
-        return typed_like(real, frames[release.root.name])
-    return frames if len(frames) > 1 else frames[release.root.name]
+        frames = {name: typed_like(real[name], frame) for name, frame in frames.items()}
+        frames |= {name: real[name].copy() for name in made.release.lookups}
+    elif isinstance(real, pd.DataFrame):
+        frames = {name: typed_like(real, frame) for name, frame in frames.items()}
+    else:
+        frames |= {name: lookup.to_frame() for name, lookup in made.release.lookups.items()}
+    _record(made, FrameDigests(frames))
+    is_dict = isinstance(real, Mapping) or len(frames) > 1
+    return frames if is_dict else frames[made.release.root.name]
+
+
+def write_release(
+    real: Location, output: Path, request: SynthesisRequest
+) -> tuple[Synthesis, PrivacySpent | None]:
+    """For its owner's eyes alone, since it has not been checked. Also gives the ε spent so far."""
+    require_writable(output, folder=holds_tables(real))
+    require_outside(output, [real] if isinstance(real, Path) else [])
+    made = _run(real, request)
+    if not made.release.has_several_tables:
+        require_writable(output)
+    with staged(output, private=True) as draft:
+        write_dataset(made.release, draft)
+        spent = _record(made, digests(draft) if made.guarantee else ())
+    return made, spent
+
+
+def _run(real: Source, request: SynthesisRequest) -> Synthesis:
+    schema = load_schema(request.schema, request.encoding)
+    read = real_sheets(real, schema, request.sheet)
+    source = typed_real(read, schema)
+    declared_models(source)  # so that a mistake in one is bad input, whatever the method
+    synthesizer = choose_synthesizer(source, request.method, request.settings)
+    if not isinstance(synthesizer, PrivateSynthesizer):
+        del read
+        return Synthesis(source, make_release(source, synthesizer, request.rows, request.seed))
+    if request.rows is not None:
+        _require_rows(request.rows, MOST_CELLS // len(source.root.columns))
+    sheet = read.sheets[source.root.name]
+    release = make_private_release(source, sheet, synthesizer, request.rows, request.seed)
+    return Synthesis(source, release, synthesizer.guarantee(source.root))
+
+
+def _record(made: Synthesis, files: Sequence[FileDigest]) -> PrivacySpent | None:
+    """Before the release appears, so that no ε is spent without an entry in the ledger."""
+    if made.guarantee is None:
+        return None
+    from gatekeeper.trust.ledger.recording import record_private_release
+    from gatekeeper.trust.ledger.sources import evidence_for
+
+    record_private_release(made.source, files, made.guarantee)
+    return evidence_for(made.source, None).privacy_spent
 
 
 def choose_synthesizer(
     real: Dataset, method: str | None = None, settings: Mapping[str, Any] | None = None
 ) -> Synthesizer:
     """The named synthesizer, with the schema's settings and, over those, the given ones."""
-    catalogue = installed().synthesizers
+    catalogue, settings = installed().synthesizers, settings or {}
     for name in real.schema.synthesis.keys() - catalogue.classes.keys():
         hint = near_miss(name, catalogue.classes)
         raise InputError(f"The schema has settings for '{name}', which is no synthesizer. {hint}")
+    budget = {"epsilon", "delta"} & settings.keys()
     if method is None:
-        method = DEFAULT_FOR_LINKED if _is_linked(real) else DEFAULT
-    return catalogue.build(method, overlaid(real.schema.synthesis.get(method, {}), settings or {}))
+        method = DEFAULT_PRIVATE if budget else DEFAULT_FOR_LINKED if _is_linked(real) else DEFAULT
+    settings = overlaid(real.schema.synthesis.get(method, {}), settings)
+    kind = catalogue.classes.get(method)
+    if kind and budget - kind.model_fields.keys():
+        raise InputError(
+            f"'{method}' is not differentially private, so it takes no epsilon or delta. "
+            f"Use --method {DEFAULT_PRIVATE}."
+        )
+    if kind and issubclass(kind, PrivateSynthesizer) and "epsilon" not in settings:
+        raise InputError(f"'{method}' needs a privacy budget. Give one, such as --epsilon 1.")
+    return catalogue.build(method, settings)
 
 
 def overlaid(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,8 +172,25 @@ def make_release(real: Dataset, synthesizer: Synthesizer, people: int | None, se
     made = synthesizer.synthesize(real, people, seeded(seed, "synthesis"))
     for name in real.tables.keys() - made.tables.keys():
         raise PluginError(f"The synthesizer '{synthesizer.name}' left out the table '{name}'.")
-    tables = {n: _completed(t, made.tables[n], synthesizer.name) for n, t in real.tables.items()}
-    return Dataset(tables, real.schema, synthesizer.name)
+    rng = seeded(seed, "protection")
+    tables = {n: _protected(t, made.tables[n], synthesizer, rng) for n, t in real.tables.items()}
+    if synthesizer.protection is Protection.ENGINE:
+        tables = without_real_names(real, tables)
+    tables = {name: with_all_columns(real.tables[name], table) for name, table in tables.items()}
+    return Dataset(tables, real.schema, synthesizer.name, lookups=real.lookups)
+
+
+def _protected(
+    real: Table, made: Table, synthesizer: Synthesizer, rng: np.random.Generator
+) -> Table:
+    made = as_source(real, made, synthesizer.name)
+    if synthesizer.protection is Protection.ENGINE:
+        made = with_protected_values(real, made, rng)
+    if synthesizer.protection is not Protection.NONE:
+        made = with_generalised_labels(real, made, rng)
+    # One that protects its own values has drawn its own spans, and knows which to keep.
+    is_own = synthesizer.protection is Protection.OWN
+    return enforce(real, made, rng, requirements=constraints_of(real) if is_own else None)
 
 
 def _is_linked(real: Dataset) -> bool:
@@ -99,22 +209,9 @@ def _require_possible(real: Dataset, synthesizer: Synthesizer, people: int) -> N
             "If a column holds categories or numbers, declare its type in a schema."
         )
     cells = sum(len(table) * len(table.columns) for table in real.tables.values())
-    most = MOST_CELLS * real.root.people // cells
+    _require_rows(people, MOST_CELLS * real.root.people // cells)
+
+
+def _require_rows(people: int, most: int) -> None:
     if not isinstance(people, int | np.integer) or not 1 <= people <= most:
         raise InputError(f"The number of rows must be a whole number from 1 to {most:,}.")
-
-
-def _completed(real: Table, made: Table, synthesizer: str) -> Table:
-    """Free text stays blank, since any of it may name a person."""
-    made = made.select(real.columns.keys() - real.schema.derived.keys())
-    for name, column in real.columns.items():
-        if name in made.columns or name in real.schema.derived:
-            continue
-        if column.is_numeric or column.is_categorical:
-            raise PluginError(f"The synthesizer '{synthesizer}' left out the column '{name}'.")
-        is_text = column.type is ColumnType.TEXT
-        texts = [""] * len(made) if is_text else fresh_identifiers(column, len(made))
-        made = made.with_labels(name, texts, column)
-    made = with_derived(real, made)
-    columns = {name: made.columns[name] for name in real.columns}
-    return Table(real.name, columns, made.frame[list(columns)], made.person, real.schema)

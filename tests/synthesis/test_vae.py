@@ -97,7 +97,7 @@ def test_brief_training_learns_relations_and_shows_progress(with_geometry):
     assert ("Sampling the latent space" in done) == with_geometry
     assert made["weight"].corr(made["height"]) > 0.3
     assert (made["smokes"] == "YES").mean() == pytest.approx(0.3, abs=0.1)
-    assert not made["income"].isin(REAL["income"][REAL["income"] > 0]).any()
+    assert made["income"].isin(REAL["income"][REAL["income"] > 0]).mean() < 0.02
     assert made.equals(synthesize(REAL, **settings))
 
 

@@ -4,6 +4,7 @@ from gatekeeper.plugin import ColumnModel, Synthesizer, hookimpl
 from gatekeeper_plugins.synthesizers.copula import GaussianCopula
 from gatekeeper_plugins.synthesizers.linked.dates import HiddenMarkov
 from gatekeeper_plugins.synthesizers.linked.synthesizer import Linked
+from gatekeeper_plugins.synthesizers.private import Aim
 from gatekeeper_plugins.synthesizers.sequential.cart import Cart, CartClassic, IndependentMarginals
 from gatekeeper_plugins.synthesizers.sequential.donors import Resample
 from gatekeeper_plugins.synthesizers.sequential.regression import Logistic, Normal
@@ -13,7 +14,7 @@ from gatekeeper_plugins.synthesizers.vae import GeometryVae
 
 @hookimpl
 def gatekeeper_synthesizers() -> list[type[Synthesizer]]:
-    return [Cart, CartClassic, IndependentMarginals, GaussianCopula, GeometryVae, Linked]
+    return [Cart, CartClassic, IndependentMarginals, GaussianCopula, GeometryVae, Linked, Aim]
 
 
 @hookimpl

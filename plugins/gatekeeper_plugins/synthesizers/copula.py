@@ -6,7 +6,7 @@ import numpy as np
 
 from gatekeeper.plugin import Ints
 from gatekeeper_plugins.synthesizers.facets import Facet
-from gatekeeper_plugins.synthesizers.joint import JointSynthesizer, Sampler
+from gatekeeper_plugins.synthesizers.joint import JointSynthesizer
 
 
 class GaussianCopula(JointSynthesizer):
@@ -15,7 +15,9 @@ class GaussianCopula(JointSynthesizer):
 
     name = "gaussian-copula"
 
-    def fit(self, facets: Sequence[Facet], rows: int, rng: np.random.Generator) -> Sampler:
+    def sample(
+        self, facets: Sequence[Facet], rows: int, count: int, rng: np.random.Generator
+    ) -> dict[Facet, Ints]:
         scores = np.zeros((len(facets), rows))
         for line, facet in zip(scores, facets, strict=True):
             own = facet.scores()
@@ -24,9 +26,5 @@ class GaussianCopula(JointSynthesizer):
         # The symmetric root, which does not depend on the signs that the axes happen to get.
         root = (axes * variances.clip(min=0) ** 0.5) @ axes.T
         root /= np.linalg.norm(root, axis=1, keepdims=True)
-
-        def sample(count: int) -> dict[Facet, Ints]:
-            drawn = root @ rng.standard_normal((len(facets), count))
-            return {facet: facet.at_scores(line) for facet, line in zip(facets, drawn, strict=True)}
-
-        return sample
+        drawn = root @ rng.standard_normal((len(facets), count))
+        return {facet: facet.at_scores(line) for facet, line in zip(facets, drawn, strict=True)}

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table
 from gatekeeper_plugins.synthesizers.bins import binned, cuts_of
+
+_SHORT_SCALE = 8  # values
+_EXTREMES = 4  # people at either end, who have no more leverage than the next
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +20,7 @@ class Facet:
     rows: Ints
     target: Floats
     kind: "Facet | None" = None  # for amounts: the facet that says who has one
+    is_missingness: bool = False  # whether it only says who has an amount and who a blank
 
     @property
     def ordered(self) -> bool:
@@ -26,9 +31,15 @@ class Facet:
         return len(self.rows) > 0 and self.target[0] != self.target[-1]
 
     @property
+    def is_graded(self) -> bool:
+        """Whether it has amounts, and more of them than a short scale does."""
+        return self.ordered and len(self.counts) > _SHORT_SCALE
+
+    @cached_property
     def counts(self) -> Ints:
         """Of each distinct value, in order."""
-        return np.unique(self.target, return_counts=True)[1]
+        changes = np.flatnonzero(self.target[1:] != self.target[:-1]) + 1
+        return np.diff(changes, prepend=0, append=len(self.target))
 
     def applies(self, places: "Mapping[Facet, Ints]", count: int) -> Mask:
         """Which synthetic rows have this facet. Amounts come first among their kind's places."""
@@ -38,6 +49,10 @@ class Facet:
 
     def scores(self) -> Floats:
         return normal_scores(counts := self.counts).repeat(counts)
+
+    def linear_scores(self) -> Floats:
+        distinct = self.target[self.counts.cumsum() - 1]
+        return linear_scores(distinct, self.counts).repeat(self.counts)
 
     def at_scores(self, scores: Floats) -> Ints:
         """Places, which are uniform where the scores are standard normal."""
@@ -58,8 +73,9 @@ def facets_of(real: Table, column: str) -> tuple[Facet, Facet]:
     kinds = np.isnan(values).astype(np.int64) if numeric else real.labels(column)
     for number, code in enumerate(real.columns[column].codes if numeric else (), start=2):
         kinds[values == code] = number
-    by_kind = np.argsort(kinds, kind="stable")
-    kind = Facet(by_kind, kinds[by_kind].astype(float))
+    by_kind = np.argsort(kinds.astype(np.min_scalar_type(-2 - kinds.max(initial=0))), kind="stable")
+    is_missingness = numeric and kinds.max(initial=0) < 2
+    kind = Facet(by_kind, kinds[by_kind].astype(float), is_missingness=is_missingness)
     amounts = np.flatnonzero((kinds == 0) & numeric)
     by_amount = amounts[np.argsort(values[amounts], kind="stable")]
     return kind, Facet(by_amount, values[by_amount], kind)
@@ -87,3 +103,20 @@ def normal_scores(counts: Ints) -> Floats:
 
     scores: Floats = ndtri((counts.cumsum() - counts / 2 + 0.5) / (counts.sum() + 1))
     return scores
+
+
+def linear_scores(values: Floats, counts: Ints) -> Floats:
+    """Halfway between the values themselves and their normal scores, with mean 0 and variance 1.
+
+    Analysts regress on a skewed amount or on its logarithm, and this is close to both.
+    """
+    ends = counts.cumsum().searchsorted([_EXTREMES, counts.sum() - 1 - _EXTREMES], side="right")
+    clipped = values.clip(*np.sort(values.take(ends, mode="clip")))
+    plain = _standardised(clipped / (np.abs(clipped).max() or 1), counts)
+    return _standardised(plain + _standardised(normal_scores(counts), counts), counts)
+
+
+def _standardised(values: Floats, counts: Ints) -> Floats:
+    centred = values - np.average(values, weights=counts)
+    spread = np.average(centred**2, weights=counts) ** 0.5
+    return centred / spread if values[0] != values[-1] and spread else np.zeros(len(values))

@@ -3,38 +3,37 @@
 After Reiter (2005), and Nowok, Raab and Dibben's synthpop (2016).
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from gatekeeper.data.completion import at_precision, with_derived
-from gatekeeper.errors import InputError, PluginError, near_miss
-from gatekeeper.plugin import ColumnModel, Dataset, Floats, Ints, Synthesizer, Table
+from gatekeeper.data.analyses import DeclaredModel, declared_models
+from gatekeeper.data.schema import ColumnType
+from gatekeeper.errors import InputError, near_miss
+from gatekeeper.plugin import Column, ColumnModel, Dataset, Protection, Synthesizer, Table
 from gatekeeper.plugin.registry import installed
-from gatekeeper.synthesis.protection import protect
+from gatekeeper.synthesis.constraints import constraints_of, requirements_of
+from gatekeeper.synthesis.repair import enforce
+from gatekeeper.synthesis.spans import Span, spans_in
 from gatekeeper.system.progress import step
-from gatekeeper_plugins.synthesizers.rules import (
-    RowConstraint,
-    imposed,
-    lawful,
-    rules_of,
-    rules_setting,
-)
 from gatekeeper_plugins.synthesizers.sequential.donors import Resample
+from gatekeeper_plugins.synthesizers.sequential.drawing import Drawing
 from gatekeeper_plugins.synthesizers.sequential.order import visit_order
+from gatekeeper_plugins.synthesizers.sequential.steering import Steering
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 
 
 class Cart(Synthesizer):
-    """Draws each column from a tree grown on the columns before it. A leaf holds at least 20
-    people, and no value that only one or two people have is handed out."""
+    """Draws each column from a tree grown on the columns before it, with a regression that keeps
+    their main effects. A leaf holds at least 20 people, and every value depends on many."""
 
     name = "cart"
-    conceals: ClassVar[bool] = True
+    protection = Protection.OWN
 
     leaf: int = Field(default=20, ge=1)
     order: tuple[str, ...] = ()  # the columns to draw first
@@ -44,30 +43,51 @@ class Cart(Synthesizer):
 
     def synthesize(self, real: Dataset, people: int, rng: np.random.Generator) -> Dataset:
         blank = real.root.with_values({}, np.arange(people))
-        made = self.extend(real.root, replace(blank, frame=pd.DataFrame(index=range(people))), rng)
+        blank = replace(blank, frame=pd.DataFrame(index=range(people)))
+        made = self.extend(real.root, blank, rng, declared_models(real))
         return Dataset({real.root.name: made}, real.schema)
 
-    def extend(self, real: Table, given: Table, rng: np.random.Generator) -> Table:
+    def extend(
+        self,
+        real: Table,
+        given: Table,
+        rng: np.random.Generator,
+        analyses: Sequence[DeclaredModel] = (),
+    ) -> Table:
         """`given`, with every column of `real` that it lacks, but for identifiers and free text."""
         self._require_columns(real)
-        rules = rules_of(real)
-        order = visit_order(real, self.order, self.predictors, rules)
-        models = {name: self._model(name) for name in order if name not in given.columns}
-
-        def draw(rows: Ints) -> Table:
-            made = given.take(rows)
-            made = with_derived(real, replace(made, frame=made.frame.reset_index(drop=True)))
-            with step("Drawing columns", len(models)) as advance:
-                for name, model in models.items():
-                    drawn = self._draw(model, real, name, made, rules, rng)
-                    made = with_derived(real, _joined(made, real.with_values({name: drawn})))
-                    advance()
-            return made
-
-        return lawful(rules, draw, len(given))
+        steering, protects = Steering.of(real, analyses), self.protection is Protection.OWN
+        first = (*self.order, *steering.first)
+        order = visit_order(real, first, self.predictors, constraints_of(real))
+        order = [name for name in order if name not in given.columns]
+        spans = spans_in(real, order, given.features) if protects else {}
+        source, requirements = _with_predictors(real, spans, steering), requirements_of(real)
+        drawing = Drawing(source, given.person, requirements, protects, rng)
+        for name in (name for name in given.features if name in real.features):
+            drawing.add(name, given.values(name))
+        with step("Drawing columns", len(order)) as advance:
+            for name in order:
+                self._draw(drawing, name, spans.get(name), steering)
+                advance()
+        new = drawing.table(
+            n for n in real.features if n in drawing.values and n not in given.columns
+        )
+        frame = pd.concat([given.frame.reset_index(drop=True), new.frame], axis=1)
+        made = replace(given, columns={**given.columns, **new.columns}, frame=frame)
+        return enforce(real, made, rng, given.columns, requirements)
 
     def default_model(self) -> ColumnModel:
         return Tree(leaf=self.leaf)
+
+    def _draw(self, drawing: Drawing, name: str, span: Span | None, steering: Steering) -> None:
+        model, predictors = self._model(name), self._predictors(name, drawing)
+        for regressor in steering.regressors.get(name, ()):
+            if set(regressor.columns) <= set(predictors) and regressor.name not in predictors:
+                drawing.add(regressor.name, regressor.of(drawing.table(regressor.columns)))
+                predictors.append(regressor.name)
+        if isinstance(model, Tree) and name in steering.kept:
+            model = model.model_copy(update={"keep": (*model.keep, *steering.kept[name])})
+        drawing.draw(name, model, predictors, span)
 
     def _model(self, column: str) -> ColumnModel:
         if column not in self.methods:
@@ -78,33 +98,16 @@ class Cart(Synthesizer):
         inherited = {"leaf": self.leaf} if name == Tree.name else {}
         return installed().column_models.build(name, inherited | settings)
 
-    def _draw(
-        self,
-        model: ColumnModel,
-        real: Table,
-        column: str,
-        made: Table,
-        rules: list[RowConstraint],
-        rng: np.random.Generator,
-    ) -> Floats:
-        """Real rows under a rule are left out of the fit, and synthetic ones are set afterwards."""
-        ruled = np.any([rule.applies(real) for rule in rules_setting(rules, column, made)], axis=0)
-        free = real.take(~ruled) if ruled.any() and not ruled.all() else real
-        drawn = model.draw(free, column, self._predictors(column, made), rng)
-        drawn = _checked(drawn, model, real, column, len(made))
-        drawn = protect(real, column, drawn, rng) if self.conceals else drawn
-        return imposed(rules, column, drawn, made)
-
-    def _predictors(self, column: str, made: Table) -> Table:
+    def _predictors(self, column: str, drawing: Drawing) -> list[str]:
         if column not in self.predictors:
-            return made
+            return [*drawing.values]
         for name in self.predictors[column]:
-            if name not in made.columns:
+            if name not in drawing.values:
                 raise InputError(
                     f"Settings of '{self.name}': '{name}' cannot predict '{column}', since it "
                     "depends on it in turn. Remove it from `predictors`."
                 )
-        return made.select(self.predictors[column])
+        return [*dict.fromkeys(self.predictors[column])]
 
     def _require_columns(self, real: Table) -> None:
         drawn = [name for name in real.features if name not in real.schema.derived]
@@ -123,17 +126,17 @@ class CartClassic(Cart):
     as they are. It leaks, and is here to show how much."""
 
     name = "cart-classic"
-    conceals = False
+    protection = Protection.NONE
 
     leaf: int = Field(default=5, ge=1)
 
     def default_model(self) -> ColumnModel:
-        return Tree(leaf=self.leaf, prune=False, trend=False)
+        return Tree(leaf=self.leaf, prune=False, trend=False, effects=False)
 
 
 class IndependentMarginals(Cart):
-    """Draws each column on its own. A baseline: it keeps no relation between columns but those
-    that the schema declares."""
+    """Draws each column on its own. A baseline: it keeps no relation between columns but
+    constraints and the spans between times."""
 
     name = "marginals"
 
@@ -141,17 +144,14 @@ class IndependentMarginals(Cart):
         return Resample()
 
 
-def _checked(drawn: Floats, model: ColumnModel, real: Table, column: str, rows: int) -> Floats:
-    """A column model may be anyone's."""
-    drawn, kind = np.asarray(drawn, dtype=np.float64), real.columns[column]
-    fits = np.isfinite(drawn) if kind.is_numeric else np.isin(drawn, np.arange(len(kind.labels)))
-    if drawn.shape != (rows,) or not (fits | np.isnan(drawn)).all():
-        raise PluginError(
-            f"The column model '{model.name}' did not give a value of '{column}' for each row."
-        )
-    return at_precision(kind, drawn)
-
-
-def _joined(made: Table, more: Table) -> Table:
-    frame = pd.concat([made.frame, more.frame], axis=1)
-    return replace(made, columns={**made.columns, **more.columns}, frame=frame)
+def _with_predictors(real: Table, spans: Mapping[str, Span], steering: Steering) -> Table:
+    """With the spans and the regressors. No file's column has a name like theirs."""
+    regressors = {each.name: each for own in steering.regressors.values() for each in own}
+    cells = {name: regressor.of(real) for name, regressor in regressors.items()}
+    columns = {name: Column(name, ColumnType.NUMBER) for name in cells}
+    for span in spans.values():
+        columns[span.column.name], cells[span.column.name] = span.column, span.of(real)
+    if not columns:
+        return real
+    frame = pd.concat([real.frame, pd.DataFrame(cells, real.frame.index)], axis=1)
+    return replace(real, columns={**real.columns, **columns}, frame=frame)

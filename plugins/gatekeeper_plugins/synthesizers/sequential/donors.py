@@ -9,18 +9,21 @@ import numpy as np
 from gatekeeper.plugin import ColumnModel, Floats, Ints, Mask, Table
 from gatekeeper_plugins.synthesizers.bins import Bytes, binned, binning
 from gatekeeper_plugins.synthesizers.facets import Facet, donors_at, facets_of
+from gatekeeper_plugins.synthesizers.sequential.design import DesignMatrix
 
 # From a line of bins for each predictor to a place in the facet for each row.
 Picker = Callable[[Bytes, np.random.Generator], Ints]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingRows:
     """A facet that varies, and what is known of its rows."""
 
     facet: Facet
     bins: Bytes  # a line for each predictor
+    names: Sequence[str]
     nominal: Mask  # which of those are labels
+    terms: DesignMatrix
     person: Ints  # empty where everyone has one row
 
 
@@ -36,13 +39,16 @@ class Fitted:
     def draw(self, given: Mapping[str, Floats], rows: int, rng: np.random.Generator) -> Floats:
         """`given` holds each predictor, in the form that `Table.values` gives."""
         bins = _lines([binned(given[name], cuts) for name, cuts in self.cuts.items()], rows)
+        return self.from_bins(bins, rows, rng)
+
+    def from_bins(self, bins: Bytes, rows: int, rng: np.random.Generator) -> Floats:
         places = {facet: pick(bins, rng) for facet, pick in self.pickers.items()}
         return self.values[donors_at(self.facets, places, rows)]
 
 
 class DonorModel(ColumnModel):
     @abstractmethod
-    def learn(self, lesson: Lesson) -> Picker: ...
+    def learn(self, training: TrainingRows) -> Picker: ...
 
     def draw(self, real: Table, column: str, made: Table, rng: np.random.Generator) -> Floats:
         given = {name: made.values(name) for name in made.features}
@@ -51,10 +57,12 @@ class DonorModel(ColumnModel):
     def fit(self, real: Table, column: str, predictors: Sequence[str]) -> Fitted:
         bins = _lines([binning(real, name)[1] for name in predictors], len(real))
         nominal = np.array([real.columns[name].is_categorical for name in predictors], dtype=bool)
+        terms = DesignMatrix.of(real, predictors)
 
         def picker(facet: Facet) -> Picker:
             person = real.person[facet.rows] if real.people < len(real) else facet.rows[:0]
-            return self.learn(Lesson(facet, bins.take(facet.rows, axis=1), nominal, person))
+            own = bins.take(facet.rows, axis=1)
+            return self.learn(TrainingRows(facet, own, predictors, nominal, terms, person))
 
         cuts = {name: binning(real, name)[0] for name in predictors}
         facets = facets_of(real, column)

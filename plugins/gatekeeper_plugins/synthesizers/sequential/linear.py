@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.plugin import Floats, Ints, Mask
-from gatekeeper_plugins.synthesizers.bins import BINS, BLANK_BIN, Bytes
-from gatekeeper_plugins.synthesizers.facets import normal_scores
+from gatekeeper.plugin import Floats, Ints
+from gatekeeper_plugins.synthesizers.bins import Bytes
+from gatekeeper_plugins.synthesizers.sequential.design import DesignMatrix
 
 _ROWS = 5000  # more would hardly change a fit of this size
 _TERMS = 24
-_LABELS = 16
 _DAMPING = 10  # rows added to each term's support, so that a few people never earn a term
 _EVIDENCE = 8
 
@@ -18,45 +17,6 @@ _EVIDENCE = 8
 def spread(rows: int) -> Ints:
     """The rows to fit on."""
     return np.arange(0, rows, -(-rows // _ROWS))
-
-
-@dataclass(frozen=True)
-class DesignMatrix:
-    """Each term looks up a number for the bin of one predictor."""
-
-    lines: Ints
-    tables: Floats
-
-    @classmethod
-    def of(cls, bins: Bytes, nominal: Mask) -> "DesignMatrix":
-        """Normal scores of amounts, and indicators of blanks and of common labels, all centred."""
-        lines, tables = [], []
-        for line, cells in enumerate(bins):
-            counts = np.bincount(cells, minlength=BINS)
-            marked = np.argsort(-counts, kind="stable")[1:_LABELS] if nominal[line] else [BLANK_BIN]
-            terms = [1.0 * (np.arange(BINS) == mark) for mark in marked if counts[mark]]
-            if not nominal[line] and np.count_nonzero(counts[1:]) > 1:
-                scores = normal_scores(counts[1:])
-                # In units of the largest step, so that a column of 0 and 1 is an indicator.
-                terms.append(np.append(0, scores / np.diff(scores[counts[1:] > 0]).max()))
-            lines += [line] * len(terms)
-            tables += [term - term @ counts / len(cells) for term in terms]
-        return cls(np.array(lines, dtype=np.int64), np.reshape(tables, (-1, BINS)))
-
-    def matrix(self, bins: Bytes) -> Floats:
-        """A line for each term."""
-        lines = [
-            table.take(bins[line]) for line, table in zip(self.lines, self.tables, strict=True)
-        ]
-        return np.reshape(lines, (len(lines), bins.shape[1]))
-
-    def total(self, bins: Bytes, weights: Floats) -> Floats:
-        """`weights @ matrix(bins)`, without the matrix."""
-        total = np.zeros(bins.shape[1])
-        for line in np.unique(self.lines):
-            own = self.lines == line
-            total += (weights[own] @ self.tables[own])[bins[line]]
-        return total
 
 
 @dataclass(frozen=True)
@@ -68,14 +28,14 @@ class Linear:
     mean: float
 
     @classmethod
-    def fit(cls, bins: Bytes, nominal: Mask, target: Floats) -> "Linear":
+    def fit(cls, bins: Bytes, terms: DesignMatrix, target: Floats) -> "Linear":
         rows = spread(len(target))
-        bins, mean = bins[:, rows], target[rows].mean()
-        terms, centred = DesignMatrix.of(bins, nominal), target[rows] - mean
-        matrix = terms.matrix(bins)
+        matrix, mean = terms.matrix(bins[:, rows]), target[rows].mean()
+        means, centred = matrix.mean(axis=1), target[rows] - mean
+        matrix -= means[:, None]
         chosen = _forward_selection(matrix, centred)
-        weights = np.linalg.lstsq(matrix[chosen].T, centred)[0]
-        return cls(DesignMatrix(terms.lines[chosen], terms.tables[chosen]), weights, mean)
+        weights = np.linalg.lstsq(matrix[chosen] @ matrix[chosen].T, matrix[chosen] @ centred)[0]
+        return cls(terms.only(chosen), weights, mean - weights @ means[chosen])
 
     def predict(self, bins: Bytes) -> Floats:
         return self.terms.total(bins, self.weights) + self.mean

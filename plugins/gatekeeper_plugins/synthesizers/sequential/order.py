@@ -4,22 +4,23 @@ from collections.abc import Mapping, Sequence
 
 from gatekeeper.data.expressions import parse
 from gatekeeper.plugin import Table
+from gatekeeper.synthesis.constraints import RowConstraint, inputs
 from gatekeeper_plugins.synthesizers.bins import BINS
-from gatekeeper_plugins.synthesizers.rules import RowConstraint
 
 
 def visit_order(
     real: Table,
     first: Sequence[str],
     predictors: Mapping[str, Sequence[str]],
-    rules: Sequence[RowConstraint],
+    constraints: Sequence[RowConstraint],
 ) -> list[str]:
     """`first`, then the file's order, with columns of very many labels last, since they predict
-    poorly. A column is brought forward if an earlier one's predictors, rule or formula need it."""
+    poorly. A column is brought forward if an earlier one's predictors, constraint or formula need
+    it."""
     needs = {name: list(predictors.get(name, ())) for name in real.features}
-    for rule in rules:
-        for name in rule.sets:
-            needs[name] += rule.when.columns
+    for constraint in constraints:
+        for name in inputs(real, constraint.then.columns):
+            needs[name] += constraint.when.columns
     for name in needs.keys() & real.schema.derived.keys():
         needs[name] = [c for c in parse(real.schema.derived[name]).columns if c in needs]
     order: list[str] = []

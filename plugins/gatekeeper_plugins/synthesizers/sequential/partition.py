@@ -1,4 +1,4 @@
-"""Grow a classification and regression tree (Breiman et al. 1984), and draw from its leaves.
+"""Grow a classification and regression tree (Breiman et al. 1984), and find each row's leaf.
 
 Each node cuts its own rows' targets into a few classes, so one criterion serves amounts and labels,
 and thousands of labels cost no more than a dozen.
@@ -28,7 +28,8 @@ def grow(
     """The nodes, the bins that go left at each fork, and the rows in the order of their leaves.
 
     `bins` has a line for each predictor, and its rows are sorted by `target`. A leaf holds at
-    least `leaf` people. `person` is empty where everyone has one row.
+    least `leaf` people. `person` is empty where everyone has one row. A split must gain `evidence`
+    more than luck would, unless that is negative.
     """
     rows, spare = np.arange(len(target)), np.empty(len(target), np.int64)
     lefts = np.empty((len(rows) // leaf + 1, BINS), np.bool_)
@@ -57,17 +58,31 @@ def grow(
 
 
 @compiled
-def descend(nodes: Ints, lefts: Mask, rows: Ints, bins: Bytes, luck: Floats) -> Ints:
-    """For each synthetic row, a real row of its leaf. `luck` is uniform, one for each."""
-    donors = np.empty(len(luck), np.int64)
-    for i in range(len(luck)):
+def descend(nodes: Ints, lefts: Mask, bins: Bytes) -> Ints:
+    """For each row, where its leaf starts among the rows that `grow` gave."""
+    starts = np.empty(bins.shape[1], np.int64)
+    for i in range(len(starts)):
         at = 0
         while nodes[at, _PREDICTOR] >= 0:
             fork = nodes[at, _FORK]
             at = 2 * fork + 2 - lefts[fork, bins[nodes[at, _PREDICTOR], i]]
-        start, stop = nodes[at, _START], nodes[at, _STOP]
-        donors[i] = rows[start + int(luck[i] * (stop - start))]
-    return donors
+        starts[i] = nodes[at, _START]
+    return starts
+
+
+def leaf_bounds(nodes: Ints) -> Ints:
+    """Where each leaf starts, and where the last one ends."""
+    return np.unique(nodes[:, [_START, _STOP]])
+
+
+@compiled
+def classes_in_leaves(target: Floats, rows: Ints, bounds: Ints, most: int) -> Bytes:
+    """Each leaf's own rows, cut into classes of like size."""
+    classes = np.empty(len(rows), np.uint8)
+    for leaf in range(len(bounds) - 1):
+        start, stop = bounds[leaf], bounds[leaf + 1]
+        classes[start:stop] = _classes(target, rows[start:stop], most)
+    return classes
 
 
 @compiled
@@ -127,10 +142,10 @@ def _split(
     left: Mask,
 ) -> int:
     """The best predictor, with the bins that go left marked in `left`; or -1 to make a leaf."""
-    expected, scale = _baseline(classes, ordered, leaf)
+    expected, scale, freedom = _baseline(classes, ordered, leaf)
     people, sizes = np.zeros(BINS), np.zeros(BINS)
     present, excess = np.empty(BINS, np.int64), np.empty((BINS, len(scale)))
-    best, chosen = evidence, -1
+    best, chosen = 0.0 if evidence >= 0 else -np.inf, -1
     for predictor in range(len(real)):
         bins, top = real[predictor], 0
         for i, row in enumerate(node):
@@ -146,8 +161,13 @@ def _split(
         if free:
             order = _arranged(order, excess, sizes)
         gain, cut = _best_cut(order, excess, sizes, people, len(node), leaf)
-        # More ways to cut give a larger gain by luck alone.
-        gain -= found - 2 if free else np.log(found)
+        # More ways to cut, and more classes, give a larger gain by luck alone.
+        ways = found - 2 if free else np.log(found)
+        gain -= (
+            ways + evidence + freedom + (freedom * (ways + evidence)) ** 0.5
+            if evidence >= 0
+            else ways
+        )
         if gain > best:
             best, chosen = gain, predictor
             _mark(left, order, cut, sizes, free)
@@ -156,8 +176,9 @@ def _split(
 
 
 @compiled
-def _baseline(classes: Bytes, ordered: bool, leaf: int) -> tuple[Floats, Floats]:
-    """Each class's share, and a scale that makes gains like Pearson's or Anderson and Darling's.
+def _baseline(classes: Bytes, ordered: bool, leaf: int) -> tuple[Floats, Floats, float]:
+    """Each class's share, a scale that makes gains like Pearson's or Anderson and Darling's, and
+    the mean gain of a random split.
 
     The scale is damped, so that the tree does not chase a class of one or two people.
     """
@@ -165,10 +186,10 @@ def _baseline(classes: Bytes, ordered: bool, leaf: int) -> tuple[Floats, Floats]
     for member in classes:
         shares[member] += 1 / len(classes)
     damping = leaf / len(classes)
-    if not ordered:
-        return shares, (shares + damping) ** -0.5
-    below = np.cumsum(shares)
-    return shares, ((below * (1 - below) + damping) * len(shares) / 2) ** -0.5
+    counted = np.cumsum(shares) if ordered else shares
+    variance = counted * (1 - counted)
+    scale = ((variance + damping) * len(shares) / 2 if ordered else shares + damping) ** -0.5
+    return shares, scale, max((variance * scale**2).sum(), 0.0)
 
 
 @compiled

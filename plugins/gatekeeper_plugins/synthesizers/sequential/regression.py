@@ -5,8 +5,8 @@ import numpy as np
 from gatekeeper.plugin import Ints
 from gatekeeper_plugins.synthesizers.bins import Bytes
 from gatekeeper_plugins.synthesizers.facets import in_classes
-from gatekeeper_plugins.synthesizers.sequential.donors import DonorModel, Lesson, Picker
-from gatekeeper_plugins.synthesizers.sequential.linear import DesignMatrix, Linear, spread
+from gatekeeper_plugins.synthesizers.sequential.donors import DonorModel, Picker, TrainingRows
+from gatekeeper_plugins.synthesizers.sequential.linear import Linear, spread
 
 _CLASSES = 32
 
@@ -16,17 +16,17 @@ class Logistic(DonorModel):
 
     name = "logistic"
 
-    def learn(self, lesson: Lesson) -> Picker:
+    def learn(self, training: TrainingRows) -> Picker:
         from sklearn.linear_model import LogisticRegression
 
-        sizes = lesson.facet.class_sizes(_CLASSES)
+        sizes = training.facet.class_sizes(_CLASSES)
         classes = np.arange(len(sizes)).repeat(sizes)
         rows = np.union1d(spread(len(classes)), sizes.cumsum() - 1)  # with one of every class
-        terms = DesignMatrix.of(lesson.bins[:, rows], lesson.nominal)
+        terms = training.terms
         if not len(terms.lines):
             return lambda given, rng: rng.integers(len(classes), size=given.shape[1:])
         model = LogisticRegression(max_iter=1000, tol=1e-3)
-        model.fit(terms.matrix(lesson.bins[:, rows]).T, classes[rows])
+        model.fit(terms.matrix(training.bins[:, rows]).T, classes[rows])
 
         def pick(given: Bytes, rng: np.random.Generator) -> Ints:
             logits = np.zeros((given.shape[1], len(sizes)))
@@ -44,14 +44,14 @@ class Normal(Logistic):
 
     name = "normal"
 
-    def learn(self, lesson: Lesson) -> Picker:
-        if not lesson.facet.ordered:
-            return super().learn(lesson)
-        scores = lesson.facet.scores()
-        line = Linear.fit(lesson.bins, lesson.nominal, scores)
-        fitted = line.predict(lesson.bins)
+    def learn(self, training: TrainingRows) -> Picker:
+        if not training.facet.ordered:
+            return super().learn(training)
+        scores = training.facet.scores()
+        line = Linear.fit(training.bins, training.terms, scores)
+        fitted = line.predict(training.bins)
         noise = (scores - fitted).std()
         mean, deviation = fitted.mean(), np.hypot(fitted.std(), noise)
-        return lambda given, rng: lesson.facet.at_scores(
+        return lambda given, rng: training.facet.at_scores(
             (rng.normal(line.predict(given), noise) - mean) / deviation
         )

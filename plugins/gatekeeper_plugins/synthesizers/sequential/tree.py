@@ -1,48 +1,94 @@
 """The column model `tree`."""
 
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
-from gatekeeper_plugins.synthesizers.bins import binned, cuts_of
-from gatekeeper_plugins.synthesizers.sequential.donors import DonorModel, Lesson, Picker
+from gatekeeper.plugin import Ints, Mask
+from gatekeeper_plugins.synthesizers.bins import Bytes, binned, cuts_of
+from gatekeeper_plugins.synthesizers.sequential.donors import DonorModel, Picker, TrainingRows
 from gatekeeper_plugins.synthesizers.sequential.linear import Linear
+
+if TYPE_CHECKING:
+    from gatekeeper_plugins.synthesizers.sequential.leaves import Leaves
+
+_MANY_LABELS = 24
 
 
 class Tree(DonorModel):
-    """Grows a tree on the real rows, and draws from the leaf that a synthetic row falls in."""
+    """Grows a tree on the real rows, and draws from the leaf that a synthetic row falls in. A
+    regression within the leaves keeps the main effects that won no split."""
 
     name = "tree"
 
     leaf: int = Field(default=20, ge=1)  # the fewest people in a leaf
     prune: bool = True  # whether a split must gain more than the luckiest predictor would
     trend: bool = True  # whether it may also split on a linear prediction of the column
+    effects: bool = True  # whether clear main effects are kept within the leaves
+    keep: tuple[str, ...] = ()  # predictors whose main effects are kept, clear or not
 
-    def learn(self, lesson: Lesson) -> Picker:
-        line = self._trend(lesson)
-        if line is None:
-            return self._grown(lesson)
-        fitted = line.predict(lesson.bins)
-        cuts = cuts_of(fitted)
-        bins = np.vstack([lesson.bins, binned(fitted, cuts)])
-        pick = self._grown(replace(lesson, bins=bins, nominal=np.append(lesson.nominal, False)))
-        return lambda given, rng: pick(np.vstack([given, binned(line.predict(given), cuts)]), rng)
+    def learn(self, training: TrainingRows) -> Picker:
+        from gatekeeper_plugins.synthesizers.sequential.partition import descend
 
-    def _trend(self, lesson: Lesson) -> Linear | None:
+        bins, line = training.bins, self._trend(training)
+        if line:
+            cuts = cuts_of(fitted := line.predict(bins))
+            bins = np.vstack([bins, binned(fitted, cuts)])
+        nodes, lefts, bounds, leaves = self._grown(training, bins)
+
+        def pick(given: Bytes, rng: np.random.Generator) -> Ints:
+            if line:
+                given = np.vstack([given, binned(line.predict(given), cuts)])
+            return leaves.pick(bounds.searchsorted(descend(nodes, lefts, given)), given, rng)
+
+        return pick
+
+    def _grown(self, training: TrainingRows, bins: Bytes) -> "tuple[Ints, Mask, Ints, Leaves]":
+        """`bins` may have a line more than `training` has, for the trend."""
+        from gatekeeper_plugins.synthesizers.sequential.effects import Predictors
+        from gatekeeper_plugins.synthesizers.sequential.leaves import Leaves
+        from gatekeeper_plugins.synthesizers.sequential.partition import grow, leaf_bounds
+
+        facet, person, target = training.facet, training.person, training.facet.target
+        nominal = np.append(training.nominal, False)
+        evidence = 2 * np.log(len(bins) or 1) if self.prune else -1.0
+        if (order := _by_group(training)) is not None:
+            bins, person = bins.take(order, axis=1), person[order] if len(person) else person
+            target = np.append(0.0, np.cumsum(np.diff(target[order]) != 0))
+        nodes, lefts, places = grow(
+            bins, nominal, target, facet.ordered, person, self.leaf, evidence
+        )
+        places, bounds = places if order is None else order[places], leaf_bounds(nodes)
+        if not self.effects or not len(training.terms.lines) or facet.is_missingness:
+            return nodes, lefts, bounds, Leaves.plain(places, bounds)
+        required = np.isin(training.names, self.keep)[training.terms.lines]
+        predictors = Predictors(training.bins, training.terms, required, training.person)
+        return nodes, lefts, bounds, Leaves.tilted(facet, places, bounds, predictors)
+
+    def _trend(self, training: TrainingRows) -> Linear | None:
         """A few splits cannot follow a sum of several columns. One more predictor can."""
-        facet = lesson.facet
-        if not self.trend or len(lesson.bins) < 2:
+        if not self.trend or len(training.bins) < 2 or not training.facet.is_graded:
             return None
-        if not facet.ordered and (len(facet.counts) > 2 or facet.counts.min() < self.leaf):
-            return None
-        line = Linear.fit(lesson.bins, lesson.nominal, facet.scores())
+        line = Linear.fit(training.bins, training.terms, training.facet.linear_scores())
         return line if len(set(line.terms.lines)) > 1 else None
 
-    def _grown(self, lesson: Lesson) -> Picker:
-        from gatekeeper_plugins.synthesizers.sequential.partition import descend, grow
 
-        facet, bins, nominal = lesson.facet, lesson.bins, lesson.nominal
-        evidence = 2 * np.log(len(bins) or 1) if self.prune else -np.inf
-        tree = grow(bins, nominal, facet.target, facet.ordered, lesson.person, self.leaf, evidence)
-        return lambda given, rng: descend(*tree, given, rng.random(given.shape[1:]))
+def _by_group(training: TrainingRows) -> Ints | None:
+    """The rows with their labels in order of the predictors that a label decides, if there are any.
+
+    A tree sees very many labels only as runs of neighbours, and the alphabet need not put a drug
+    beside the others of its class.
+    """
+    facet, bins = training.facet, training.bins
+    if facet.ordered or len(facet.counts) <= _MANY_LABELS:
+        return None
+    repeats = np.flatnonzero(np.diff(facet.target) == 0)
+    if len(repeats) < _MANY_LABELS:
+        return None
+    within = (bins[:, repeats] != bins[:, repeats + 1]).mean(axis=1)
+    overall = np.array([1 - ((np.bincount(line) / len(line)) ** 2).sum() for line in bins])
+    decided = np.flatnonzero(within < overall / 10)
+    firsts = (facet.counts.cumsum() - facet.counts).repeat(facet.counts)
+    keys = bins[decided[np.argsort(-overall[decided], kind="stable")]][:, firsts]
+    return np.lexsort(keys) if len(decided) else None

@@ -8,7 +8,7 @@ import numpy as np
 from gatekeeper.errors import MissingDependencyError
 from gatekeeper.plugin import Ints
 from gatekeeper_plugins.synthesizers.facets import Facet
-from gatekeeper_plugins.synthesizers.joint import JointSynthesizer, Sampler
+from gatekeeper_plugins.synthesizers.joint import JointSynthesizer
 from gatekeeper_plugins.synthesizers.vae.encoding import Encoding
 from gatekeeper_plugins.synthesizers.vae.settings import Training
 
@@ -21,7 +21,9 @@ class GeometryVae(Training, JointSynthesizer):
 
     name = "geometry-vae"
 
-    def fit(self, facets: Sequence[Facet], rows: int, rng: np.random.Generator) -> Sampler:
+    def sample(
+        self, facets: Sequence[Facet], rows: int, count: int, rng: np.random.Generator
+    ) -> dict[Facet, Ints]:
         if not (find_spec("jax") and find_spec("optax")):
             raise MissingDependencyError(
                 "'geometry-vae' needs JAX and optax. In Gatekeeper's folder, run: "
@@ -33,9 +35,5 @@ class GeometryVae(Training, JointSynthesizer):
         encoding = Encoding.of(facets)
         cells = encoding.cells(rows)
         model = train(self, encoding, cells, rng)
-
-        def sample(count: int) -> dict[Facet, Ints]:
-            decoded = decoded_sample(model, cells, max(count, _FEWEST_DRAWS), rng)
-            return {facet: at[:count] for facet, at in encoding.places(decoded, rng).items()}
-
-        return sample
+        decoded = decoded_sample(model, cells, max(count, _FEWEST_DRAWS), rng)
+        return {facet: at[:count] for facet, at in encoding.places(decoded, rng).items()}

@@ -1,0 +1,60 @@
+"""What every row must keep: the schema's constraints, and the orderings of the real data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gatekeeper.data.expressions import Expression, parse
+from gatekeeper.data.orderings import Ordering, row_orderings
+from gatekeeper.data.table import Ints, Mask, Table
+
+
+@dataclass(frozen=True)
+class RowConstraint:
+    """One such as `then = "nociga == -8"` also says what to set."""
+
+    when: Expression
+    then: Expression
+    sets: dict[str, float]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*self.when.columns, *self.then.columns)))
+
+    def applies(self, table: Table) -> Mask:
+        return np.asarray(self.when.evaluate(table) == 1)
+
+    def is_broken(self, table: Table) -> Mask:
+        return np.asarray(self.applies(table) & (self.then.evaluate(table) == 0))
+
+
+Requirement = RowConstraint | Ordering
+
+
+def constraints_of(real: Table) -> list[RowConstraint]:
+    """Those that need no identifier, no free text and no other table."""
+    pairs = [(parse(c.when or "1"), parse(c.then)) for c in real.schema.constraints]
+    return [
+        RowConstraint(when, then, then.assignments(real))
+        for when, then in pairs
+        if {*when.columns, *then.columns} <= set(real.features)
+    ]
+
+
+def requirements_of(real: Table) -> list[Requirement]:
+    return [*constraints_of(real), *row_orderings(real)]
+
+
+def breaches(requirements: Sequence[Requirement], table: Table) -> Ints:
+    """How many of them each row breaks."""
+    return sum((each.is_broken(table) for each in requirements), np.zeros(len(table), np.int64))
+
+
+def inputs(real: Table, names: Sequence[str]) -> list[str]:
+    """The named columns, with each derived one replaced by those that it is worked out from."""
+    derived = real.schema.derived
+    found = (inputs(real, parse(derived[n]).columns) if n in derived else [n] for n in names)
+    return [
+        name for name in dict.fromkeys(n for each in found for n in each) if name in real.features
+    ]

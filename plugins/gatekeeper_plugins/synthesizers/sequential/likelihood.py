@@ -1,0 +1,173 @@
+"""The compiled loops of `effects`. Importing numba is slow, so import this only on use.
+
+Rows stand in the order of their leaves, which start at `bounds`. In a leaf, a row falls in class k
+with a chance in proportion to base[k] × exp(scores[k] × its linear predictor).
+"""
+
+import math
+
+import numpy as np
+
+from gatekeeper.plugin import Floats, Ints
+from gatekeeper.stats.compiled import compiled
+from gatekeeper_plugins.synthesizers.bins import BINS, Bytes
+
+_LARGEST_LOG_ODDS = 30.0
+_BALANCING_ROUNDS = 30
+_BALANCED = 0.02  # standard deviations of a class's count
+
+
+@compiled
+def cross_products(
+    bins: Bytes, rows: Ints, lines: Ints, tables: Floats, series: Floats
+) -> tuple[Floats, Floats]:
+    """For each term, centred: its sums of products with both `series`, and its sum of squares."""
+    products, squares = np.zeros((2, len(lines))), np.zeros(len(lines))
+    sums = np.zeros((BINS, 3))
+    for term, line in enumerate(lines):
+        if term == 0 or line != lines[term - 1]:
+            sums[:] = 0
+            cells = bins[line]
+            for i, row in enumerate(rows):
+                at = cells[row]
+                sums[at, 0] += series[i, 0]
+                sums[at, 1] += series[i, 1]
+                sums[at, 2] += 1
+        total = 0.0
+        for at in range(BINS):
+            value = tables[term, at]
+            products[0, term] += value * sums[at, 0]
+            products[1, term] += value * sums[at, 1]
+            squares[term] += value * value * sums[at, 2]
+            total += value * sums[at, 2]
+        squares[term] -= total * total / len(rows)
+    return products, squares
+
+
+@compiled
+def centred_terms(
+    bins: Bytes, rows: Ints, lines: Ints, tables: Floats, bounds: Ints
+) -> tuple[Floats, Floats]:
+    """Rows by terms, less their means in each leaf, and those means."""
+    matrix = np.empty((len(rows), len(lines)), np.float32)
+    means = np.zeros((len(bounds) - 1, len(lines)))
+    for leaf in range(len(means)):
+        start, stop = bounds[leaf], bounds[leaf + 1]
+        for i in range(start, stop):
+            for term in range(len(lines)):
+                matrix[i, term] = value = tables[term, bins[lines[term], rows[i]]]
+                means[leaf, term] += value
+        for term in range(len(lines)):
+            means[leaf, term] /= max(stop - start, 1)
+        for i in range(start, stop):
+            for term in range(len(lines)):
+                matrix[i, term] -= means[leaf, term]
+    return matrix, means
+
+
+@compiled
+def profile(
+    matrix: Floats,
+    weights: Floats,
+    classes: Bytes,
+    bounds: Ints,
+    counts: Floats,
+    scores: Floats,
+    base: Floats,
+    residuals: Floats,
+    variances: Floats,
+) -> float:
+    """The log-likelihood, once `base` is set so that each leaf keeps its classes' counts.
+
+    Each row's residual score and its variance are written to the last two.
+    """
+    odds, likelihood = np.empty((np.diff(bounds).max(), counts.shape[1])), 0.0
+    for leaf in range(len(counts)):
+        start, size = bounds[leaf], bounds[leaf + 1] - bounds[leaf]
+        own, score = base[leaf], scores[leaf]
+        for i in range(size):
+            linear = 0.0
+            for term in range(len(weights)):
+                linear += matrix[start + i, term] * weights[term]
+            for k in range(len(own)):
+                odds[i, k] = _odds(score[k] * linear)
+        _balance(odds[:size], counts[leaf], own)
+        for i in range(size):
+            total = mean = square = 0.0
+            for k in range(len(own)):
+                chance = own[k] * odds[i, k]
+                total, mean = total + chance, mean + chance * score[k]
+                square += chance * score[k] ** 2
+            k, mean = classes[start + i], mean / total
+            likelihood += math.log(own[k] * odds[i, k] / total)
+            residuals[start + i] = score[k] - mean
+            variances[start + i] = max(square / total - mean**2, 0)
+    return likelihood
+
+
+@compiled
+def derivatives(
+    matrix: Floats, bounds: Ints, residuals: Floats, variances: Floats
+) -> tuple[Floats, Floats]:
+    """The gradient and the information of the weights, net of each leaf's own level."""
+    terms = matrix.shape[1]
+    gradient, information = np.zeros(terms), np.zeros((terms, terms))
+    mean, row = np.empty(terms), np.empty(terms)
+    for leaf in range(len(bounds) - 1):
+        mean[:], total = 0, 1e-300
+        for i in range(bounds[leaf], bounds[leaf + 1]):
+            total += variances[i]
+            for a in range(terms):
+                mean[a] += variances[i] * matrix[i, a]
+        mean /= total
+        for i in range(bounds[leaf], bounds[leaf + 1]):
+            for a in range(terms):
+                row[a] = matrix[i, a] - mean[a]
+                gradient[a] += residuals[i] * row[a]
+            for a in range(terms):
+                scaled = variances[i] * row[a]
+                for b in range(terms):
+                    information[a, b] += scaled * row[b]
+    return gradient, information
+
+
+@compiled
+def draw_classes(linear: Floats, leaves: Ints, scores: Floats, base: Floats, luck: Floats) -> Ints:
+    classes, running = np.empty(len(luck), np.int64), np.empty(base.shape[1])
+    for i, leaf in enumerate(leaves):
+        total = 0.0
+        for k in range(len(running)):
+            total += base[leaf, k] * _odds(scores[leaf, k] * linear[i])
+            running[k] = total
+        k = 0
+        while k < len(running) - 1 and running[k] <= luck[i] * total:
+            k += 1
+        classes[i] = k
+    return classes
+
+
+@compiled
+def _odds(log_odds: float) -> float:
+    return math.exp(min(max(log_odds, -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS)) if log_odds else 1.0
+
+
+@compiled
+def _balance(odds: Floats, counts: Floats, base: Floats) -> None:
+    """Iterative proportional fitting."""
+    expected = np.empty(len(base))
+    for _ in range(_BALANCING_ROUNDS):
+        expected[:] = 0
+        for i in range(len(odds)):
+            total = 0.0
+            for k in range(len(base)):
+                total += base[k] * odds[i, k]
+            total = 1 / total
+            for k in range(len(base)):
+                expected[k] += odds[i, k] * total
+        worst = 0.0
+        for k in range(len(base)):
+            if counts[k]:
+                worst = max(worst, abs(expected[k] * base[k] - counts[k]) / counts[k] ** 0.5)
+                base[k] = counts[k] / expected[k]
+        if worst < _BALANCED:
+            return
