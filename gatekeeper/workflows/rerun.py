@@ -1,6 +1,6 @@
 """Measure a dossier's release again, under its policy, schema and seed, and compare."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import chain
@@ -14,7 +14,7 @@ from gatekeeper.model.verdict import Outcome
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver
 from gatekeeper.policy.model import Policy
-from gatekeeper.report.disclosed import Disclosed
+from gatekeeper.report.disclosure import Disclosed, differences
 from gatekeeper.trust.ledger.digests import keyed_digests
 from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.releases import release_id
@@ -58,11 +58,10 @@ def measure_again(
     waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
     waivers = [Waiver(rule, "", date.max, "") for rule in waived]
     judged = judge(study, _policy(signed), waivers)
-    again = replace(
-        judged, decision=replace(judged.decision, objections=signed.objections)
-    ).disclosed()
+    judged = replace(judged, decision=replace(judged.decision, objections=signed.objections))
+    again = judged.disclosed()
     _require_measured(signed, again)
-    _require_agreement(signed, again)
+    _require_agreement(signed, again, differences(signed, again, judged))
     return len(signed.measurements)
 
 
@@ -120,9 +119,7 @@ def _require_measured(signed: Disclosed, again: Disclosed) -> None:
             )
 
 
-def _require_agreement(signed: Disclosed, again: Disclosed) -> None:
-    before, after = _findings(signed), _findings(again)
-    differing = [name for name, finding in before.items() if after.get(name) != finding]
+def _require_agreement(signed: Disclosed, again: Disclosed, differing: Sequence[str]) -> None:
     if not differing:
         return
     versions = [
@@ -132,19 +129,3 @@ def _require_agreement(signed: Disclosed, again: Disclosed) -> None:
     ]
     hint = f" The dossier was made with {'; '.join(versions)}." if versions else ""
     raise UntrustedError(f"Measured again, these differ: {', '.join(differing)}.{hint}")
-
-
-def _findings(result: Disclosed) -> dict[str, object]:
-    measured = {name: dict(_numbers(m.model_dump())) for name, m in result.measurements.items()}
-    outcomes = {f"the rule '{rule.id}'": rule.outcome for rule in result.rules}
-    rows = {name: table.rows for name, table in result.tables.items()}
-    return {"the verdict": result.verdict, "the numbers of rows": rows, **outcomes, **measured}
-
-
-def _numbers(fields: Mapping[str, object], *path: str) -> Iterator[tuple[tuple[str, ...], float]]:
-    """Wording may change between releases of Gatekeeper, so only numbers are compared."""
-    for name, value in fields.items():
-        if isinstance(value, Mapping):
-            yield from _numbers(value, *path, name)
-        elif isinstance(value, int | float):
-            yield (*path, name), value
