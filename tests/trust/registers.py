@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gatekeeper.policy.model import Policy
 from tests.trust.parties import TEMPLATES
 
 # It knows no rule of the ledger's. It fails on privacy given a holdout that `split` did not make.
@@ -28,6 +29,7 @@ fail = { above = 0.05, significant = true }
 waivable = "inconclusive"
 """
 )
+ANY_POLICY = Policy(name="any", rules={"a": {"measure": "attempts.count", "fail": {"above": 99}}})
 WARDS = ["North", "South", "Süd, annexe"]
 
 
@@ -62,7 +64,9 @@ def save(frame, path, **options):
 RESAVED = {
     "crlf.csv": lambda frame, path: save(frame, path, lineterminator="\r\n"),
     "shuffled.csv": lambda frame, path: save(frame.sample(frac=1, random_state=0), path),
-    "numbered.tsv": lambda frame, path: save(frame[frame.columns[::-1]], path, sep="\t", index=True),
+    "numbered.tsv": lambda frame, path: save(
+        frame[frame.columns[::-1]], path, sep="\t", index=True
+    ),
     "single.parquet": lambda frame, path: save(frame.astype({"weight": "float32"}), path),
     "book.xlsx": save,
     "part.csv": lambda frame, path: save(frame[: len(frame) // 2], path),

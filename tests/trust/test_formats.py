@@ -4,13 +4,16 @@ import json
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import gatekeeper
 from gatekeeper.data.load import read_real
 from gatekeeper.model.record import Record
 from gatekeeper.trust.approvals.waivers import load_waivers
 from gatekeeper.trust.ledger.sources import evidence_for
 from tests.trust.parties import says
+from tests.trust.registers import ANY_POLICY, LIGHT
 
 STORED = Path(__file__).parent / "format-1"
 
@@ -50,3 +53,33 @@ def test_a_later_format_asks_for_an_upgrade(cli, home):
     home.mkdir()
     (home / "home.json").write_text(json.dumps({"format": 2}))
     says(cli("keys"), 2, "Upgrade")
+
+
+def test_a_home_of_format_1_still_bears_on_new_checks_and_takes_new_entries(cli, home):
+    shutil.copytree(STORED / "home", home)
+    Path("light.toml").write_text(LIGHT)
+    options = ("--policy", "light.toml", "--no-report")
+    real, release = STORED / "real.csv", STORED / "release.csv"
+    says(cli("check", real, release, *options), 1, "withdrawn")
+    Path("crlf.csv").write_bytes(release.read_bytes().replace(b"\n", b"\r\n"))
+    says(cli("check", real, "crlf.csv", *options), 1, "withdrawn")
+    says(cli("ledger", "verify", STORED / "dossier", STORED / "certificate.pdf"), 0, "Entries: 7")
+
+
+def test_a_source_of_format_1_is_real_and_its_certified_release_is_looked_for(home, tmp_path):
+    shutil.copytree(STORED / "home", home)
+    real, new = STORED / "real.csv", tmp_path / "new.csv"
+    result = gatekeeper.check(STORED / "release.csv", pd.read_csv(real)[::-1], policy=ANY_POLICY)
+    assert result.outcomes["known-real"] == "fail"
+    pd.read_csv(real).apply(
+        lambda column: column.sample(frac=1, random_state=len(column.name)).to_numpy()
+    ).to_csv(new, index=False)
+    assert gatekeeper.check(real, new, policy=ANY_POLICY).study.evidence.missing_releases == 1
+    shutil.copy(STORED / "release.csv", tmp_path)
+    evidence = gatekeeper.check(real, new, policy=ANY_POLICY).study.evidence
+    assert (len(evidence.earlier_releases), evidence.missing_releases) == (1, 0)
+
+
+def test_a_dossier_of_format_1_can_be_measured_again(cli):
+    given = ("--release", STORED / "release.csv", "--trust", STORED / "custodian.crt")
+    says(cli("verify", STORED / "dossier", *given, "--rerun", STORED / "real.csv"), 0, "again")

@@ -53,7 +53,9 @@ def test_real_records_are_never_cleared(cli, check):
 @pytest.mark.parametrize("name", RESAVED)
 def test_real_records_are_known_however_they_are_saved(check, name):
     again = RESAVED[name](pd.read_csv("holdout.csv", parse_dates=["admitted"]), name)
-    assert gatekeeper.check("train.csv", again, policy="light.toml").outcomes["known-real"] == "fail"
+    assert (
+        gatekeeper.check("train.csv", again, policy="light.toml").outcomes["known-real"] == "fail"
+    )
 
 
 def test_a_few_real_records_among_many_fail_from_python_and_in_a_comparison(cli, check):
