@@ -1,6 +1,5 @@
-"""Columns with too many labels to release, such as postcodes, get made-up ones of their form."""
+"""Columns with too many labels to release, such as postcodes, and what is written instead."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.inference.cells.text import fold
+from gatekeeper.data.schema import ColumnSchema
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Column, Ints, Table, stored
 from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.codes import OTHER, made_up_codes, public_codes
 
-OTHER = "other"
 _MOST_RARE = 0.1  # of the rows: beyond this, common labels in their place would distort the column
 _FEWEST_LABELS = 10
-_LONGEST = 400  # characters
 
 
 @shared
@@ -44,30 +43,41 @@ def aligned(made: Table, column: Column) -> Table:
     return made.with_column(column, stored(column, np.append(places, np.nan)[cells.codes]))
 
 
-def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -> Table:
-    """`made`, with a made-up label wherever it has one that few real people have.
+def pooled(real: Table, table: Table) -> Table:
+    """The table, in which one label stands for all that are withheld or that `real` lacks.
 
-    A code keeps its form and as many leading characters as many people share, and the rest are
-    drawn. No label is banned, so a real one may come up by chance. Words become "other".
+    Where labels are too many to release, only that much can be asked of a release.
     """
-    column, labels = real.columns[name], made.labels(name)
-    rows = np.flatnonzero(np.isin(labels, _rare_labels(real, name)))
-    spellings = np.array(column.spellings or column.labels, dtype=object)
-    forms = pd.factorize(pd.Series(spellings).map(_form))[0]
-    texts = np.full(len(rows), OTHER, dtype=object)
-    own = real.labels(name)
+    for name in table.categorical:
+        if len(rare := withheld_labels(real, name)):
+            values, column = table.values(name), real.columns[name]
+            values[(values >= len(column.labels)) | np.isin(values, rare)] = rare[0]
+            table = table.with_column(column, stored(column, values))
+    return table
+
+
+def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -> Table:
+    """`made`, with a stand-in wherever it has a label that few real people have.
+
+    That is a nearby one of the schema's public `labels`, or else a made-up code. No label is
+    banned, so a real one may come up by chance. Words become "other", and so do all codes if
+    made-up ones are seldom real.
+    """
+    own, values = real.labels(name), made.values(name)
+    rows = np.flatnonzero(np.isin(values, _rare_labels(real, name)))
     holders = pd.DataFrame({"label": own, "person": real.person})[own >= 0].drop_duplicates()
-    wanted = pd.Series(rows).groupby(forms[labels[rows]]).indices
-    for form, group in holders.groupby(forms[holders["label"]]):
-        if form >= 0 and form in wanted and group["person"].nunique() >= FEWEST_AMONG_MANY:
-            known, held = np.unique(group["label"], return_inverse=True)
-            letters = spellings[known].astype(str)[:, None].view(np.uint32)
-            drawn = known.searchsorted(labels[rows[wanted[form]]])
-            fresh = _made_up(letters, held, group["person"].to_numpy(), drawn, rng)
-            texts[wanted[form]] = fresh.view(f"U{letters.shape[1]}")[:, 0]
+    column, drawn = real.columns[name], values[rows].astype(np.int64)
+    if public := real.schema.columns.get(name, ColumnSchema()).labels:
+        texts = public_codes(column, holders, drawn, [*map(str, public)], rng)
+    else:
+        texts = made_up_codes(column, holders, drawn, rng)
+        # A second real sample has new labels as often as this one has lone ones (Good 1953).
+        expected = (holders["label"].value_counts() == 1).sum() / len(real)
+        is_new = ~pd.Series(texts).isin([*(column.spellings or column.labels), OTHER])
+        if is_new.sum() > (expected + _MOST_RARE) * len(made):
+            texts[:] = OTHER
     which, distinct = pd.factorize(texts)
     column, places = _extended(made.columns[name], distinct.tolist())
-    values = made.values(name)
     values[rows] = places[which]
     return made.with_column(column, stored(column, values))
 
@@ -76,32 +86,6 @@ def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -
 def _rare_labels(real: Table, column: str) -> Ints:
     census = Census.of(real.values(column), real.person if real.people < len(real) else None)
     return census.values[census.people < FEWEST_AMONG_MANY].astype(np.int64)
-
-
-def _form(label: str) -> str | None:
-    """Such as "aa9 9aa". A label without a digit is a word, and has none."""
-    if len(label) > _LONGEST or not re.search(r"\d", label):
-        return None
-    return re.sub(r"\d", "9", re.sub(r"[^\W\d]", "a", label))
-
-
-def _made_up(
-    letters: Ints, held: Ints, person: Ints, drawn: Ints, rng: np.random.Generator
-) -> Ints:
-    """`letters` has a row for each label of one form. Each `person` has the label `held`."""
-    fresh, prefix = letters[drawn], np.zeros(len(letters), np.int64)
-    for place, line in enumerate(letters.T):
-        if (line == line[0]).all():
-            continue
-        prefix = pd.factorize(prefix * (line.max() + 1) + line)[0]
-        common = Census.of(prefix[held].astype(float), person).held_by(FEWEST_AMONG_MANY)
-        rows = np.flatnonzero(~np.isin(prefix[drawn], common))
-        usual = Census.of(line[held].astype(float), person).held_by(FEWEST_AMONG_MANY)
-        pool = line[held][np.isin(line[held], usual)]
-        if not len(pool):
-            pool = np.array([*map(ord, "123456789" if chr(line[0]).isdigit() else "X")])
-        fresh[rows, place] = rng.choice(pool, len(rows))
-    return fresh
 
 
 def _extended(column: Column, texts: Sequence[str]) -> tuple[Column, Ints]:
