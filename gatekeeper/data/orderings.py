@@ -85,7 +85,12 @@ def _says(pattern: str, name: str) -> bool:
 @shared
 def related(real: Dataset, name: str) -> tuple[str, ...]:
     """A table's ancestors, and the tables with at most one row for a person, such as deaths."""
-    single = [other for other, table in real.tables.items() if table.people == len(table)]
+    single = [
+        other
+        for other, table in real.tables.items()
+        if table.people == len(table) and len(ancestry(real.tables, other)) < 2
+    ]
+    single = single if real.root.name in single else []
     before = single[: single.index(name)] if name in single else single
     return tuple(dict.fromkeys([*ancestry(real.tables, name), *before]))
 

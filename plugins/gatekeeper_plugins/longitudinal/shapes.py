@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gatekeeper.data.orderings import time_columns
+from gatekeeper.data.schema import ColumnType, listed
 from gatekeeper.plugin import Dataset, Floats, Table, shared
 
 MOST = 0.5
 NEARLY_ALL = 0.99
+_SAMPLE = 200_000  # rows, about, from which the kind is told
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,27 @@ def traits(real: Dataset) -> tuple[str, ...]:
     return tuple(name for name in names if (distinct[name] == 1).mean() >= NEARLY_ALL)
 
 
+@shared
+def counters(real: Dataset, name: str) -> tuple[str, ...]:
+    """The columns that number each parent's rows, such as `visit_no`, and say nothing else."""
+    table = real.tables[name]
+    link, key = table.schema.parent, listed(table.schema.key)
+    parent = real.parent_rows(name) if link else table.person
+    found = []
+    for column in table.numeric if table.people < len(table) else ():
+        values = table.values(column)
+        if table.columns[column].type is not ColumnType.INTEGER or (
+            link and column in link.columns
+        ):
+            continue
+        if column in key and column.lower().endswith("seq"):
+            found.append(column)
+        elif np.nanmin(values) == 1 and np.nanmax(values) <= np.bincount(parent + 1).max():
+            place = pd.Series(values).groupby(parent).rank(method="first")
+            found += [column] if np.mean(place == values) >= NEARLY_ALL else []
+    return tuple(found)
+
+
 def parent_of(dataset: Dataset, table: Table) -> Table | None:
     """None too where the parent table is not released."""
     return dataset.tables.get(table.schema.parent.table) if table.schema.parent else None
@@ -57,7 +81,9 @@ def times(dataset: Dataset, table: Table) -> Floats:
 
 
 def _shape(real: Dataset, table: Table) -> Shape:
-    apart = {table.schema.order, *(traits(real) if table is real.root else ())}
+    link = table.schema.parent
+    apart = {table.schema.order, *counters(real, table.name), *(link.columns if link else ())}
+    apart |= {*traits(real)} if table is real.root else set()
     names = [name for name in table.features if name not in apart]
     kind = _kind(table.select(names), times(real, table))
     return Shape(table.name, tuple(name for name in names if name != kind), kind)
@@ -65,11 +91,18 @@ def _shape(real: Dataset, table: Table) -> Shape:
 
 def _kind(table: Table, time: Floats) -> str | None:
     """A label that tells simultaneous rows apart, or that settles the size of the numbers."""
-    if not table.numeric or not table.categorical:
+    amounts = [name for name in table.numeric if name not in time_columns(table)]
+    amounts = [name for name in amounts if table.frame[name].max() > table.frame[name].min()]
+    if not amounts or not table.categorical:
         return None
+    if len(table) > _SAMPLE:
+        some = table.person % (1 + len(table) // _SAMPLE) == table.person[0] % (
+            1 + len(table) // _SAMPLE
+        )
+        table, time = table.take(some), time[some]
     moments = pd.DataFrame({"person": table.person, "time": time}).dropna()
     crowded = moments.duplicated().sum()
-    ranks = table.frame[table.numeric].rank(pct=True).reset_index(drop=True).fillna(0)
+    ranks = table.frame[amounts].rank(pct=True).reset_index(drop=True).fillna(0)
 
     def explained(name: str) -> float:
         labels = table.labels(name)

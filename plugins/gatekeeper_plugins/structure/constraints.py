@@ -29,7 +29,7 @@ from gatekeeper.plugin import (
 from gatekeeper.stats.intervals import wilson
 from gatekeeper_plugins.structure.keys import orphans
 
-ANY = "any of them"
+ANY = "all checks together"
 
 VIOLATIONS = Measure(
     "constraints.violations",

@@ -29,7 +29,7 @@ MOST_COLUMNS = 50  # of a parent
 
 DIFFERENCE = Measure(
     "parents.association",
-    "Associations between parent and child",
+    "Gap in associations between parent and child",
     "The mean difference, between source and release, in how strongly a parent’s column goes "
     "with a summary of its children.",
     Group.FIDELITY,

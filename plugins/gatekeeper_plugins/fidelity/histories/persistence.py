@@ -30,7 +30,7 @@ LABELS = 6  # the commonest, which are told apart
 
 LAG = Measure(
     "sequences.lag_correlation",
-    "Correlation with the previous event",
+    "Gap in correlation with the previous event",
     "How far the release is from the source in how strongly a person’s value follows their "
     "previous one, on the scale of a correlation.",
     Group.FIDELITY,
@@ -41,7 +41,7 @@ LAG = Measure(
 )
 TRANSITIONS = Measure(
     "sequences.transitions",
-    "Transitions between labels",
+    "Gap in transitions between labels",
     "The share of a person’s steps from one label to the next that would have to change for the "
     "release to match the source.",
     Group.FIDELITY,

@@ -23,7 +23,7 @@ from gatekeeper_plugins.fidelity.histories.comparing import Observations, binned
 
 SPANS = Measure(
     "spans.distance",
-    "Spans between related times",
+    "Gap in the spans between related times",
     "The share of spans, such as the lengths of stays, that would need another length for the "
     "release to match the source.",
     Group.FIDELITY,

@@ -19,7 +19,7 @@ from gatekeeper_plugins.longitudinal.shapes import Shape, shapes
 
 CHILDREN = Measure(
     "children.distance",
-    "Children for each parent",
+    "Gap in the rows for each parent",
     "The share of parents who would need another number of rows, such as visits, for the "
     "release to match the source.",
     Group.FIDELITY,
@@ -30,7 +30,7 @@ CHILDREN = Measure(
 )
 GAPS = Measure(
     "sequences.gaps",
-    "Gaps between events",
+    "Gap in the times between events",
     "The share of the gaps between a person’s successive events that would need another length "
     "for the release to match the source.",
     Group.FIDELITY,
@@ -41,7 +41,7 @@ GAPS = Measure(
 )
 BURSTINESS = Measure(
     "sequences.burstiness",
-    "Burstiness",
+    "Gap in burstiness",
     "How far the release is from the source on a scale where clockwork visits score −1, random "
     "ones 0, and bursts with long pauses up to 1.",
     Group.FIDELITY,

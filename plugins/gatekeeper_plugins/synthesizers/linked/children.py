@@ -1,15 +1,27 @@
 """One child table: how many events each parent has, when they are, and what their rows hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from gatekeeper.plugin import Column, ColumnModel, Floats, Ints
+from gatekeeper.data.orderings import Ordering
+from gatekeeper.data.schema import ColumnType
+from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, Table
 from gatekeeper_plugins.longitudinal.histories import History, opens, places
-from gatekeeper_plugins.synthesizers.linked.dates import HiddenMarkov
-from gatekeeper_plugins.synthesizers.linked.partial_table import PartialTable, counter
+from gatekeeper_plugins.synthesizers.linked.events import draw_event_times
+from gatekeeper_plugins.synthesizers.linked.partial_table import (
+    AUXILIARY,
+    Pair,
+    PartialTable,
+    Rows,
+    auxiliary,
+)
+from gatekeeper_plugins.synthesizers.linked.times import Timeline, add_distances
 from gatekeeper_plugins.synthesizers.linked.values import draw_in_sequence
-from gatekeeper_plugins.synthesizers.rarity import conceal
+
+_SCHEDULED = 0.7  # of the variance in the events' order, that a label must explain
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,30 +30,45 @@ class Drawn:
 
     sheet: PartialTable
     position: Ints  # of each real row in its table
-    parent: Ints  # each synthetic row's, in the parent's sheet
-    values: dict[str, Floats]
-    order: Column | None = None  # in the sheet, where the rows are dated
+    parent: Ints  # each synthetic row's, in the parent's sheet, or -1
+    own: tuple[str, ...]  # the table's own columns in the sheet
+
+    def keeping(self, rows: Ints) -> "Drawn":
+        return replace(self, sheet=self.sheet.take(slice(None), rows), parent=self.parent[rows])
 
 
-def draw_children(
-    real: History, real_parent: Ints, parents: Drawn, dates: ColumnModel, rng: np.random.Generator
-) -> Drawn:
-    """`real_parent` is each real row's place in the parents' sheet, or -1 to leave it out."""
-    kept = np.argsort(real_parent, kind="stable")[np.count_nonzero(real_parent < 0) :]
-    real = History(real.shape, real.rows.take(kept), real.time[kept], real.position[kept])
-    real_parent, name = real_parent[kept], real.rows.schema.order
-    order = real.rows.columns[name] if name in real.rows.numeric and real.is_timed else None
-    opening = opens(real_parent, real.time if order else np.arange(len(kept)))
-    sheet, parent = _spread(parents.sheet, real_parent[opening], f"{real.shape.table} events", rng)
-    sheet = sheet.as_ancestry()
-    if order:
-        owners = real_parent[opening], parent
-        origins = _origins(parents, order, owners)
-        _date(sheet, order, real.time[opening], owners, origins, dates, rng)
-        sheet, event = _spread(sheet, np.cumsum(opening) - 1, f"{real.shape.table} rows", rng)
-        parent = parent[event]
-    values = _values(sheet, real, (real_parent, parent), order, rng)
-    return Drawn(sheet, real.position, parent, values, order)
+def draw_rows(
+    real: History,
+    real_owner: Ints,
+    owners: PartialTable,
+    orderings: Sequence[Ordering],
+    dates: ColumnModel | None,
+    rng: np.random.Generator,
+) -> tuple[PartialTable, Ints, Rows]:
+    """The rows with their times, each one's owner, and each one's event.
+
+    `real_owner` is each real row's place in `owners`, in order. The count is added to `owners`.
+    """
+    name, table = real.rows.schema.order, real.shape.table
+    if name not in real.rows.numeric or not real.is_timed:
+        sheet, owner = _spread(owners, real_owner, f"{table} rows", rng)
+        return sheet, owner, (real_owner, owner)
+    order, opening = real.rows.columns[name], opens(real_owner, real.time)
+    time, real_event = real.time[opening], np.cumsum(opening) - 1
+    _add_periods(owners, order, time, real_owner[opening], orderings)
+    events, owner = _spread(owners, real_owner[opening], f"{table} events", rng)
+    _add_schedule(events, real.rows.take(opening), real.shape.columns, real_owner[opening], rng)
+    made = draw_event_times(
+        events, order, time, (real_owner[opening], owner), orderings, dates, rng
+    )
+    kept = np.flatnonzero(~np.isinf(made))
+    events, owner, made = events.take(slice(None), kept), owner[kept], made[kept]
+    if np.isnan(time).any():
+        made[events.count("undated", np.isnan(time).astype(np.int64), rng) > 0] = np.nan
+    _add_time(events, order, (time, made), (real_owner[opening], owner), orderings)
+    _add_extent(owners, table, (time, made), (real_owner[opening], owner))
+    sheet, event = _spread(events, real_event, f"{table} rows", rng)
+    return sheet, owner[event], (real_event, event)
 
 
 def _spread(
@@ -49,64 +76,79 @@ def _spread(
 ) -> tuple[PartialTable, Ints]:
     """Draw how many rows each owner has. Gives a sheet of those rows, and each one's owner."""
     real_counts = np.bincount(real_owner, minlength=len(owners.real_person))
+    if (real_counts == 1).all():
+        return owners.take(slice(None), slice(None)), np.arange(len(owners.made_person))
     counts = owners.count(name, real_counts, rng)
     owner = np.repeat(np.arange(len(counts)), counts)
     sheet = owners.take(real_owner, owner)
     real_place, place = places(opens(real_owner)), places(opens(owner))
-    sheet.add(counter(f"{name} before"), real_place, place)
-    sheet.add(counter(f"{name} left"), real_counts[real_owner] - real_place, counts[owner] - place)
+    sheet.add(auxiliary(f"{name} before"), real_place, place)
+    sheet.add(
+        auxiliary(f"{name} left"), real_counts[real_owner] - real_place, counts[owner] - place
+    )
     return sheet, owner
 
 
-def _origins(parents: Drawn, order: Column, owners: tuple[Ints, Ints]) -> list[Floats]:
-    """A dated parent's children are dated from it."""
-    if parents.order is None or parents.order.type is not order.type:
-        return [np.zeros(len(owner)) for owner in owners]
-    sides = (side[parents.order.name] for side in (parents.sheet.real, parents.sheet.made))
-    return [time[owner] for time, owner in zip(sides, owners, strict=True)]
-
-
-def _date(
-    events: PartialTable,
-    order: Column,
-    real: Floats,
-    owners: tuple[Ints, Ints],
-    origins: list[Floats],
-    dates: ColumnModel,
-    rng: np.random.Generator,
+def _add_periods(
+    owners: PartialTable, order: Column, time: Floats, owner: Ints, orderings: Sequence[Ordering]
 ) -> None:
-    """Add each event's time, and the gap before it."""
-    lesson = events.real_table([(order, real - origins[0])])
-    dated = replace(lesson, person=owners[0]).take(~np.isnan(lesson.values(order.name)))
-    made = dates.draw(dated, order.name, replace(events.made_table(), person=owners[1]), rng)
-    if not isinstance(dates, HiddenMarkov):  # whose times are sums, and so no donor's
-        made = conceal(lesson, order.name, made, rng)
-    made = made[np.lexsort([made, owners[1]])] + origins[1]
-    if np.isnan(real).any():
-        made[events.count("undated", np.isnan(real).astype(np.int64), rng) > 0] = np.nan
-    events.add(order, real, made)
-    gaps = (
+    """How many events there are depends on how long the parent lasts, which no tree can see."""
+    if order.type is not ColumnType.DATE:
+        return
+    first = np.full(len(owners.real_person), np.nan)
+    first[owner[::-1]] = time[::-1]
+    line = Timeline(owners, order, first, orderings)
+    for *_, anchor in line.anchors(~np.isnan(first)):
+        if anchor is not None:
+            add_distances(owners, line, (slice(None), slice(None)), anchor)
+        return
+
+
+def _add_extent(owners: PartialTable, table: str, times: Pair, rows: Rows) -> None:
+    """When each owner's events begin and how long they last, for the tables that follow."""
+    firsts, lasts = [], []
+    for time, owner, side in zip(
+        times, rows, (owners.real_person, owners.made_person), strict=True
+    ):
+        ends = pd.Series(time).groupby(owner).agg(["min", "max"]).reindex(range(len(side)))
+        firsts.append(ends["min"].to_numpy())
+        lasts.append(ends["max"].to_numpy())
+    owners.add(auxiliary(f"{table} begin", None), *firsts)
+    owners.add(auxiliary(f"{table} end", None), *lasts)
+    owners.add(auxiliary(f"{table} length", None), *map(np.subtract, lasts, firsts))
+
+
+def _add_schedule(
+    events: PartialTable, real: Table, names: Sequence[str], owner: Ints, rng: np.random.Generator
+) -> None:
+    """A label such as "week 4" says when its event is, so it is drawn before the time."""
+    place = pd.Series(places(opens(owner))).rank()
+    shares = {
+        name: place.groupby(real.labels(name)).transform("mean").var() / place.var()
+        for name in names
+        if name in real.categorical
+        and place.var()
+        and len(real.columns[name].labels) < len(real) / 10
+    }
+    if shares and shares[name := max(shares, key=shares.__getitem__)] >= _SCHEDULED:
+        column = replace(real.columns[name], name=f"{AUXILIARY}schedule")
+        events.add(
+            column, real.values(name), draw_in_sequence(events, column, real.values(name), (), rng)
+        )
+
+
+def _add_time(
+    events: PartialTable, order: Column, times: Pair, owners: Rows, orderings: Sequence[Ordering]
+) -> None:
+    """With the gaps on either side, and the distances to related times."""
+    line = Timeline(events, order, times[0], orderings)
+    if line.is_date:
+        ticks = line.ticks(times[0]), line.ticks(times[1])
+        add_distances(events, line, (slice(None), slice(None)), ticks)
+    events.add(order, *times)
+    real, made = (
         np.where(opens(owner), np.nan, time - np.roll(time, 1))
-        for time, owner in zip((real, made), owners, strict=True)
+        for time, owner in zip(times, owners, strict=True)
     )
-    events.add(counter("gap"), *gaps)
-
-
-def _values(
-    sheet: PartialTable,
-    real: History,
-    parents: tuple[Ints, Ints],
-    order: Column | None,
-    rng: np.random.Generator,
-) -> dict[str, Floats]:
-    rows, kind = real.rows, real.shape.kind
-    values = {order.name: sheet.made[order.name]} if order else {}
-    for name in (rows.schema.order, kind, *real.shape.columns):
-        if name not in rows.features or name in values or name in rows.schema.derived:
-            continue
-        is_offset = order is not None and real.is_further_date(name)
-        known = real.values(name) if is_offset else rows.values(name)
-        by = kind if kind in values else None
-        made = draw_in_sequence(sheet, rows.columns[name], known, parents, by, rng)
-        values[name] = made + values[order.name] if order and is_offset else made
-    return values
+    events.add(auxiliary("gap", None), real, made)
+    events.add(auxiliary("next gap", None), np.roll(real, -1), np.roll(made, -1))

@@ -6,11 +6,10 @@ import numpy as np
 from pydantic import Field
 
 from gatekeeper.errors import InputError
-from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, Table
+from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, Table, protect
 from gatekeeper_plugins.longitudinal.histories import opens
 from gatekeeper_plugins.synthesizers.linked.markov import Mixture, Sequences
-from gatekeeper_plugins.synthesizers.linked.partial_table import PartialTable, counter, table_of
-from gatekeeper_plugins.synthesizers.rarity import conceal
+from gatekeeper_plugins.synthesizers.linked.partial_table import PartialTable, auxiliary, table_of
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 
 _STEPS = 30  # in the median gap, at most
@@ -76,11 +75,11 @@ class HiddenMarkov(ColumnModel):
             best = np.where(np.repeat(miss < least, np.diff(bounds)), tried, best)
             least = np.fmin(least, miss)
         owner = np.repeat(people.real_person, np.diff(real_bounds))
-        safe = conceal(table_of({gap.name: gap}, {gap.name: real}, owner), gap.name, best, rng)
+        safe = protect(table_of({gap.name: gap}, {gap.name: real}, owner), gap.name, best, rng)
         return np.nan_to_num(safe, nan=np.median(real))
 
 
-_GAPS = counter("gaps")
+_GAPS = auxiliary("gaps")
 
 
 class _Simulator:

@@ -15,6 +15,7 @@ from gatekeeper.plugin import Floats, Table
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 
 _FEWEST_VALUES = 10  # fewer are grades, which a tree follows well enough
+_SPIKE = 5  # times as common as the values on either side
 _RIDGE = 10.0
 
 
@@ -34,17 +35,18 @@ class _Scale:
 
 
 class DriftingTree:
-    """Every other column of `real` is a predictor. What it draws are real values: conceal them."""
+    """Every other column of `real` is a predictor. What it draws are real values: protect them."""
 
     def __init__(self, tree: Tree, real: Table, column: str) -> None:
         fitted = tree.fit(real, column, [name for name in real.columns if name != column])
         self.donors = replace(fitted, values=np.arange(len(real), dtype=float))
-        self.values, self.scale = real.values(column), _Scale(real.amounts(column))
+        self.values, amounts = real.values(column), _without_spikes(real.amounts(column))
+        self.scale = _Scale(amounts)
         is_fine = column in real.numeric and len(self.scale.values) >= _FEWEST_VALUES
         scales = {n: _Scale(real.values(n)) for n in real.numeric if is_fine and n != column}
         self.scales = {name: scale for name, scale in scales.items() if len(scale.values) > 1}
         if self.scales:
-            self.target = self.scale.score(real.amounts(column))
+            self.target = self.scale.score(amounts)
             self.given = self._scored({name: real.values(name) for name in self.scales})
             self.slopes = _slopes(self.given, self.target)
 
@@ -58,6 +60,16 @@ class DriftingTree:
 
     def _scored(self, given: Mapping[str, Floats]) -> Floats:
         return np.column_stack([scale.score(given[name]) for name, scale in self.scales.items()])
+
+
+def _without_spikes(amounts: Floats) -> Floats:
+    """A value that is far commoner than its neighbours, such as day 0, is not moved or moved to."""
+    values, counts = np.unique(amounts[~np.isnan(amounts)], return_counts=True)
+    if len(values) < _FEWEST_VALUES:
+        return amounts
+    beside = np.maximum(np.append(counts[1:], 0), np.append(0, counts[:-1]))
+    is_spike = (counts >= _SPIKE * beside) & (counts >= max(len(amounts) / 100, _FEWEST_VALUES))
+    return np.where(np.isin(amounts, values[is_spike]), np.nan, amounts)
 
 
 def _slopes(given: Floats, target: Floats) -> Floats:

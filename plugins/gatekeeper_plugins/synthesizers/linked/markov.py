@@ -14,9 +14,7 @@ from scipy.special import expit, logit
 from gatekeeper.plugin import Floats, Ints
 
 _EXTREME = 14.0  # log odds
-_NUDGE = 1e-5
-_ROUNDS = 200
-_CONVERGED = 1e-6  # nats for each gap
+_CONVERGED = 1e-9  # a step's gain, relative to the log likelihood
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,24 +69,14 @@ class Mixture:
 
     @classmethod
     def fit(cls, sequences: Sequences, groups: int) -> "Mixture":
-        """Newton's method, with the outer product of people's scores (Berndt et al. 1974)."""
-        odds, damping = _first_guess(sequences.gaps, groups), 1.0
-        for _ in range(_ROUNDS):
-            now = _mixture(odds).log_likelihoods(sequences)
-            nudged = (_mixture(odds + nudge) for nudge in _NUDGE * np.eye(len(odds)))
-            scores = np.array([other.log_likelihoods(sequences) - now for other in nudged]) / _NUDGE
-            for _ in range(12):
-                curvature = scores @ scores.T + damping * np.eye(len(odds))
-                step = np.linalg.solve(curvature, scores.sum(axis=1)).clip(-1, 1)
-                tried = (odds + step).clip(-_EXTREME, _EXTREME)
-                gain = (_mixture(tried).log_likelihoods(sequences) - now).sum()
-                if gain > 0:
-                    odds, damping = tried, max(damping / 4, 1e-3)
-                    break
-                damping *= 8
-            if gain < _CONVERGED * len(sequences.gaps):
-                break
-        return _mixture(odds)
+        from scipy.optimize import minimize
+
+        def loss(odds: Floats) -> float:
+            return float(-_mixture(odds).log_likelihoods(sequences).sum() / len(sequences.gaps))
+
+        start = _first_guess(sequences.gaps, groups)
+        bounds, options = [(-_EXTREME, _EXTREME)] * len(start), {"ftol": _CONVERGED, "gtol": 1e-6}
+        return _mixture(minimize(loss, start, method="L-BFGS-B", bounds=bounds, options=options).x)
 
     def log_likelihoods(self, sequences: Sequences) -> Floats:
         """For each person."""

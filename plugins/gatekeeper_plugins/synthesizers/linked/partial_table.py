@@ -1,6 +1,6 @@
 """Real and synthetic rows side by side, while the synthetic ones are drawn column by column."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,19 +8,25 @@ import pandas as pd
 
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.table import stored
-from gatekeeper.plugin import Column, Floats, Ints, Table
-from gatekeeper_plugins.synthesizers.rarity import conceal
+from gatekeeper.plugin import Column, Floats, Ints, Table, protect
+from gatekeeper_plugins.synthesizers.linked.drift import DriftingTree
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 
+Values = Mapping[str, Floats]
+Pair = tuple[Floats, Floats]  # for the real rows, and for the synthetic ones
+Rows = tuple[Ints, Ints]  # likewise
 
-def counter(name: str) -> Column:
-    """A whole number of our own making. No file's column has such a name."""
-    return Column(f"\0{name}", ColumnType.INTEGER, decimals=0)
+AUXILIARY = "\0"  # starts the name of a predictor of our own making. No file's column has it.
 
 
-def table_of(columns: Mapping[str, Column], values: Mapping[str, Floats], person: Ints) -> Table:
+def auxiliary(name: str, decimals: int | None = 0) -> Column:
+    kind = ColumnType.INTEGER if decimals == 0 else ColumnType.NUMBER
+    return Column(AUXILIARY + name, kind, decimals=decimals)
+
+
+def table_of(columns: Mapping[str, Column], values: Values, person: Ints) -> Table:
     cells = {name: stored(columns[name], line) for name, line in values.items()}
-    frame = pd.DataFrame(cells, pd.RangeIndex(len(person)))
+    frame = pd.DataFrame(cells, pd.RangeIndex(len(person)), copy=False)
     return Table("", {name: columns[name] for name in values}, frame, person)
 
 
@@ -37,23 +43,33 @@ class PartialTable:
 
     def add(self, column: Column, real: Floats | Ints, made: Floats | Ints) -> None:
         self.columns[column.name] = column
-        self.real[column.name], self.made[column.name] = (
-            np.asarray(real, float),
-            np.asarray(made, float),
-        )
+        self.real[column.name] = np.asarray(real, float)
+        self.made[column.name] = np.asarray(made, float)
+
+    def amounts(self, name: str) -> Pair:
+        """With NaN for codes."""
+        codes = self.columns[name].codes
+        real, made = (np.where(np.isin(s[name], codes), np.nan, s[name]) for s in self.sides)
+        return real, made
+
+    @property
+    def sides(self) -> tuple[Values, Values]:
+        return self.real, self.made
 
     def draw(self, column: Column, real: Floats | Ints, rng: np.random.Generator) -> Floats:
-        """Add a column, drawn from a tree, without any value that few people have."""
-        lesson = self.real_table([(column, real.astype(float))])
-        fitted = self.tree.fit(lesson, column.name, list(self.columns))
-        made = conceal(lesson, column.name, fitted.draw(self.made, len(self.made_person), rng), rng)
+        """Add a column, drawn from a tree and protected."""
+        made = np.full(len(self.made_person), np.nan)
+        if len(real) and len(made):
+            lesson = self.real_table([(column, real.astype(float))])
+            drawn = DriftingTree(self.tree, lesson, column.name).draw(self.made, len(made), rng)
+            made = protect(lesson, column.name, drawn, rng)
         self.add(column, real, made)
         return made
 
     def count(self, name: str, real: Ints, rng: np.random.Generator) -> Ints:
         """Where every real count is too rare to hand out, all get the median."""
-        drawn = self.draw(counter(name), real, rng)
-        return np.nan_to_num(drawn, nan=np.median(real)).astype(np.int64)
+        drawn = self.draw(auxiliary(name), real, rng)
+        return np.nan_to_num(drawn, nan=np.median(real) if len(real) else 0).astype(np.int64)
 
     def real_table(self, more: list[tuple[Column, Floats]]) -> Table:
         columns = self.columns | {column.name: column for column, _ in more}
@@ -62,15 +78,28 @@ class PartialTable:
     def made_table(self) -> Table:
         return table_of(self.columns, self.made, self.made_person)
 
-    def take(self, real: Ints, made: Ints) -> "PartialTable":
+    def take(self, real: Ints | slice, made: Ints | slice) -> "PartialTable":
         sheet = PartialTable(self.tree, self.real_person[real], self.made_person[made])
         for name, column in self.columns.items():
             sheet.add(column, self.real[name][real], self.made[name][made])
         return sheet
 
-    def as_ancestry(self) -> "PartialTable":
-        """With the columns renamed, since a child's may be called the same."""
+    def renamed(self, prefix: str, own: Collection[str]) -> "PartialTable":
+        """As its children see it: its `own` columns and its auxiliary ones get the prefix."""
         sheet = PartialTable(self.tree, self.real_person, self.made_person)
         for name, column in self.columns.items():
-            sheet.add(replace(column, name=f"\0parent {name}"), self.real[name], self.made[name])
+            new = prefix + name if name in own else name.replace(AUXILIARY, f"{AUXILIARY}^", 1)
+            sheet.add(replace(column, name=new), self.real[name], self.made[name])
+        return sheet
+
+    def above(self, other: "PartialTable") -> "PartialTable":
+        """Its rows and then the other's, which are blank in the columns that they lack."""
+        people = (self.real_person, other.real_person), (self.made_person, other.made_person)
+        sheet = PartialTable(self.tree, *map(np.concatenate, people))
+        for name, column in self.columns.items():
+            real, made = (
+                np.concatenate([upper[name], lower.get(name, np.full(len(person), np.nan))])
+                for upper, lower, (_, person) in zip(self.sides, other.sides, people, strict=True)
+            )
+            sheet.add(column, real, made)
         return sheet

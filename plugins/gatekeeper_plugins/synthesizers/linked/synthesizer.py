@@ -3,80 +3,87 @@
 His method hands each synthetic person a real donor's id and number of visits. This has no donors.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from math import ceil
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from gatekeeper.data.completion import with_derived
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, Dataset, Floats, Synthesizer, Table
+from gatekeeper.data.links import NO_ROW
+from gatekeeper.plugin import Dataset, Ints, Protection, Synthesizer, Table, protect
 from gatekeeper.plugin.registry import installed
-from gatekeeper_plugins.longitudinal.families import by_parent, people
-from gatekeeper_plugins.longitudinal.shapes import shapes, traits
-from gatekeeper_plugins.synthesizers.linked.children import Drawn, draw_children
-from gatekeeper_plugins.synthesizers.linked.clusters import ward_clusters
-from gatekeeper_plugins.synthesizers.linked.keys import with_fresh_keys
-from gatekeeper_plugins.synthesizers.linked.partial_table import PartialTable, table_of
-from gatekeeper_plugins.synthesizers.rules import rules_of
-from gatekeeper_plugins.synthesizers.sequential.cart import Cart
-from gatekeeper_plugins.synthesizers.sequential.tree import Tree
+from gatekeeper_plugins.synthesizers.linked.generations import Generations
+from gatekeeper_plugins.synthesizers.linked.keys import KeyMaker
+from gatekeeper_plugins.synthesizers.linked.partial_table import table_of
+
+BLOCK = 1_000_000  # rows, real or synthetic, that are worked on at once
+
+Block = dict[str, tuple[Table, Ints]]  # each table, and its rows' parents
 
 
 class Linked(Synthesizer):
-    """Clusters the people and draws new ones with their cluster. Then it gives each their children,
-    with dates from a hidden Markov model, and values that follow the parent and earlier visits.
+    """Draws people, and then gives each their children. Times keep the real data's orderings, and
+    values follow the parent and the person's earlier rows.
     """
 
     name = "linked"
     linked = True
+    protection = Protection.OWN
 
     clusters: int = Field(default=20, ge=1, le=200)
     leaf: int = Field(default=20, ge=1)
-    dates: str = "hmm"  # the column model of each table's order column
+    dates: str | None = None  # a column model for each table's order column, such as "hmm"
     date_settings: dict[str, Any] = Field(default_factory=dict)
 
     def synthesize(self, real: Dataset, people: int, rng: np.random.Generator) -> Dataset:
-        dates = installed().column_models.build(self.dates, self.date_settings)
-        root = self._people(real, people, rng)
-        drawn = {real.root.name: root}
-        for shape in shapes(real):
-            family, link = by_parent(real, real, shape), real.tables[shape.table].schema.parent
-            parents = drawn[link.table] if link else root
-            place = np.full(len(family.parents) + 1, -1)
-            place[parents.position] = np.arange(len(parents.position))
-            children = draw_children(family.children, place[family.parent], parents, dates, rng)
-            if link is None:
-                own = {name: values[children.parent] for name, values in root.values.items()}
-                children = replace(children, values=own | children.values)
-            drawn[shape.table] = children
-        tables = {name: self._table(real, name, made, rng) for name, made in drawn.items()}
-        parent_rows = {name: made.parent for name, made in drawn.items()}
-        return Dataset(with_fresh_keys(real, tables, parent_rows), real.schema)
+        blocks = [self._block(part, count, rng) for part, count in _parts(real, people, rng)]
+        joined = {name: _joined(real, name, blocks, rng) for name in real.tables}
+        del blocks
+        tables, parents = ({name: pair[at] for name, pair in joined.items()} for at in (0, 1))
+        return Dataset(KeyMaker(real, tables, parents, rng).tables(), real.schema)
 
-    def _people(self, real: Dataset, count: int, rng: np.random.Generator) -> Drawn:
-        source, person = people(real, real), np.arange(count)
-        made = Cart(leaf=self.leaf).extend(source, table_of({}, {}, person), rng)
-        sheet = PartialTable(Tree(leaf=self.leaf), source.person, person)
-        values: dict[str, Floats] = {name: made.values(name) for name in made.features}
-        for name, drawn in values.items():
-            sheet.add(source.columns[name], source.values(name), drawn)
-        labels = tuple(f"{number:03}" for number in range(self.clusters))
-        cluster = Column("\0cluster", ColumnType.CATEGORY, labels=labels)
-        sheet.draw(cluster, ward_clusters(source, self.clusters), rng)
-        return Drawn(sheet, np.arange(len(source)), person, values)
+    def _block(self, real: Dataset, people: int, rng: np.random.Generator) -> Block:
+        model = self.dates or ("hmm" if self.date_settings else None)
+        dates = installed().column_models.build(model, self.date_settings) if model else None
+        drawn = Generations(real, self.leaf, dates, rng).draw(people, self.clusters)
+        block = {}
+        for name, source in real.tables.items():
+            rows, features = drawn.get(name), source.features
+            values = {c: rows.sheet.made[c] for c in rows.own} if rows else {}
+            person, parent = (
+                (rows.sheet.made_person, rows.parent) if rows else [np.empty(0, int)] * 2
+            )
+            values = values if rows else {column: np.empty(0) for column in features}
+            block[name] = table_of(source.columns, values, person), parent
+        return block
 
-    def _table(self, real: Dataset, name: str, made: Drawn, rng: np.random.Generator) -> Table:
-        """A row that breaks a constraint keeps its person and its time, and is drawn again."""
-        source, person = real.tables[name], made.sheet.made_person
-        table = with_derived(source, table_of(source.columns, made.values, person))
-        broken = np.flatnonzero(np.any([r.is_broken(table) for r in rules_of(source)], axis=0))
-        if not len(broken):
-            return table
-        fixed = [source.schema.order or "", *(traits(real) if source is real.root else ())]
-        again = Cart(leaf=self.leaf).extend(source, table.select(fixed).take(broken), rng)
-        values = {column: drawn.copy() for column, drawn in made.values.items()}
-        for column, drawn in values.items():
-            drawn[broken] = again.values(column)
-        return table_of(source.columns, values, person)
+
+def _parts(real: Dataset, people: int, rng: np.random.Generator) -> Iterator[tuple[Dataset, int]]:
+    """Random groups of real people, each with how many people to make from it. Each group has
+    models of its own, which keeps the memory bounded and the time linear."""
+    rows = sum(map(len, real.tables.values()))
+    groups = min(ceil(rows / BLOCK), ceil(real.root.people / 1000))
+    blocks = min(people, max(groups, ceil(rows * people / real.root.people / BLOCK)))
+    dealt = np.array_split(rng.permutation(real.persons), groups)
+    for block in range(blocks):
+        part = real if groups == 1 else real.take_people(dealt[block % groups])
+        yield part, (people + block) // blocks
+
+
+def _joined(
+    real: Dataset, name: str, blocks: Sequence[Block], rng: np.random.Generator
+) -> tuple[Table, Ints]:
+    link, tables = real.tables[name].schema.parent, [block[name][0] for block in blocks]
+    person, parents, people, rows = [], [], 0, 0
+    for block, table in zip(blocks, tables, strict=True):
+        person.append(table.person + people)
+        parents.append(np.where(block[name][1] == NO_ROW, NO_ROW, block[name][1] + rows))
+        people += block[real.root.name][0].person.max(initial=-1) + 1
+        rows += len(block[link.table][0]) if link else 0
+    values = {c: np.concatenate([table.values(c) for table in tables]) for c in tables[0].columns}
+    for column in real.tables[name].categorical if blocks[1:] else ():
+        if column in values:  # a block cannot tell which labels the whole table gets made up
+            values[column] = protect(real.tables[name], column, values[column], rng)
+    table = table_of(real.tables[name].columns, values, np.concatenate(person))
+    return table, np.concatenate(parents)

@@ -1,18 +1,27 @@
 """A child's values, each drawn given the parent, the row's earlier columns, and earlier rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gatekeeper.plugin import BLANK, Column, Floats, Ints
+from gatekeeper.plugin import BLANK, Column, Floats, Ints, Mask, protect
 from gatekeeper_plugins.longitudinal.histories import opens, places
-from gatekeeper_plugins.synthesizers.linked.drift import DriftingTree
-from gatekeeper_plugins.synthesizers.linked.partial_table import PartialTable, counter
-from gatekeeper_plugins.synthesizers.rarity import conceal
+from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel
+from gatekeeper_plugins.synthesizers.linked.nesting import successions
+from gatekeeper_plugins.synthesizers.linked.partial_table import (
+    AUXILIARY,
+    PartialTable,
+    Rows,
+    auxiliary,
+    table_of,
+)
 
 _KEPT = 0.7  # the weight of the past in a running level
 _TALLIED = 12  # labels
+_LONGEST_RUN = 64  # rows. A longer history starts afresh, or the steps would be too many.
+_COMPANIONS = 8  # the commonest kinds, whose values the others of the same event see
+_LAST = f"{AUXILIARY}last"
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,87 +48,107 @@ class Memory:
         return np.where(np.isnan(blend), np.fmax(now, kept), blend)
 
 
+def draw_by_kind(
+    sheet: PartialTable,
+    column: Column,
+    real: Floats,
+    kind: str,
+    events: Rows,
+    rng: np.random.Generator,
+) -> Floats:
+    """Each kind of a table in long form has models of its own. `events` is each row's."""
+    kinds = [np.nan_to_num(side[kind], nan=BLANK) for side in sheet.sides]
+    made = np.full(len(kinds[1]), np.nan)
+    labels, counts = np.unique(kinds[0], return_counts=True)
+    companions: list[list[Floats]] = []
+    for label in labels[np.argsort(-counts, kind="stable")]:
+        ours, theirs = (np.flatnonzero(side == label) for side in kinds)
+        if not len(theirs):
+            continue
+        part = sheet.take(ours, theirs)
+        for number, (real_value, made_value) in enumerate(companions):
+            beside = replace(column, name=f"{AUXILIARY}beside {number}")
+            part.add(beside, real_value[events[0][ours]], made_value[events[1][theirs]])
+        made[theirs] = draw_in_sequence(part, column, real[ours], alike(part, column), rng)
+        if len(companions) < _COMPANIONS and column.is_numeric:
+            companions.append([np.full(event.max() + 1, np.nan) for event in events])
+            companions[-1][0][events[0][ours]] = real[ours]
+            companions[-1][1][events[1][theirs]] = made[theirs]
+    return made
+
+
+def alike(sheet: PartialTable, column: Column) -> list[str]:
+    """The columns whose values this one could repeat."""
+    return [
+        name
+        for name, other in sheet.columns.items()
+        if (other.is_numeric and column.is_numeric)
+        or (other.labels and other.labels == column.labels)
+    ]
+
+
 def draw_in_sequence(
     sheet: PartialTable,
     column: Column,
     real: Floats,
-    parents: tuple[Ints, Ints],
-    kind: str | None,
+    sources: Sequence[str],
     rng: np.random.Generator,
 ) -> Floats:
-    """Add the column to the sheet, and its last value too, so that the next can follow a change.
-
-    Each kind of a table in long form has models of its own, and sees the value in the row above.
-    """
-    real_kind, made_kind = (
-        np.nan_to_num(side[kind], nan=BLANK) if kind else np.zeros(len(parent))
-        for side, parent in zip((sheet.real, sheet.made), parents, strict=True)
-    )
-    made, made_last = np.full(len(made_kind), np.nan), np.full(len(made_kind), np.nan)
-    real_last = np.full(len(real), np.nan)
-    for label in np.intersect1d(real_kind, made_kind):
-        ours, theirs = np.flatnonzero(real_kind == label), np.flatnonzero(made_kind == label)
-        part = sheet.take(ours, theirs)
-        if kind:
-            above = (
-                _above(real, parents[0], real_kind, ours),
-                _above(made, parents[1], made_kind, theirs),
-            )
-            part.add(replace(column, name="\0above"), *above)
-        found = _draw_runs(part, column, real[ours], (parents[0][ours], parents[1][theirs]), rng)
-        made[theirs], real_last[ours], made_last[theirs] = found
-    sheet.add(replace(column, name=f"\0last {column.name}"), real_last, made_last)
-    sheet.add(column, real, made)
-    return made
-
-
-def _above(values: Floats, parent: Ints, kind: Floats, rows: Ints) -> Floats:
-    """Only of an earlier kind, since the later ones are not yet drawn."""
-    is_known = (rows > 0) & (parent[rows - 1] == parent[rows]) & (kind[rows - 1] < kind[rows])
-    return np.where(is_known, values[rows - 1], np.nan)
-
-
-def _draw_runs(
-    sheet: PartialTable,
-    column: Column,
-    real: Floats,
-    parents: tuple[Ints, Ints],
-    rng: np.random.Generator,
-) -> tuple[Floats, Floats, Floats]:
-    """The synthetic values, and each real and synthetic row's last value."""
+    """Each value may repeat the person's last one, or that of one of the `sources`."""
+    if not len(real) or not len(sheet.made_person):
+        return np.full(len(sheet.made_person), np.nan)
+    whole = table_of({column.name: column}, {column.name: real}, sheet.real_person)
+    if np.isnan(real).all() or (real == real[0]).all():
+        return protect(whole, column.name, np.full(len(sheet.made_person), real[0]), rng)
     memory = Memory.of(column, real)
-    _, real_past = _unroll(parents[0], memory, lambda rows, _: real[rows])
+    real_first, first = (run_openings(p) for p in (sheet.real_person, sheet.made_person))
+    _, real_past = unroll(real_first, memory, lambda rows, _: real[rows])
     lags = [
-        replace(column, name="\0last"),
-        *(counter(f"kept {n}") for n in range(len(memory.empty))),
+        replace(column, name=_LAST),
+        *(auxiliary(f"kept {n}") for n in range(len(memory.empty))),
     ]
     lesson = sheet.real_table([*zip(lags, real_past, strict=True), (column, real)])
-    real_first, first = map(opens, parents)
-    opening = going_on = DriftingTree(sheet.tree, lesson.take(real_first), column.name)
+    opening = going_on = CellModel(sheet.tree, lesson.take(real_first), column.name, sources)
     if not real_first.all():
-        going_on = DriftingTree(sheet.tree, lesson.take(~real_first), column.name)
+        going_on = CellModel(sheet.tree, lesson.take(~real_first), column.name, [_LAST, *sources])
+    later = ~real_first
+    order = successions(column, real_past[0, later], real[later], sheet.real_person[later])
+    is_drawn, is_last = np.ones(len(first), dtype=bool), np.zeros(len(first), dtype=bool)
 
     def drawn(rows: Ints, past: Floats) -> Floats:
         given = {name: values[rows] for name, values in sheet.made.items()}
         given |= {lag.name: values for lag, values in zip(lags, past, strict=True)}
-        return (opening if first[rows[0]] else going_on).draw(given, len(rows), rng)
+        model = opening if first[rows[0]] else going_on
+        values, origin = model.draw(given, len(rows), rng)
+        if order and model is not opening:
+            values = np.where(origin == DRAWN, order.mended(past[0], values, rng), values)
+        is_drawn[rows] = origin == DRAWN
+        if _LAST in model.sources:
+            is_last[rows] = origin == model.sources.index(_LAST)
+        return values
 
-    made, made_past = _unroll(parents[1], memory, drawn)
-    return conceal(lesson, column.name, made, rng), real_past[0], made_past[0]
+    made, _ = unroll(first, memory, drawn)
+    made[is_drawn] = protect(whole, column.name, made[is_drawn], rng)
+    return np.asarray(made[np.arange(len(made)) - places(~is_last)])
 
 
-def _unroll(
-    parent: Ints, memory: Memory, value_at: Callable[[Ints, Floats], Floats]
+def run_openings(person: Ints) -> Mask:
+    return np.asarray(places(opens(person)) % _LONGEST_RUN == 0)
+
+
+def steps(opening: Mask) -> list[Ints]:
+    """Every run's first row, then every second, and so on."""
+    depth = places(opening)
+    return np.split(np.argsort(depth, kind="stable"), np.bincount(depth).cumsum()[:-1])
+
+
+def unroll(
+    opening: Mask, memory: Memory, value_at: Callable[[Ints, Floats], Floats]
 ) -> tuple[Floats, Floats]:
-    """Step through every parent's first row, then every second, and so on.
-
-    Gives the values and their past: a line for the last value, and then those of the memory.
-    """
-    depth = places(opens(parent))
-    steps = np.split(np.argsort(depth, kind="stable"), np.bincount(depth).cumsum()[:-1])
-    values = np.empty(len(depth))
-    past = np.append(np.nan, memory.empty)[:, None].repeat(len(depth), axis=1)
-    for number, rows in enumerate(steps):
+    """Gives the values and their past: a line for the last value, and then those of the memory."""
+    values = np.empty(len(opening))
+    past = np.append(np.nan, memory.empty)[:, None].repeat(len(opening), axis=1)
+    for number, rows in enumerate(steps(opening)):
         if number:
             last = values[rows - 1]
             past[:, rows] = np.vstack([last, memory.after(past[1:, rows - 1], last)])
