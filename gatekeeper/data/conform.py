@@ -91,7 +91,8 @@ def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantiti
         readings = dates.readings(cells, blanks, None, _middle_year(known), column.form.layout)
         readings = [_with_serials(read, cells, blanks, known) for read in readings]
     elif isinstance(column.form.notation, times.TimeNotation):
-        readings = [Quantities.of_texts(cells, times.seconds_of(cells.folded), blanks)]
+        seconds = times.seconds_of(cells.folded, column.form.layout)
+        readings = [Quantities.of_texts(cells, seconds, blanks)]
     elif isinstance(column.form.notation, units.UnitNotation):
         readings = units.readings(cells, column.form.notation, blanks)
     else:

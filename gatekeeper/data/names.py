@@ -123,8 +123,14 @@ def names_a_code(name: str) -> bool:
 
 
 def names_a_date(name: str) -> bool:
-    date = r".*(?:date|datum)|dt|dat|dob|dod|birth(?:day)?|born|fecha|month|period|yy+mm(?:dd)?"
+    date = r".*(?<!candi)(?<!vali)(?:date|datum)|dt|dat|dob|dod"
+    date += "|birth(?:day)?|born|fecha|month|period|yy+mm(?:dd)?"
     return any(re.fullmatch(date, word) for word in words(name)) and "id" not in words(name)
+
+
+def names_a_time_of_day(name: str) -> bool:
+    time = r".*(?:time|zeit)|tm|hhmm(?:ss)?|hour|heure|hora|arrival|departure"
+    return any(re.fullmatch(time, word) for word in words(name))
 
 
 def names_a_time(name: str) -> bool:

@@ -30,7 +30,7 @@ class Form:
 
     style: str | None = None  # the decimal mark, or the order of day and month
     notation: Notation | None = None  # of dates, times and amounts with a unit
-    layout: str = ""  # of dates that are written as digits, such as "ddmmyyyy"
+    layout: str = ""  # of dates or times written as digits, such as "ddmmyyyy"
     censored: tuple[tuple[float, str], ...] = ()  # such as (1701, ">1,700")
     blanks: frozenset[str] = frozenset()  # the words that it writes for a blank
     aliases: tuple[tuple[str, str], ...] = ()  # the code behind each value label

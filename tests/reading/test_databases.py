@@ -129,6 +129,39 @@ def test_what_else_a_release_holds_is_unexamined(database):
     assert release.files == digests(located(database("release", "SELECT 1")))
 
 
+def test_every_command_takes_a_url_and_none_shows_its_password(cli, postgres, home, tmp_path):
+    real, release = postgres("source", script(0)), postgres("made", script(1))
+    quick = ("--policy", "privacy")
+    runs = [
+        cli("schema", real, "--output", "s.toml"),
+        cli("split", real, "--train", "t", "--holdout", "h"),
+        cli("synthesize", real, "--output", "s"),
+        cli("review", real, release, "--output", "page.html"),
+        cli("check", real, release, *quick, "--out", "d", "--html", "d.html"),
+        cli("verify", "d", "--release", release, "--rerun", real),
+        cli("compare", real, release, "s", *quick, "--no-report"),
+    ]
+    assert [run.output for run in runs[:4] if run.exit_code] == []
+    assert runs[4].exit_code == runs[5].exit_code in (0, 3)
+    assert "Measured again" in runs[5].output
+    assert runs[6].exit_code in (0, 3)
+    assert (
+        {*read_real("t", "s.toml").tables} == {*read_real("s", "s.toml").tables} == {"people", ODD}
+    )
+    postgres("made", "UPDATE people SET age = age WHERE pk < 1050")  # which moves those rows
+    assert cli("verify", "d", "--release", release).exit_code == runs[4].exit_code
+    postgres("made", "UPDATE people SET age = age + 1 WHERE pk = 1001")
+    runs += [
+        cli("verify", "d", "--release", release),
+        cli("schema", real, release),
+        cli("schema", real, "--output", release),
+    ]
+    assert [run.exit_code for run in runs[-3:]] == [4, 2, 2]
+    assert not any(PASSWORD in run.output for run in runs)
+    files = [path for top in (home, tmp_path) for path in top.rglob("*") if path.is_file()]
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in files)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
@@ -218,6 +251,12 @@ def test_changes_that_are_still_in_the_journal_are_read_and_bound(tmp_path):
         busy = read_real(path)
     assert (len(quiet.root), len(busy.root)) == (150, 151)
     assert [file.name for file in busy.files] == ["real.db", "real.db-wal"]
+
+
+def test_a_view_is_read_where_the_source_names_it(database):
+    real = read_real({"v": pd.DataFrame({"age": [20, 30]}), "e": pd.DataFrame({"x": []})})
+    more = "; CREATE VIEW v AS SELECT age FROM people; CREATE TABLE e (x integer)"
+    assert len(read_like(database("viewed", script(0) + more), real).root) == 150
 
 
 def test_a_view_in_a_duckdb_file_cannot_read_other_files(saved, tmp_path):

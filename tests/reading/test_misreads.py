@@ -139,7 +139,7 @@ def test_a_wide_missing_range_is_blank_but_hides_nothing_in_a_release(tmp_path):
 def test_old_parquet_timestamps_and_nested_values(tmp_path):
     ends = pa.array(np.array(["9999-12-31", "2020-01-01"], "M8[us]"))
     table = pa.table({"end": ends, "tags": [["a"], ["b", "c"]], "at": [{"x": "p"}, {"x": "q"}]})
-    pq.write_table(table, tmp_path / "t", use_deprecated_int96_timestamps=True)
+    pq.write_table(table, tmp_path / "t", row_group_size=1, use_deprecated_int96_timestamps=True)
     read = to_frame(read_real(tmp_path / "t").root)
     assert (read.end[0].year, read.tags[1], read["at"][0]) == (9999, "['b', 'c']", "{'x': 'p'}")
 
@@ -218,12 +218,14 @@ def test_a_partitioned_folder_is_one_table(saved, tmp_path):
     VISITS.to_parquet(tmp_path / "parts", partition_cols=["site"], index=False)
     saved("", "parts/_SUCCESS")
     saved(b"crc\0\0\0\2\0", "parts/._SUCCESS.crc")
+    pq.write_metadata(pa.Schema.from_pandas(VISITS), tmp_path / "parts/_common_metadata")
     real = read_real(VISITS.sort_values("site", kind="stable"))
     for read in (read_real(tmp_path / "parts"), read_like(tmp_path / "parts", real)):
         assert read.root.frame.equals(real.root.frame)
-        assert (read.unexamined, len(read.files)) == ((), 4)
-    saved("x", "parts/site=a/more.csv")
-    assert read_like(tmp_path / "parts", real).unexamined == ("the file 'site=a/more.csv'",)
+        assert (read.unexamined, len(read.files)) == ((), 5)
+    for name in ("site=a/more.csv", ".more.crc"):
+        saved(b"crc\0\0\0\2\0Secretville", f"parts/{name}")
+        assert f"the file '{name}'" in read_like(tmp_path / "parts", real).unexamined
 
 
 def test_a_partitioned_table_among_others(saved, tmp_path):

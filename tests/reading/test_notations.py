@@ -86,7 +86,18 @@ def test_dates_stored_as_numbers_have_lost_their_zeros(pattern):
     numbers = [*DATES.strftime(pattern).astype(int), 0, 99999999]
     real = read_real(pd.DataFrame({"birth_date": numbers}))
     np.testing.assert_equal(real.root.values("birth_date"), [*DAYS, np.nan, np.nan])
-    assert to_frame(real.root)["birth_date"][:40].astype(int).tolist() == numbers[:40]
+    model = pd.DataFrame({"birth_date": numbers[:40]})
+    assert typed_like(model, to_frame(real.root)[:40]).equals(model)
+
+
+@pytest.mark.parametrize("pattern", ["%H%M", "%H%M%S"])
+@pytest.mark.parametrize("kind", ["str", "int64"])
+def test_times_written_as_digits(pattern, kind):
+    frame = pd.DataFrame({"arrival_time": CLOCK.strftime(pattern).astype(kind), "other": 1.5})
+    real = read_real(frame)
+    for table in (real.root, read_like(frame, real).root):
+        assert table.values("arrival_time").tolist() == SECONDS.tolist()
+    assert typed_like(frame, to_frame(real.root)).equals(frame)
 
 
 @pytest.mark.parametrize(
@@ -116,12 +127,17 @@ def test_what_only_looks_like_an_amount_or_an_identifier(name, cells, kind):
     assert read_real(pd.DataFrame({name: cells, "other": 1.5})).root.columns[name].type == kind
 
 
+def test_a_count_of_days_is_no_time_of_day():
+    table = read_real(pd.DataFrame({"survival_time": STEPS * 47 + 3})).root
+    assert table.values("survival_time").tolist() == (STEPS * 47 + 3).tolist()
+
+
 def test_units_are_converted_and_another_currency_does_not_fit(released):
     grams = released([f"{n} mg" for n in STEPS], ["0.5 g", "7", "20MG", "3 mL", "NA"])
     np.testing.assert_equal(grams.values("x"), [500, 7, 20, np.nan, np.nan])
     assert grams.misfits["x"].tolist() == ["3 ml"]
-    dollars = released([*map(money, AMOUNTS)], ["12.5", "($3.00)", "€4.00"])
-    np.testing.assert_equal(dollars.values("x"), [12.5, -3, np.nan])
+    dollars = released([*map(money, AMOUNTS)], ["12.5", "($3.00)", "<$5", "€4.00"])
+    np.testing.assert_equal(dollars.values("x"), [12.5, -3, 4, np.nan])
 
 
 def test_a_releases_times_may_be_spelt_otherwise(released):

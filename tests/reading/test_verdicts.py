@@ -12,7 +12,7 @@ from gatekeeper.data.io.write import write_dataset
 from gatekeeper.data.load import read_like, read_real
 
 AWKWARD = {
-    "AirQualityUCI.csv": (None, 9357, {"date": 1, "category": 1, "number": 5, "integer": 8}),
+    "AirQualityUCI.csv": (None, 9357, {"date": 1, "number": 5, "integer": 9}),
     "CTG.xls": (
         "Raw Data",
         2126,

@@ -61,6 +61,8 @@ def _inferred(
     is_named = names.names_a_date(name)
     if (is_named or not is_code) and (found := _digit_dates(cells, blanks, declared, is_named)):
         return found
+    if not is_code and names.names_a_time_of_day(name) and (found := _digit_times(cells, blanks)):
+        return found
     if cells.numbers is not None:
         return numbers.readings(cells, blanks)
     dressed = None if is_code else _dressed_reader(cells, declared)
@@ -128,6 +130,14 @@ def _digit_dates(
     ]
     best = min(found, key=lambda readings: readings[0].strays.sum(), default=[])
     return best if best and _has_few_strays(best[0]) else []
+
+
+def _digit_times(cells: Cells, blanks: frozenset[str]) -> list[Quantities]:
+    if not (layout := times.digit_layout(cells.sample)):
+        return []
+    form = times.form_of_digits(layout, cells.sample)
+    read = Quantities.of_texts(cells, times.seconds_of(cells.folded, layout), blanks, form=form)
+    return [] if read.strays.any() else [read]
 
 
 def _is_varied(readings: list[Quantities]) -> bool:

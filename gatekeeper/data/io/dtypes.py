@@ -33,6 +33,8 @@ def _cast(cells: "pd.Series[Any]", model: "pd.Series[Any]") -> "pd.Series[Any]":
     if isinstance(dtype, pd.DatetimeTZDtype) and cells.dtype.kind == "M":
         cells = cells.dt.tz_localize("UTC")
     with suppress(TypeError, ValueError):
+        if dtype.kind in "iuf" and isinstance(cells.dtype, pd.StringDtype):  # dates as digits
+            cells = pd.to_numeric(cells)
         cast: pd.Series[Any] = cells.astype(dtype)
         if dtype.kind not in "biu" or cast.astype(cells.dtype).equals(cells):
             return cast

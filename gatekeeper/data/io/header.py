@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from operator import or_
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def require_labelled_header(place: str, header: Sequence[str], body: Sequence[Ce
         among(cells.folded, [fold(name)]).any() or (is_alike and len(re.findall(r"\d", name)) > 2)
         for (name, cells), is_alike in zip(named, alike, strict=True)
     ]
-    if sum(telling) >= min(2, len(named)) or (any(telling) and all(np.bitwise_or(alike, telling))):
+    if sum(telling) >= min(2, len(named)) or (any(telling) and all(map(or_, alike, telling))):
         raise _no_header(place)
 
 

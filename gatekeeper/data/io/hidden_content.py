@@ -63,25 +63,13 @@ def _outside_cells(parts: dict[str, bytes], pages: bytes) -> Iterator[bytes]:
 
 
 def sidecar_text(name: str, file: IO[bytes]) -> str | None:
-    """The text, to be searched, of a small file that a program leaves behind. None of any other."""
+    """The text, to be searched, of a small file that a desktop leaves behind. None of any other."""
     with file:
         start = file.read(LARGEST_SIDECAR + 1)
     name = PurePath(name).name.lower()
     if len(start) > LARGEST_SIDECAR:
         return None
-    if _holds_no_cells(name, start):
-        return ""
     text = start.translate(None, b"\0\xff").decode(errors="replace")
     is_readable = "\ufffd" * 5 not in text  # a word in some other encoding could not be searched
     is_short = len(text) <= MOST_CHARACTERS and not holds_records([text])
     return text if _SIDECARS.fullmatch(name) and is_readable and is_short else None
-
-
-def _holds_no_cells(name: str, content: bytes) -> bool:
-    """Spark's and Dask's records of a partitioned table: a mark, checksums, or a footer alone."""
-    if name in ("_metadata", "_common_metadata"):
-        return (
-            content[:4] == b"PAR1" and int.from_bytes(content[-8:-4], "little") == len(content) - 12
-        )
-    is_checksum = re.fullmatch(r"\..+\.crc", name) is not None and content.startswith(b"crc\0")
-    return is_checksum or (name == "_success" and not content)

@@ -9,8 +9,9 @@ ROWS = 2**31 - 1  # that Arrow's indices can count
 COLUMNS = 10_000
 SPARSE_CELLS = 50_000_000  # in a workbook, or in empty lines, where a cell may take no byte
 CELL_LENGTH = 100_000
-# Reading holds a file's bytes and their text; and for each cell an offset, an index and a number.
-MEMORY_A_BYTE, MEMORY_A_CELL = 2, 20
+# Reading holds a file's bytes, its text and that in lower case;
+# and for each cell an offset, an index and a number.
+MEMORY_A_BYTE, MEMORY_A_CELL = 3, 20
 # Tables pack to a tenth or so. A large file that packs far tighter is a decompression bomb.
 EXPANSION = 250
 ANY_EXPANSION_UP_TO = 128 * 1024**2

@@ -105,9 +105,12 @@ def _read_folder(folder: Path, hints: Hints, wanted: Wanted) -> Sheets:
         else:
             sheets[name] = _read_parts(folder, entry, members[name], read)
     digests = tuple(read.get(file) or digest_of_file(file, path) for file, path in files.items())
-    beside = {
-        file: sidecar_text(file, files[file].open("rb")) for file in files if file not in read
-    }
+    others = {file: path for file, path in files.items() if file not in read}
+    if any(entry not in files for entry in chosen.values()):
+        from gatekeeper.data.io.partitions import is_bookkeeping
+
+        others = {file: path for file, path in others.items() if not is_bookkeeping(path)}
+    beside = {file: sidecar_text(file, path.open("rb")) for file, path in others.items()}
     unread = tuple(f"the file '{file}'" for file, text in beside.items() if text is None)
     sheets[name] = sheets[name].besides([*filter(None, beside.values())])
     return Sheets(title, str(folder), sheets, digests, unread)
@@ -139,7 +142,7 @@ def _members(entry: str, files: Mapping[str, Path]) -> list[str]:
 
 def _read_parts(folder: Path, entry: str, parts: list[str], read: dict[str, FileDigest]) -> Sheet:
     """Enters each part's digest in `read`."""
-    from gatekeeper.data.io.parquet import joined_parts
+    from gatekeeper.data.io.partitions import joined_parts
 
     def part(file: str) -> tuple[str, Sheet]:
         sheet, read[file] = _sheet_and_digest(folder / file, file, Hints())

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from gatekeeper.data.table import Floats
 
+Families = dict[str, tuple[Any, int]]
+
 _DAY, _SECOND = 86_400_000, 1000  # in milliseconds
 _SAS_ZERO, _SPSS_ZERO = np.datetime64("1960-01-01", "ms"), np.datetime64("1582-10-14", "ms")
 _NO_ZERO = np.timedelta64(0, "ms")  # for a time without a date
 
 # For each family of formats, where its count starts and what it counts. The first match holds.
-_SAS = {
+_SAS: Families = {
     r"datetime|dateampm|dt[a-z]+|mdyampm|(?:[be]|is)8601(?:d[tnzx]|lx)|nldatm.*|eurdfdt": (
         _SAS_ZERO,
         _SECOND,
@@ -24,11 +26,11 @@ _SAS = {
     r"|mon(?:yy|name|th)|yymon|year|qtrr?|jul(?:day|ian)|week(?:dat[ex]|day|[uvw])|worddat[ex]"
     r"|nldate.*|eurdf.*|minguo|nengo": (_SAS_ZERO, _DAY),
 }
-_SPSS = {
+_SPSS: Families = {
     r"[aejs]?date|datetime|ymdhms|qyr|moyr|wkyr": (_SPSS_ZERO, _SECOND),
     r"[dm]?time": (_NO_ZERO, _SECOND),
 }
-_STATA = {r"%-?t?d.*": (_SAS_ZERO, _DAY), r"%-?tc.*": (_SAS_ZERO, 1)}
+_STATA: Families = {r"%-?t?d.*": (_SAS_ZERO, _DAY), r"%-?tc.*": (_SAS_ZERO, 1)}
 _STATA_MONTHS = {"m": 1, "q": 3, "h": 6}
 
 

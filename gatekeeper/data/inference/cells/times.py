@@ -43,9 +43,32 @@ def is_time(text: str) -> bool:
     return found is not None and (text[0] == "p" or sum(1 for f in FIELDS if found[f]) > 1)
 
 
-def seconds_of(folded: Texts) -> Floats:
+def digit_layout(sample: Sequence[str]) -> str:
+    """Whether these distinct texts are times such as 830, too many to avoid 60 to 99 by chance."""
+    if len(sample) < 30 or not all(text.isascii() and text.isdigit() for text in sample):
+        return ""
+    layout = "hhmm" if max(map(len, sample)) <= 4 else "hhmmss"
+    clocks = [text.zfill(len(layout)) for text in sample]
+    is_valid = all(re.fullmatch(r"(?:[01]\d|2[0-4])(?:[0-5]\d){1,2}", text) for text in clocks)
+    hours, minutes = ({text[at : at + 2] for text in clocks} for at in (0, 2))
+    return layout if is_valid and len(hours) >= 5 and len(minutes) >= 10 else ""
+
+
+def form_of_digits(layout: str, sample: Sequence[str]) -> Form:
+    is_padded = all(len(text) == len(layout) for text in sample)
+    template = ("{h:02}" if is_padded else "{h:01}") + "{m:02}" + "{s:02}" * (layout == "hhmmss")
+    return Form(notation=TimeNotation(template, template), layout=layout, unit="hours", scale=3600)
+
+
+def seconds_of(folded: Texts, layout: str = "") -> Floats:
     """NaN for a text that is no time."""
     cells = pc.replace_substring_regex(folded, _NO_DAY, "")
+    if layout:
+        padded = pc.if_else(
+            pc.ascii_is_decimal(cells), pc.ascii_lpad(cells, len(layout), "0"), cells
+        )
+        cells = pc.replace_substring_regex(padded, r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3")
+        cells = pc.replace_substring_regex(cells, r"^(\d\d)(\d\d)$", r"\1:\2")
     seconds = _seconds(pc.extract_regex(cells, _CLOCK))
     if (lost := np.isnan(seconds)).any():
         seconds[lost] = _seconds(pc.extract_regex(cells.filter(lost), _WORDED), is_worded=True)

@@ -13,7 +13,7 @@ from gatekeeper.data.inference.cells import numbers
 from gatekeeper.data.inference.cells.precision import canonical, decimals_of
 from gatekeeper.data.inference.cells.quantities import Quantities
 from gatekeeper.data.inference.cells.raw import Cells
-from gatekeeper.data.inference.cells.text import fold, matches, places, texts
+from gatekeeper.data.inference.cells.text import fold, places, texts
 from gatekeeper.data.table import Floats, Form
 
 SIGNS = "$€£¥%"  # that any number may carry
@@ -24,7 +24,7 @@ _CURRENCY = (
 _AMOUNT = re.compile(
     rf"(?i)[-−(]?(?P<before>(?:{_CURRENCY}) ?)?(?:[<>]=? ?|[≤≥] ?)?[-+−]?"
     r"(?P<digits>[.,]?\d(?:[\d.,']|\s(?=\d{3}\b))*)"
-    r"(?P<after>\s?[^\d\s.,:()+/-]\S{0,15}(?: [^\d\s]{1,8})?"
+    r"(?P<after>(?!e[-+]?\d)\s?[^\d\s.,:()+/-]\S{0,15}(?: [^\d\s]{1,8})?"
     r"|\s10[\^*]\S{1,9}|\s?/[^\d\s]\S{0,9})?\)?"
 ).fullmatch
 # Units that convert into one another, each with its size.
@@ -106,12 +106,11 @@ def readings(
     )
     sign, before, number, after = (pc.struct_field(parts, at) for at in range(4))
     bare = pc.binary_join_element_wise(sign, number, pa.scalar("", number.type))
-    is_amount = np.asarray(parts.is_valid()) & ~matches(bare.fill_null(""), f"[{SIGNS}]")
-    # What is left of the rest must not be read as a number.
-    rest = pc.replace_substring_regex(cells.folded, f"[{SIGNS}]", "¤")
+    foreign = "[" + "".join(sign for sign in SIGNS if sign not in factors) + "]"
+    bare = pc.replace_substring_regex(pc.coalesce(bare, cells.folded), foreign, "¤")
     unit = pc.if_else(pc.equal(after, ""), before, after)
     factor = cells.by_row(np.array([*factors.values(), 1])[places(unit, texts(factors))])
-    found = numbers.readings(Cells(pc.if_else(is_amount, bare, rest).take(cells.at)), blanks, mark)
+    found = numbers.readings(Cells(bare.take(cells.at)), blanks, mark)
     if (factor == 1).all():
         return found
     return [replace(read, values=canonical(read.values * factor)) for read in found]

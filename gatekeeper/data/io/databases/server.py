@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import sqlalchemy as sql
 
@@ -71,7 +72,7 @@ class Server:
 
     def rows(self, table: str) -> tuple[Names, Iterator[Batch]]:
         names = tuple(column["name"] for column in self._inspector.get_columns(table, self._schema))
-        columns = [sql.column(sql.quoted_name(name, True)) for name in names]
+        columns: list[Any] = [sql.column(sql.quoted_name(name, True)) for name in names]
         schema = self._schema and sql.quoted_name(self._schema, True)
         source = sql.table(sql.quoted_name(table, True), *columns, schema=schema)
         # PostgreSQL's own text loses nothing, and has values that Python lacks, such as infinity.
