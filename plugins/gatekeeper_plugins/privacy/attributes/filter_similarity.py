@@ -26,7 +26,7 @@ SCORE = Measure(
     Group.PRIVACY,
     "higher",
     unit=Unit.SHARE,
-    breach="Far more synthetic rows look just like a real row than chance explains.",
+    breach="More synthetic rows look just like a real row than chance explains.",
     advice=LOOSEN,
     term="filter similarity score",
 )

@@ -22,7 +22,7 @@ from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.privacy.attributes.closest import Distances, closest
 from gatekeeper_plugins.privacy.attributes.risk import LOOSEN
 
-_TOO_CLOSE = "Synthetic rows sit much closer to real people than real people do to each other."
+_TOO_CLOSE = "Synthetic rows sit closer to real people than real people do to each other."
 _FEWEST_APART = 30  # people; a mean that rests on fewer is mostly chance
 
 DCR_RATIO = Measure(
