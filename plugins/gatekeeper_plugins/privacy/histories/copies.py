@@ -11,6 +11,7 @@ from gatekeeper.plugin import (
     Diagnosis,
     Estimate,
     Finding,
+    Floats,
     Group,
     Lack,
     Mask,
@@ -21,12 +22,17 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.stats.intervals import counted_people
-from gatekeeper_plugins.privacy.exceedance import ExceedanceTest, Excess, smallest_found
+from gatekeeper_plugins.privacy.exceedance import (
+    DEFAULT_LEVEL,
+    ExceedanceTest,
+    Excess,
+    smallest_found,
+)
 from gatekeeper_plugins.privacy.histories.likelihood import BOTH, TIMES, VALUES, VIEWS
 from gatekeeper_plugins.privacy.histories.pairs import flagged_pairs
 from gatekeeper_plugins.privacy.histories.pool import HistoryMatches, HistoryPool, is_whole, matches
 
-DEFAULT_LEVEL = 0.0025
+_OVERSTATED = 3  # times that the evidence may count one fact, since columns depend on each other
 _TENTH = 0.1
 _ENOUGH_TO_TELL = 100  # people, to conclude that histories single nobody out
 
@@ -52,6 +58,7 @@ SMALLEST_LEAK = Measure(
     Group.PRIVACY,
     "lower",
     unit=Unit.SHARE,
+    impersonal=True,
     breach="There are too few histories for the search to be sure of finding copies. Finding "
     "none here shows little.",
     advice="Check a release with more of the source’s people or columns.",
@@ -101,10 +108,20 @@ def _scan(view: HistoryMatches) -> ExceedanceTest:
 
 
 def _whole(view: HistoryMatches) -> ExceedanceTest:
-    """For even one person, undisguised."""
+    """For even one person, undisguised.
+
+    Long histories that are only partly alike give large leads too, and so the tail says little of
+    a whole one. But a likelihood ratio exceeds x with a chance of at most 1/x in each pair.
+    """
     scan, whole = _scan(view), is_whole(view.found, view.baseline.itself)
     scores = view.pool.by_person(view.gaps[whole], view.best[whole])
-    return replace(scan, scores=np.minimum(scores, scan.scores), fewest=1)
+
+    def chance(thresholds: Floats, rows: float) -> tuple[Floats, Floats]:
+        mean, variance = scan.chance(thresholds, rows)
+        bound = rows * len(view.pool.owner) * np.exp(-thresholds.clip(0) / _OVERSTATED)
+        return np.minimum(mean, bound), np.where(bound < mean, bound, variance)
+
+    return replace(scan, scores=np.minimum(scores, scan.scores), chance=chance, fewest=1)
 
 
 def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
