@@ -149,8 +149,6 @@ def _spelt(table: Table, column: Column) -> Any:
     if column.is_numeric:
         return _numbers(table.values(column.name), column)
     novel = table.frame[column.name].array.categories[len(column.labels) :]
-    if len(novel) and "".join(column.spellings[:100]).isupper():  # as postcodes are
-        novel = novel.str.upper()
     spellings = pd.array([*(column.spellings or column.labels), *novel], dtype="str")
     cells = spellings.take(table.labels(column.name), allow_fill=True)
     if column.spellings == ("False", "True") and not len(novel):
