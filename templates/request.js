@@ -55,8 +55,8 @@ onSubmit(part("make"), async () => {
   if (utf8(name).length > 64) throw new Refusal("That name is too long for a certificate. Give a shorter form of it.");
   if (passphrase !== part("repeated").value) throw new Refusal("The two passphrases differ. Type them again.");
   const made = await makeKey(name, passphrase);
-  useKey(made.signer, true);
   save(part("save-key"), `gatekeeper key ${name}`, made.file);
+  useKey(made.signer, true);
 });
 
 onSubmit(part("unlock"), async () => useKey(await unlockKey(part("key-file").files[0], part("passphrase").value), false));
@@ -69,8 +69,8 @@ onSubmit(part("decide"), async () => {
   if (other && decision === "Approved") throw new Refusal(`You have approved as ${other.role}, and one person cannot fill two roles.`);
   const file = await signDecision(signer, { dossier: request.dossier, role: request.role, decision, reason });
   part("answer").textContent = decision;
-  reveal("signed");
   save(part("save-decision"), `decision ${request.role} ${decision} ${request.dossier.slice(0, 8)}`, file);
+  reveal("signed");
 });
 
 // What was signed is no longer what the form shows.

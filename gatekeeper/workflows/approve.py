@@ -15,7 +15,7 @@ from gatekeeper.trust.approvals.countersigning import countersign, import_counte
 from gatekeeper.trust.approvals.sign_offs import Answer
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
-from gatekeeper.trust.keys.x509 import holder, is_current, key_id, label
+from gatekeeper.trust.keys.x509 import BROWSER_KEYS, holder, is_current, key_id, label
 from gatekeeper.trust.ledger.chain import append
 from gatekeeper.trust.ledger.entries import Kind, event_about
 from gatekeeper.trust.pdf.signatures import field_size
@@ -79,7 +79,7 @@ def _request(verified: Verified, role: str) -> dict[str, object]:
         "role": role,
         "custodian": holder(document.custodian.chain[0]),
         "signer": label(document.custodian.chain[0]),
-        "trusted": [key_id(certificate) for certificate in usable],
+        "trusted": [key_id(each) for each in usable if each.issuer == BROWSER_KEYS],
         "approvals": [
             {"role": each.role, "name": holder(each.chain[0]), "key": key_id(each.chain[0])}
             for each in verified.tally.approvals.values()
