@@ -5,12 +5,11 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import options
+from gatekeeper.cli.signing import say
 from gatekeeper.data.declared import load_schema
 from gatekeeper.data.load import read_study
-from gatekeeper.report.wording import printable
-from gatekeeper.stats.agreement import kappa
 from gatekeeper.system.files import require_new, require_outside, write_new
-from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, read_answers, review_page
+from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, review_page, scores
 
 
 @click.command()
@@ -50,11 +49,9 @@ def command(
     source, release, _ = read_study(
         real, synthetic, schema=load_schema(schema, encoding), sheet=sheet
     )
-    for answers in read_answers(score, source, release):
-        value, low, high = kappa(answers.truths, answers.guesses)
-        reader = printable(answers.reader)
-        click.echo(f"{reader}: κ = {value:.2f} (95% interval {low:.2f} to {high:.2f})")
-    if not score:
+    if score:
+        say(scores(score, source, release))
+    else:
         write_new(output, review_page(source, release, records, seed), private=True)
         click.echo(
             f"Wrote {output}. It holds real records: give it only to those who may see them."

@@ -3,6 +3,7 @@
 import logging
 import warnings
 
-# pyHanko imports DSA, which no key of ours uses, and logs each fault that it also hands to us.
+# pyHanko imports DSA, which no key of ours uses, and these log each fault that they hand to us.
 warnings.filterwarnings("ignore", message="DSA is deprecated", module="pyhanko")
-logging.getLogger("pyhanko").addHandler(logging.NullHandler())
+for library in ("pyhanko", "pyhanko_certvalidator", "pikepdf"):
+    logging.getLogger(library).addHandler(logging.NullHandler())

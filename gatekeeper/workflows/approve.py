@@ -11,7 +11,8 @@ from gatekeeper.report.formats.templating import fill
 from gatekeeper.system.clock import now, when
 from gatekeeper.system.files import require_new, staged
 from gatekeeper.trust.approvals import LONGEST_REASON
-from gatekeeper.trust.approvals.countersigning import countersign, import_countersignatures, key_for
+from gatekeeper.trust.approvals.countersigning import countersign, key_for
+from gatekeeper.trust.approvals.importing import import_countersignatures
 from gatekeeper.trust.approvals.sign_offs import Answer
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key

@@ -8,7 +8,7 @@ from gatekeeper.model.verdict import Outcome
 from gatekeeper.report.formats.pdf import render_pdf
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new, require_outside, staged
-from gatekeeper.trust.approvals.countersigning import import_countersignatures
+from gatekeeper.trust.approvals.importing import import_countersignatures
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.x509 import fingerprint, holder

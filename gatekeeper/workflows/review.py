@@ -5,7 +5,7 @@ which no reader has, so scoring draws it again.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -21,6 +21,7 @@ from gatekeeper.data.table import Column, Mask, Table
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import Stored
 from gatekeeper.model.study import ReaderAnswers, seeded
+from gatekeeper.stats.agreement import kappa
 from gatekeeper.system.resources import TEMPLATES
 
 FEWEST_RECORDS, MOST_RECORDS = 20, 1000
@@ -91,6 +92,12 @@ def read_answers(
         truths = tuple(drawn.is_real.tolist())
         readers[answers.reader] = ReaderAnswers(answers.reader, truths, answers.called_real)
     return tuple(readers.values())
+
+
+def scores(paths: Iterable[Path], real: Dataset, release: Dataset) -> Iterator[str]:
+    for answers in read_answers(paths, real, release):
+        value, low, high = kappa(answers.truths, answers.guesses)
+        yield f"{answers.reader}: κ = {value:.2f} (95% interval {low:.2f} to {high:.2f})"
 
 
 def _card(model: Table, table: Table, person: int) -> dict[str, object]:

@@ -5,6 +5,7 @@ from asn1crypto import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 from pyhanko.pdf_utils.generic import StreamObject
 from pyhanko.pdf_utils.reader import PdfFileReader
+from pyhanko.sign.fields import enumerate_sig_fields
 from pyhanko.sign.validation.dss import DocumentSecurityStore
 
 from tests.trust.authorities import issue, save_certificate, sign_elsewhere
@@ -153,6 +154,17 @@ def test_an_approver_cannot_displace_a_page_with_a_new_generation_of_it(office):
         writer.objects[1, page.raw_get("/Contents").idnum] = StreamObject(stream_data=b"")
 
     sign_elsewhere(office.pdf, office.officer.key, OFFICER, displace)
+    says(office.verify(), 4, "were changed")
+
+
+def test_an_approver_cannot_redraw_anothers_box(office):
+    def redraw(writer):
+        _, _, field = next(enumerate_sig_fields(writer, with_name=OFFICER))
+        look = field.get_object()["/AP"].raw_get("/N")
+        writer.objects[0, look.idnum] = StreamObject(stream_data=b"")
+
+    office.officer.ok("reject", office.dossier, "--role", OFFICER, "-y")
+    sign_elsewhere(office.pdf, office.clinician.key, CLINICIAN, redraw)
     says(office.verify(), 4, "were changed")
 
 

@@ -110,6 +110,20 @@ def change_spoken_text(writer):
     writer.update_container(tag)
 
 
+def add_opening_action(writer):
+    writer.root["/OpenAction"] = generic.ArrayObject([writer.find_page_for_modification(0)[0]])
+    writer.update_root()
+
+
+def repeat_a_key(writer):
+    class Twice(generic.DictionaryObject):
+        def items(self):
+            return [(generic.NameObject("/Contents"), generic.NullObject()), *super().items()]
+
+    reference, _ = writer.find_page_for_modification(0)
+    writer.objects[0, reference.idnum] = Twice(reference.get_object())
+
+
 def add_unused_object(writer):
     writer.add_object(generic.StreamObject(stream_data=b"61,north"))
 
@@ -121,6 +135,8 @@ CHANGES = [
     change_title,
     drop_tags,
     change_spoken_text,
+    add_opening_action,
+    repeat_a_key,
 ]
 
 

@@ -8,12 +8,11 @@ from pathlib import Path
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import replacing
-from gatekeeper.trust.approvals.sign_offs import Answer, SignOff, sign_off_in, sign_offs_in
+from gatekeeper.trust.approvals.sign_offs import Answer, event_of, sign_off_in
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.x509 import label
-from gatekeeper.trust.ledger.chain import Ledger, append
-from gatekeeper.trust.ledger.entries import Event, Kind, event_about
+from gatekeeper.trust.ledger.chain import append
 from gatekeeper.trust.pdf.documents import SignedDocument, key_conflict, objection_to
 from gatekeeper.trust.pdf.signatures import read_signed
 from gatekeeper.trust.pdf.signing import countersign_pdf
@@ -55,7 +54,7 @@ def countersign(
     """Replace the PDF by itself and one more signature. False if it has changed meanwhile."""
     path = document.path.resolve()
     pdf = countersign_pdf(document.pdf, key, role, reason, stamp).pdf
-    event = _event(document, sign_off_in(read_signed(pdf, path).countersignatures[-1]))
+    event = event_of(document, sign_off_in(read_signed(pdf, path).countersignatures[-1]))
     with _locked(path):
         if path.read_bytes() != document.pdf:
             return False
@@ -69,27 +68,6 @@ def countersign(
             "mended, enter it with `gatekeeper ledger import`."
         ) from None
     return True
-
-
-def import_countersignatures(document: SignedDocument) -> list[Event]:
-    """Enter the decisions that the ledger does not yet hold, rejections first."""
-    home = Home.current()
-    events = [_event(document, each) for each in sign_offs_in(document) if each.answer]
-    if not events:
-        return []
-    with home.locked():
-        entries = Ledger.open(home).entries
-        known = {e.signature for e in entries if e.approver or e.kind is Kind.REJECTION}
-        new = [event for event in events if event.signature not in known]
-        new.sort(key=lambda event: event.kind is not Kind.REJECTION)
-        for event in new:
-            append(home, signing_key(home), event)
-    return new
-
-
-def _event(document: SignedDocument, sign_off: SignOff) -> Event:
-    about = event_about(document.record, Kind.CHECK, dossier=document.dossier)
-    return sign_off.entered_after(about)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from gatekeeper.model.record import Record
 from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import Chain, chain_from_pem, label, to_pem
 from gatekeeper.trust.ledger.chain import Ledger
-from gatekeeper.trust.ledger.entries import Entry, Event, Kind
+from gatekeeper.trust.ledger.entries import Entry, Event, Kind, event_about
 from gatekeeper.trust.pdf.documents import SignedDocument, key_conflict, named_for
 from gatekeeper.trust.pdf.signatures import Signature
 
@@ -90,6 +90,11 @@ def sign_offs_in(document: SignedDocument) -> list[SignOff]:
     return [sign_off_in(signature) for signature in document.countersignatures]
 
 
+def event_of(document: SignedDocument, sign_off: SignOff) -> Event:
+    check = event_about(document.record, Kind.CHECK, dossier=document.dossier)
+    return sign_off.entered_after(check)
+
+
 def entered_approvals(ledger: Ledger, dossier: str) -> Iterator[tuple[Entry, SignOff]]:
     """Entries of format 1 name no certificate, and took any signature for an approval."""
     for entry in ledger.entries:
@@ -110,7 +115,7 @@ def tally(document: SignedDocument, store: TrustStore, ledger: Ledger) -> Tally:
             uncounted.append((sign_off, f"It is by someone {objection}."))
         elif sign_off.answer is Answer.APPROVED:
             approvals.setdefault(sign_off.role, sign_off)
-        elif sign_off.answer is None:
+        else:
             advice = 'Only a reason of "Approved", or one that starts "Approved:", approves.'
             uncounted.append((sign_off, f"It does not say that it approves. {advice}"))
     missing = [role for role in document.record.roles if role not in approvals]
@@ -123,11 +128,13 @@ def _candidates(
     """Trust may have been withdrawn since an entry was made. The PDF's signers are checked."""
     if not isinstance(document.record, Record):
         return
-    seen = set()
+    in_pdf = {each.digest: each for each in sign_offs_in(document)}
     for entry, sign_off in entered_approvals(ledger, document.dossier):
-        seen.add(sign_off.digest)
+        if in_pdf.pop(sign_off.digest, None):
+            yield sign_off, None
+            continue
         anchors = [*named_for(document, sign_off.role), *store.granted(sign_off.role)]
         # A browser's key may be trusted only days after it signed.
         time = entry.time if entry.decision_file else sign_off.time
         yield sign_off, store.objection(anchors, sign_off.chain, time, proven=entry.time)
-    yield from ((each, None) for each in sign_offs_in(document) if each.digest not in seen)
+    yield from ((each, None) for each in in_pdf.values() if each.answer is not Answer.REJECTED)

@@ -49,7 +49,8 @@ def read_certificates(path: Path, *, retired: bool = True) -> list[Certificate]:
     except ValueError:
         raise InputError(
             f"{path}: holds no certificate in DER, or in PEM as plain text (not UTF-16). "
-            "`gatekeeper keys export --output FILE` writes one."
+            "`gatekeeper keys export --output FILE` writes one. A key from an approval page is "
+            "trusted with `gatekeeper ledger import FILE --fingerprint`."
         ) from None
 
 

@@ -84,8 +84,14 @@ def _require_allowed(old: Pdf, new: Pdf, revision: Revision) -> None:
         raise AlteredError("something other than a signature or its validation data was added")
     for document in (old, new):
         _remove(document.Root, {"/DSS"})
-    if _written(old) != _written(new) or new.is_encrypted or "/XRefStm" in new.trailer:
+    if _written(old) != _written(new) or _is_ambiguous(new):
         raise AlteredError("its pages, fields or attachment were changed")
+
+
+def _is_ambiguous(document: Pdf) -> bool:
+    """Whether PDF readers may disagree about what it holds."""
+    has_repeated_key = any("duplicated key" in each for each in document.get_warnings())
+    return has_repeated_key or document.is_encrypted or "/XRefStm" in document.trailer
 
 
 def _remove_timestamp(document: Pdf, field: Object) -> None:
