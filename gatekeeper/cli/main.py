@@ -74,7 +74,8 @@ class Commands(click.Group):
         try:
             super().invoke(ctx)
         except click.ClickException as error:
-            error.message = without_passwords(error.message)  # it may quote a database's URL
+            # It may quote a database's URL.
+            error.message = without_passwords(error.message)  # type: ignore[misc]
             raise
         except click.exceptions.Exit:
             raise

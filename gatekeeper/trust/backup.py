@@ -6,7 +6,7 @@ from io import BytesIO
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from gatekeeper.errors import InputError
@@ -17,7 +17,7 @@ from gatekeeper.trust.storage import require_known_format
 
 FORMAT = 1
 TITLE = b"Gatekeeper backup, format "
-SALT, NONCE = 16, 12  # bytes
+SALT, NONCE, TAG = 16, 12, 16  # bytes
 SHORTEST_PASSPHRASE = 8
 
 
@@ -32,8 +32,10 @@ def back_up(home: Home, path: Path, passphrase: str) -> None:
         for file in home.files():
             archive.writestr(file.name, file.read_bytes())
     title, salt, nonce = TITLE + b"%d" % FORMAT, os.urandom(SALT), os.urandom(NONCE)
-    sealed = _cipher(passphrase, salt).encrypt(nonce, packed.getvalue(), title)
-    write_new(path, title + b"\n" + salt + nonce + sealed, private=True)
+    encryptor = _cipher(passphrase, salt, nonce).encryptor()
+    encryptor.authenticate_additional_data(title)
+    encrypted = encryptor.update(packed.getvalue()) + encryptor.finalize()
+    write_new(path, b"".join([title, b"\n", salt, nonce, encrypted, encryptor.tag]), private=True)
 
 
 def restore(home: Home, path: Path, passphrase: str) -> None:
@@ -57,12 +59,16 @@ def _decrypted(path: Path, passphrase: str) -> bytes:
     if not (title.startswith(TITLE) and version.isdigit()):
         raise InputError(f"{path}: is no backup of Gatekeeper's.")
     require_known_format(int(version), FORMAT, path)
-    salt, nonce, sealed = body[:SALT], body[SALT : SALT + NONCE], body[SALT + NONCE :]
+    salt, nonce, encrypted = body[:SALT], body[SALT : SALT + NONCE], body[SALT + NONCE : -TAG]
     try:
-        return _cipher(passphrase, salt).decrypt(nonce, sealed, title)
+        decryptor = _cipher(passphrase, salt, nonce).decryptor()
+        decryptor.authenticate_additional_data(title)
+        return decryptor.update(encrypted) + decryptor.finalize_with_tag(body[-TAG:])
     except (InvalidTag, ValueError):
         raise InputError(f"{path}: the passphrase is wrong, or the backup is damaged.") from None
 
 
-def _cipher(passphrase: str, salt: bytes) -> AESGCM:
-    return AESGCM(Scrypt(salt, length=32, n=2**17, r=8, p=1).derive(passphrase.encode()))
+def _cipher(passphrase: str, salt: bytes, nonce: bytes) -> Cipher[modes.GCM]:
+    """Not the library's AESGCM class, which stops at 2 GiB."""
+    key = Scrypt(salt, length=32, n=2**17, r=8, p=1).derive(passphrase.encode())
+    return Cipher(algorithms.AES(key), modes.GCM(nonce))

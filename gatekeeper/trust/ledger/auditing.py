@@ -44,7 +44,8 @@ def verify_ledger(home: Home, documents: Iterable[Path] = ()) -> Ledger:
 
 
 def _require_sketches(ledger: Ledger) -> None:
-    named = {each.sketch for entry in ledger.entries for each in (*entry.real, *entry.judged)}
+    named = {data.sketch for entry in ledger.entries for data in entry.real}
+    named |= {release.sketch for entry in ledger.entries for release in entry.judged}
     if sketches := [*filter(None, named)]:
         from gatekeeper.trust.ledger.sketches import read_sketch  # loads pandas
 
