@@ -90,7 +90,9 @@ def _column(table: Table, column: Column) -> Iterator[str]:
     if column.is_numeric and (blanks := sorted(column.form.blanks - {""})):
         keys["blanks"] = blanks
     # A declared type would refuse the cells that an inferred one takes as blank.
-    off = "# " if column.name in table.misfits and not declared.type else ""
+    # It would also read a time such as 1330 as a plain number.
+    is_lossy = column.name in table.misfits or column.form.layout.startswith("hh")
+    off = "# " if is_lossy and not declared.type else ""
     yield f'{off}type = "{column.type}"' + (f"  # {column.reading}" if column.reading else "")
     yield from _pairs(keys | ({"codes": column.numeric_codes} if column.numeric_codes else {}))
     if not column.numeric_codes and (code := _likely_code(table, column)) is not None:

@@ -19,8 +19,8 @@ from gatekeeper.data.derived import completed
 from gatekeeper.data.expressions import parse
 from gatekeeper.data.inference.model.resolve import infer_model
 from gatekeeper.data.inference.types import typed
-from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.io.sources import Sheets, Source, read_sheets
+from gatekeeper.data.io.sheet import Sheet, Sheets
+from gatekeeper.data.io.sources import Source, read_sheets
 from gatekeeper.data.lookups import Lookup
 from gatekeeper.data.names import names_a_time
 from gatekeeper.data.people import with_people

@@ -12,8 +12,7 @@ import numpy as np
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.identities import lots
 from gatekeeper.data.io.detect import file_stem
-from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.io.sources import Sheets
+from gatekeeper.data.io.sheet import Sheet, Sheets
 from gatekeeper.data.io.write import can_write, encoded
 from gatekeeper.data.links import NO_ROW, is_turned
 from gatekeeper.data.lookups import verbatim

@@ -73,7 +73,10 @@ class History:
 
     def values(self, name: str) -> Floats:
         """As `Table.amounts` gives them, but a further date counts from its row's own."""
-        return self.rows.amounts(name) - (self.time if self.is_further_date(name) else 0)
+        if not self.is_further_date(name):
+            return self.rows.amounts(name)
+        is_day = self.rows.columns[name].decimals == 0
+        return self.rows.amounts(name) - (np.floor(self.time) if is_day else self.time)
 
     def is_further_date(self, name: str) -> bool:
         columns, order = self.rows.columns, self.rows.schema.order or ""

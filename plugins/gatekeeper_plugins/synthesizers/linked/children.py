@@ -8,20 +8,17 @@ import pandas as pd
 
 from gatekeeper.data.orderings import Ordering
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, Table
+from gatekeeper.plugin import Column, ColumnModel, Floats, Ints
 from gatekeeper_plugins.longitudinal.histories import History, opens, places
 from gatekeeper_plugins.synthesizers.linked.events import draw_event_times
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
-    AUXILIARY,
     Pair,
     PartialTable,
     Rows,
     auxiliary,
 )
+from gatekeeper_plugins.synthesizers.linked.schedule import add_schedule
 from gatekeeper_plugins.synthesizers.linked.times import Timeline, add_distances
-from gatekeeper_plugins.synthesizers.linked.values import draw_in_sequence
-
-_SCHEDULED = 0.7  # of the variance in the events' order, that a label must explain
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +54,9 @@ def draw_rows(
     time, real_event = real.time[opening], np.cumsum(opening) - 1
     _add_periods(owners, order, time, real_owner[opening], orderings)
     events, owner = _spread(owners, real_owner[opening], f"{table} events", rng)
-    _add_schedule(events, real.rows.take(opening), real.shape.columns, real_owner[opening], rng)
+    add_schedule(
+        events, real.rows.take(opening), real.shape.columns, (real_owner[opening], owner), rng
+    )
     made = draw_event_times(
         events, order, time, (real_owner[opening], owner), orderings, dates, rng
     )
@@ -116,25 +115,6 @@ def _add_extent(owners: PartialTable, table: str, times: Pair, rows: Rows) -> No
     owners.add(auxiliary(f"{table} begin", None), *firsts)
     owners.add(auxiliary(f"{table} end", None), *lasts)
     owners.add(auxiliary(f"{table} length", None), *map(np.subtract, lasts, firsts))
-
-
-def _add_schedule(
-    events: PartialTable, real: Table, names: Sequence[str], owner: Ints, rng: np.random.Generator
-) -> None:
-    """A label such as "week 4" says when its event is, so it is drawn before the time."""
-    place = pd.Series(places(opens(owner))).rank()
-    shares = {
-        name: place.groupby(real.labels(name)).transform("mean").var() / place.var()
-        for name in names
-        if name in real.categorical
-        and place.var()
-        and len(real.columns[name].labels) < len(real) / 10
-    }
-    if shares and shares[name := max(shares, key=shares.__getitem__)] >= _SCHEDULED:
-        column = replace(real.columns[name], name=f"{AUXILIARY}schedule")
-        events.add(
-            column, real.values(name), draw_in_sequence(events, column, real.values(name), (), rng)
-        )
 
 
 def _add_time(

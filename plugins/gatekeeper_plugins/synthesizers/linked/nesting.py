@@ -34,7 +34,7 @@ class Pairings:
             pd.factorize(each, use_na_sentinel=False) for each in (partner, real)
         )
         pair = group * len(values) + value
-        is_allowed = _holders(pair, person) >= FEWEST
+        is_allowed = holders(pair, person) >= FEWEST
         is_allowed |= np.isin(real, () if free is None else free)
         allowed = np.sort(pair[is_allowed])
         return cls(pd.Index(partners), pd.Index(values), allowed, len(allowed) / max(len(pair), 1))
@@ -60,7 +60,7 @@ class Pairings:
         return self.redrawn(partner, values, ~self.allows(partner, values), rng)
 
 
-def _holders(code: Ints, person: Ints) -> Ints:
+def holders(code: Ints, person: Ints) -> Ints:
     """For each row, how many people have its code."""
     code, distinct = pd.factorize(code)
     return np.bincount(pd.unique(person * len(distinct) + code) % max(len(distinct), 1))[code]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -76,7 +77,7 @@ class Timeline:
         """The real and synthetic rows that count from each anchor. The last have none."""
         left = [among.copy(), np.ones(len(self.sheet.made_person), dtype=bool)]
         alone = self._spread(np.zeros(len(self.real)), among)
-        candidates = [*self.related().values(), *self._differences()]
+        candidates = [*self.related().values(), *filter(None, [self._formula])]
         spreads = [self._spread(anchor[0], among) for anchor in candidates]
         for at in np.argsort(spreads, kind="stable"):
             anchor = candidates[at]
@@ -103,6 +104,8 @@ class Timeline:
                 low = [*map(np.fmax, low, self._in_ticks(self.sheet.amounts(pair.earlier)))]
             if pair.earlier == self.column.name and pair.later in self.sheet.columns:
                 high = [*map(np.fmin, high, map(self._end_of, self.sheet.amounts(pair.later)))]
+        if self._formula:
+            return (low[0], low[1]), (high[0], high[1])
         start, end = self.ticks(
             np.array(_range(self.column, self.real, self.sheet.real_person, rng))
         )
@@ -125,13 +128,24 @@ class Timeline:
         spans = spans[:: 1 + len(spans) // _SAMPLE]
         return float(np.abs(spans - np.median(spans)).mean()) if len(spans) >= FEWEST else np.inf
 
-    def _differences(self) -> Iterator[Pair]:
+    @cached_property
+    def _formula(self) -> Pair | None:
+        """What a number would be that counts the time between two dates. Some skip day 0."""
         columns = self.sheet.columns.values()
         dates = {c.name: self.sheet.real[c.name] for c in columns if c.type is ColumnType.DATE}
-        if not self.is_date and (found := elapsed(dates, self.real)):
-            end, start, unit = found
-            real, made = (np.floor(side[end]) - np.floor(side[start]) for side in self.sheet.sides)
-            yield self.rounded(real / unit), self.rounded(made / unit)
+        if self.is_date or not (found := elapsed(dates, self.real)):
+            return None
+        end, start, unit = found
+        real, made = ((np.floor(s[end]) - np.floor(s[start])) / unit for s in self.sheet.sides)
+        extra = self.real - real
+        before, after = (
+            np.median(extra[rows]) if (rows := side & ~np.isnan(extra)).any() else 0.0
+            for side in (real < 0, real >= 0)
+        )
+        real, made = (
+            self.rounded(days + np.where(days < 0, before, after)) for days in (real, made)
+        )
+        return real, made
 
 
 def _range(
