@@ -24,6 +24,7 @@ MOST_STRAYS = 0.1
 FEW_CODES = 20
 
 _IS_PADDED_OR_LONG = re.compile(r"0\d+|\d{16,}").fullmatch
+_HAS_MORE_THAN_DIGITS = re.compile(r"\d[^\d.,\n]|[^-\d.,\n]\d|\.\d\d\.").search
 
 Reader = Callable[[frozenset[str]], list[Quantities]]
 
@@ -38,7 +39,7 @@ def amounts_in(sheet: Sheet, name: str, declared: ColumnSchema) -> Quantities | 
             cells, declared, blanks
         )
     elif kind in (ColumnType.NUMBER, ColumnType.INTEGER):
-        reader = _dressed_reader(cells, declared) or partial(_numbers, cells, declared)
+        reader = _formatted_reader(cells, declared) or partial(_numbers, cells, declared)
         readings = [with_words(read, cells) or read for read in reader(blanks)]
     elif kind or not (readings := _inferred(cells, name, blanks, declared)):
         return None
@@ -65,24 +66,41 @@ def _inferred(
         return found
     if cells.numbers is not None:
         return numbers.readings(cells, blanks)
-    dressed = None if is_code else _dressed_reader(cells, declared)
-    has_numbers = not cells.sample or any(map(numbers.is_number, cells.sample))
-    if has_numbers and not _holds_codes(cells, name):
-        # A sign such as $ leaves a number a number, however few values the column has.
-        is_signed = dressed and all(map(numbers.is_number, cells.sample))
-        readings = _fitting(dressed or partial(_numbers, cells, declared), cells, blanks)
-        is_varied = is_signed or not dressed or _is_varied(readings)
-        if readings and is_varied and not (names.names_a_code(name) and _has_words(readings[0])):
-            return readings
-    has_partial = len(cells.sample) >= MANY_VALUES and any(
-        map(date_layouts.is_partial, cells.sample)
-    )
-    if (has_partial or any(map(dates.is_date, cells.sample))) and (
-        readings := _fitting(partial(_dates, cells, declared), cells, blanks)
-    ):
-        return readings
-    readings = _fitting(dressed, cells, blanks) if dressed and not has_numbers else []
-    return readings if _is_varied(readings) else []
+    formatted = None if is_code else _formatted_reader(cells, declared)
+    if not cells.sample or any(map(numbers.is_number, cells.sample)):
+        found = _written_numbers(cells, name, blanks, declared, formatted)
+        return found or _written_dates(cells, blanks, declared)
+    if found := _written_dates(cells, blanks, declared):
+        return found
+    found = _fitting(formatted, cells, blanks) if formatted else []
+    return found if _is_varied(found) else []
+
+
+def _written_numbers(
+    cells: Cells,
+    name: str,
+    blanks: frozenset[str],
+    declared: ColumnSchema,
+    formatted: Reader | None,
+) -> list[Quantities]:
+    if _holds_codes(cells, name):
+        return []
+    readings = _fitting(formatted or partial(_numbers, cells, declared), cells, blanks)
+    if not readings or (names.names_a_code(name) and _has_words(readings[0])):
+        return []
+    # A sign such as $ leaves a number a number, however few values the column has.
+    is_plain = not formatted or all(map(numbers.is_number, cells.sample))
+    return readings if is_plain or _is_varied(readings) else []
+
+
+def _written_dates(
+    cells: Cells, blanks: frozenset[str], declared: ColumnSchema
+) -> list[Quantities]:
+    partial_dates = map(date_layouts.is_partial, cells.sample)
+    has_partial = len(cells.sample) >= MANY_VALUES and any(partial_dates)
+    if not (has_partial or any(map(dates.is_date, cells.sample))):
+        return []
+    return _fitting(partial(_dates, cells, declared), cells, blanks)
 
 
 def _numbers(cells: Cells, declared: ColumnSchema, blanks: frozenset[str]) -> list[Quantities]:
@@ -93,11 +111,9 @@ def _dates(cells: Cells, declared: ColumnSchema, blanks: frozenset[str]) -> list
     return dates.readings(cells, blanks, declared.date_order)
 
 
-def _dressed_reader(cells: Cells, declared: ColumnSchema) -> Reader | None:
+def _formatted_reader(cells: Cells, declared: ColumnSchema) -> Reader | None:
     """For times and for amounts with a unit. Its readings say how the source spells them."""
-    if not cells.is_text or not re.search(
-        r"\d[^\d.,\n]|[^-\d.,\n]\d|\.\d\d\.", "\n".join(cells.sample)
-    ):
+    if not (cells.is_text and _HAS_MORE_THAN_DIGITS("\n".join(cells.sample))):
         return None
     written = [trim(text) for text in cells.written[:SAMPLE].to_pylist() if len(text) < 60]
 

@@ -87,7 +87,8 @@ def _as_identifier(declared: ColumnSchema) -> ColumnSchema:
 
 def _is_open(read: Quantities, declared: ColumnSchema) -> bool:
     """Whether these numbers may yet turn out to be identifiers or labels."""
-    return not (declared.type or declared.codes or read.is_date or read.form.notation)
+    is_declared = declared.type or declared.codes or declared.bounds
+    return not (is_declared or read.is_date or read.form.notation)
 
 
 def _numeric_column(cells: Cells, name: str, declared: ColumnSchema, read: Quantities) -> Column:

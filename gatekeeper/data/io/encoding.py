@@ -1,7 +1,7 @@
 """The encoding of a text file: Unicode, Windows-1252 or the one that the user names.
 
 No detector tells all code pages apart, and names read in the wrong one escape every search. So
-the detector only says whether Windows-1252 is believable. Any other code page must be named.
+the only guess is whether Windows-1252 is believable. Any other code page must be named.
 """
 
 import re
@@ -13,7 +13,7 @@ import pyarrow as pa
 from gatekeeper.errors import InputError
 
 WESTERN = "cp1252"
-# Against the detector's best guess. Western names score 0.8 or more, and other code pages' 0.5.
+# Against the detector's best guess. In trials, most other code pages scored under 0.5.
 LEAST_CONFIDENCE = 0.75
 # A few names are too little for a detector, so the accents of one Western language will also do.
 _ACCENTS = ("äöüßé", "àâçéèêëîïôœùûü", "áéíñóúü", "àáâãçéêíóôõú", "àèéìòù", "åäæöøé", "áæðéíóöúýþ")

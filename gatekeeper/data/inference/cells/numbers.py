@@ -52,7 +52,7 @@ def readings(cells: Cells, blanks: frozenset[str], mark: str | None = None) -> l
 def _read(cells: Cells, blanks: frozenset[str], mark: str) -> Quantities:
     censored = {}
     if (values := _plain(cells.written, mark)) is None:
-        values = _dressed(cells.folded, mark)
+        values = _formatted(cells.folded, mark)
         for at in np.flatnonzero(matches(cells.folded, r"^[<>≤≥]") & np.isfinite(values)):
             values[at] += _step(cells.folded[at].as_py(), mark)
             censored[float(canonical(values[[at]])[0])] = trim(cells.written[at].as_py())
@@ -81,7 +81,7 @@ def _may_hold(cells: Texts, marks: bytes) -> bool:
     return any(mark in buffer for buffer in buffers for mark in marks)
 
 
-def _dressed(cells: Texts, mark: str) -> Floats:
+def _formatted(cells: Texts, mark: str) -> Floats:
     numbers = pc.if_else(matches(cells, _PATTERNS[mark]), cells, None)
     bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]|-$", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")

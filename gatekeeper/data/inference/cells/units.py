@@ -70,17 +70,17 @@ class UnitNotation:
 def unit_in(written: Sequence[str]) -> UnitNotation | None:
     """The unit of most amounts in this sample of a column, if nearly all others convert into it."""
     found = [amount for text in written if (amount := _AMOUNT(text))]
-    dressed = Counter(
+    affixes = Counter(
         (a["before"] or "", a["after"] or "") for a in found if a["before"] or a["after"]
     )
-    if dressed.total() <= len(found) / 2:
+    if affixes.total() <= len(found) / 2:
         return None
-    notation = UnitNotation(*dressed.most_common(1)[0][0])
+    notation = UnitNotation(*affixes.most_common(1)[0][0])
     unit, factors = fold(notation.unit), _factors(notation)
     is_known = len(factors) > 2 or _JOINED.fullmatch(unit) or notation.after[:1].isspace()
     is_known = is_known or sum("." in a["digits"] for a in found) > len(found) / 2
-    alike = sum(n for around, n in dressed.items() if fold(around[1] or around[0]) in factors)
-    is_one = not (notation.before and notation.after) and alike >= 0.9 * dressed.total()
+    alike = sum(n for around, n in affixes.items() if fold(around[1] or around[0]) in factors)
+    is_one = not (notation.before and notation.after) and alike >= 0.9 * affixes.total()
     return notation if is_known and is_one else None
 
 
