@@ -56,7 +56,7 @@ class Checked(Result):
         )
 
     def disclosed(self) -> "Disclosed":
-        """What `result.json` holds: rounded, and with small counts suppressed."""
+        """What `result.json` holds: only what may be shown, with noise and rounding."""
         from gatekeeper.report.disclosure import disclose
 
         evidence = self.study.evidence
@@ -191,7 +191,8 @@ def check_release(inputs: Inputs, given: Submission, policy: Policy, seed: int) 
 def _place_of(release: Source) -> Path | None:
     """A database's address may hold a password, so only a path is kept."""
     place = located(release) if isinstance(release, str | PathLike) else None
-    return place.resolve() if isinstance(place, Path) else None
+    path = place.resolve() if isinstance(place, Path) else None
+    return path if str(path).isprintable() else None  # an entry cannot hold undecodable bytes
 
 
 def study_of(inputs: Inputs, release: Dataset, seed: int, evidence: Evidence) -> Study:
