@@ -6,10 +6,12 @@ from functools import cached_property
 from itertools import zip_longest
 
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.model.record import RuleRecord
+from gatekeeper.model.measurement import Unit
+from gatekeeper.model.record import AnalysisRecord, RuleRecord
 from gatekeeper.model.verdict import Group, Outcome, Verdict
 from gatekeeper.report.disclosed import Disclosed, ShownRule
-from gatekeeper.report.wording import counted, listed
+from gatekeeper.report.history import History
+from gatekeeper.report.wording import counted, listed, named, statement
 
 _VERBS = {Outcome.FAIL: "failed", Outcome.WARN: "warned", Outcome.PASS: "passed"}
 _UNJUDGED = {
@@ -17,11 +19,19 @@ _UNJUDGED = {
     Group.FIDELITY: "How closely the release resembles the source.",
     Group.UTILITY: "Whether analyses of the release reach the same results.",
 }
+_ONLY_PREDICTION = (
+    "No analysis was named, so only prediction was judged. An effect, such as an odds or hazard"
+    " ratio, may still differ in the release."
+)
 
 
 def gravest(rules: Iterable[RuleRecord]) -> Outcome:
     outcomes = (rule.outcome for rule in rules)
     return min(outcomes, key=lambda outcome: outcome.rank, default=Outcome.NOT_APPLICABLE)
+
+
+def _is_on_analyses(rule: ShownRule) -> bool:
+    return (rule.measure or "").startswith("analyses.")
 
 
 def _in_turn(rules: list[ShownRule]) -> list[ShownRule]:
@@ -39,6 +49,10 @@ class Overview:
         """Those with anything to judge: gravest first, and then privacy first."""
         relevant = (r for r in self.record.rules if r.untested or r.figure or r.waiver or r.breach)
         return sorted(relevant, key=lambda r: (r.outcome.rank, list(Group).index(r.group)))
+
+    @property
+    def history(self) -> History:
+        return History(self.record, self.record.evidence.earlier_attempts)
 
     def rules_of(self, group: Group) -> list[ShownRule]:
         return [rule for rule in self.rules if rule.group == group]
@@ -72,13 +86,15 @@ class Overview:
         return "It is not faithful enough to the real data."
 
     def tally(self, group: Group) -> str:
-        """Such as "2 of 9 rules failed"."""
-        judged = [r for r in self.rules_of(group) if r.outcome is not Outcome.NOT_APPLICABLE]
-        if not judged:
+        """Such as "2 of 9 rules failed". A rule that could not be tested counts in the total."""
+        rules = self.rules_of(group)
+        untested = sum(rule.outcome is Outcome.NOT_APPLICABLE for rule in rules)
+        if untested == len(rules):
             return "no rule applied"
-        worst = gravest(judged)
-        share = sum(rule.outcome is worst for rule in judged)
-        return f"{share} of {counted(len(judged), 'rule')} {_VERBS.get(worst, worst)}"
+        worst = gravest(rules)
+        share = sum(rule.outcome is worst for rule in rules)
+        tally = f"{share} of {counted(len(rules), 'rule')} {_VERBS.get(worst, worst)}"
+        return f"{tally}; {untested} not tested" if untested else tally
 
     @property
     def breaches(self) -> list[ShownRule]:
@@ -92,14 +108,14 @@ class Overview:
         stopping = _in_turn([rule for rule in told if rule.outcome is not Outcome.WARN])
         warning = _in_turn([rule for rule in told if rule.outcome is Outcome.WARN])
         chosen = [*stopping[:4], *warning[:2], *self._reassuring()][: 4 if stopping else 6]
-        return [rule for rule in self.rules if rule in chosen and rule.figure]
+        return [rule for rule in self.rules if rule in chosen]
 
     def _reassuring(self) -> Iterator[ShownRule]:
         """The first passes of each group that nothing stops: those with words for it, if any."""
         for group in Group:
             rules = self.rules_of(group)
             if gravest(rules) in (Outcome.PASS, Outcome.WARN):
-                passed = [rule for rule in rules if rule.outcome is Outcome.PASS]
+                passed = [r for r in rules if r.outcome is Outcome.PASS and not _is_on_analyses(r)]
                 unworded = [] if group is Group.STRUCTURE else passed[:1]
                 worded = [rule for rule in passed if rule.upheld]
                 yield from worded[: 3 if group is Group.PRIVACY else 1] or unworded
@@ -110,6 +126,25 @@ class Overview:
         if rule.upheld and not is_loosened:
             return rule.upheld
         return f"“{rule.title}” is within the policy’s bounds."
+
+    def title(self, rule: ShownRule) -> str:
+        return named(self.record.definitions[rule.measure]) if rule.measure else rule.title
+
+    def measured_as(self, rule: ShownRule) -> str:
+        """The figure behind a finding. A bare number that stops a release says what it means."""
+        if rule.figure is None or rule.measure is None:
+            return ""
+        definition, figure = self.record.definitions[rule.measure], rule.figure
+        text = statement(figure, definition.unit, rule.place)
+        if figure.suppressed and not figure.because and not rule.breach:
+            text = "too few to show"
+        elif rule.title.startswith("People"):
+            text = text.replace(" people", "", 1)
+        is_bare = rule.breach and definition.unit is Unit.NUMBER
+        columns = [name for name in rule.columns if name != rule.place]
+        others = f"{'Also' if rule.place in rule.columns else 'Columns'}: {listed(columns, 4)}."
+        sentences = (is_bare and definition.meaning, columns and others, rule.remark)
+        return " ".join([f"{named(definition)}: {text}.", *map(str, filter(None, sentences))])
 
     @cached_property
     def measured(self) -> list[str]:
@@ -128,15 +163,27 @@ class Overview:
         return [g for g in Group if self.rules_of(g) or self.unjudged(g) or g in drawn]
 
     @property
+    def only_prediction(self) -> bool:
+        judged = (rule for rule in self.rules_of(Group.UTILITY) if rule.figure)
+        is_prediction = [(rule.measure or "").startswith("utility.") for rule in judged]
+        return bool(is_prediction) and all(is_prediction) and not self.record.analyses
+
+    @property
+    def analyses(self) -> list[AnalysisRecord]:
+        return sorted(self.record.analyses, key=lambda analysis: analysis.outcome.rank)
+
+    @property
     def untested(self) -> list[str]:
         return list(self._untested())
 
     def _untested(self) -> Iterator[str]:
         yield from self.gaps(self.rules)
+        if self.only_prediction:
+            yield _ONLY_PREDICTION
         for group, question in _UNJUDGED.items():
             if not self.rules_of(group):
-                idle = (rule.finding for rule in self.record.rules if rule.group is group)
-                yield f"{question} {next(idle, 'The policy has no rule on it.')}"
+                idle = dict.fromkeys(r.finding for r in self.record.rules if r.group is group)
+                yield f"{question} {' '.join([*idle][:2]) or 'The policy has no rule on it.'}"
         linked = len(self.record.tables) > 1
         absent = [
             f"{name}: {column}" if linked else column

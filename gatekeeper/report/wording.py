@@ -7,28 +7,33 @@ from datetime import date
 
 from gatekeeper.exhibits import Side
 from gatekeeper.model.measurement import Unit
+from gatekeeper.model.record import AnalysisRecord
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.report.charts import Profile, Summary
-from gatekeeper.report.disclosed import ShownMeasurement
-from gatekeeper.report.figure import Count, Figure
-from gatekeeper.report.rounding import rounded
+from gatekeeper.report.disclosed import Definition, Rows, ShownMeasurement
+from gatekeeper.report.figure import Count, Figure, rounded
 
 # What templates may use.
 __all__ = [
     "OUTCOMES",
     "amount",
+    "answer",
+    "beside_reference",
     "count",
     "counted",
     "day",
     "decimal",
+    "estimate",
     "interval",
     "listed",
+    "named",
     "parts",
     "plain",
     "printable",
     "profile_lines",
     "reference",
     "shortened",
+    "sizes",
     "small",
     "statement",
     "value",
@@ -163,28 +168,80 @@ def statement(figure: Figure, unit: Unit, place: str = "") -> str:
     return f"{text}, where {origin} {usual}" if (usual := reference(figure, unit)) else text
 
 
-def parts(measurement: ShownMeasurement, unit: Unit) -> str:
+def estimate(figure: Figure) -> str:
+    """Such as "1.66 (1.23 to 2.25)", with the digits that the interval's width calls for."""
+    if figure.value is None or figure.low is None or not figure.high or figure.high <= figure.low:
+        return value(figure, Unit.NUMBER)
+    places = 1 - math.floor(math.log10(figure.high - figure.low))
+    low, middle, high = (
+        decimal(end, places) if abs(end) < 1e6 else f"{end:.1e}" for end in figure.ends
+    )
+    return f"{middle} ({low} to {high})"
+
+
+def beside_reference(figure: Figure, unit: Unit) -> str:
+    usual = reference(figure, unit)
+    return value(figure, unit) + (f" [{usual}]" if usual else "")
+
+
+def named(definition: Definition) -> str:
+    """The plain name, and the standard one."""
+    return with_unit(definition.title, definition.term)
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def sizes(rows: Rows) -> str:
+    holdout = f" and a holdout of {count(rows.holdout)}" if rows.holdout else ""
+    return f"{count(rows.synthetic)} rows, judged against {count(rows.real)} real ones{holdout}."
+
+
+def answer(analysis: AnalysisRecord) -> str:
+    if analysis.differing:
+        return f"The release gives another answer for {listed(analysis.differing, 4, 40)}."
+    return {
+        Outcome.PASS: "No answer differs both beyond chance and by enough to matter.",
+        Outcome.NOT_APPLICABLE: "The policy has no rule on it.",
+    }.get(analysis.outcome, "It could not be judged.")
+
+
+def parts(measurement: ShownMeasurement, definition: Definition) -> str:
     """Where a value was measured: the worst few parts, or else each table."""
     tables = {name: table for name, table in measurement.tables.items() if not table.unavailable}
     figures: Mapping[str, Figure] = measurement.by or tables
     where = f" in {measurement.table}" if measurement.by and measurement.table else ""
     if len(figures) < 2:
         return "".join(f"For {shortened(name, 40)}{where}." for name in figures)
+    values = {name: value(figure, definition.unit) for name, figure in figures.items()}
+    if len(set(values.values())) == 1:
+        return f"It is the same for each of the {len(values):,} compared{where}."
+    prefix = "p = " if definition.unit is Unit.P_VALUE else ""
     each = {
-        name: f"{shortened(name, 40)} ({value(figure, unit)})" for name, figure in figures.items()
+        name: f"{shortened(name, 40)} ({prefix}{text})".replace("= <", "< ")
+        for name, text in values.items()
     }
     if len(each) <= 3:
         return f"For {listed([*each.values()])}{where}."
     shown = [text for name, text in each.items() if not figures[name].suppressed][:3]
-    worst = "Worst that can be shown," if measurement.suppressed else "Worst"
-    return f"{worst} of {len(each):,}{where}: {', '.join(shown)}." if shown else ""
+    better = definition.better
+    end = {"lower": "highest", "higher": "lowest"}.get(str(better), "furthest from the ideal")
+    hidden = " that can be shown" if measurement.suppressed else ""
+    return (
+        f"Of {len(each):,} compared{where}, the {end}{hidden}: {', '.join(shown)}." if shown else ""
+    )
 
 
 def profile_lines(profile: Profile, rows: Mapping[Side, int]) -> list[tuple[str, ...]]:
     """A column's lines in Table 1: what is given, and then each side's figure."""
     lines = []
     if profile.summaries:
-        lines.append(("mean (SD)", *(_summary(profile.summaries.get(side)) for side in rows)))
+        label = "mean (SD)" + (f", {profile.unit}" if profile.unit else "")
+        lines.append((label, *(_summary(profile.summaries.get(side)) for side in rows)))
+    if profile.bins and profile.bins.heap:
+        shares = (f"{profile.bins.heap_shares[side]:.0%}" for side in rows)
+        lines.append((f"exactly {profile.bins.heap}", *shares))
     for level in profile.levels:
         lines.append((level.label, *(_rows(level.rows[side], rows[side]) for side in rows)))
     return lines or [("too few people to show", *("–" for _ in rows))]

@@ -1,4 +1,4 @@
-"""Shapes and labels, in points from the top left corner."""
+"""Shapes, labels and axes, in points from the top left corner."""
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
@@ -7,7 +7,8 @@ from enum import IntEnum, auto
 from typing import Literal
 
 from gatekeeper.exhibits import Side
-from gatekeeper.report.wording import shortened
+from gatekeeper.model.measurement import Unit
+from gatekeeper.report.wording import plain, shortened
 
 Anchor = Literal["start", "middle", "end"]
 FULL, HALF = 490, 240  # of a page's width
@@ -33,7 +34,7 @@ class Label:
 
 @dataclass
 class Canvas:
-    """Shapes of one ink make one path, since WeasyPrint's time goes by the element."""
+    """Shapes of one colour make one path, since WeasyPrint's time goes by the element."""
 
     width: float
     height: float
@@ -46,25 +47,27 @@ class Canvas:
 
     @property
     def paths(self) -> list[tuple[str, str]]:
-        """Each ink with its shapes, from the bottom layer up."""
-        layers = sorted(self.shapes, key=lambda layer_and_ink: layer_and_ink[0])
-        return [(ink, "".join(self.shapes[layer, ink])) for layer, ink in layers]
+        """Each colour with its shapes, from the bottom layer up."""
+        layers = sorted(self.shapes, key=lambda layer_and_colour: layer_and_colour[0])
+        return [(colour, "".join(self.shapes[layer, colour])) for layer, colour in layers]
 
-    def line(self, ink: str, points: Iterable[tuple[float, float]]) -> None:
-        self._add(_Layer.GRID if ink == "grid" else _Layer.LINES, ink, _through(points))
+    def line(self, colour: str, points: Iterable[tuple[float, float]]) -> None:
+        self._add(_Layer.GRID if colour == "grid" else _Layer.LINES, colour, _through(points))
 
-    def area(self, ink: str, points: Iterable[tuple[float, float]]) -> None:
-        self._add(_Layer.AREAS, ink, _through(points))
+    def area(self, colour: str, points: Iterable[tuple[float, float]]) -> None:
+        self._add(_Layer.AREAS, colour, _through(points))
 
-    def box(self, ink: str, left: float, top: float, right: float, bottom: float) -> None:
-        self._add(_Layer.AREAS, ink, f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z")
+    def box(self, colour: str, left: float, top: float, right: float, bottom: float) -> None:
+        self._add(
+            _Layer.AREAS, colour, f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z"
+        )
 
-    def dot(self, ink: str, x: float, y: float, r: float) -> None:
+    def dot(self, colour: str, x: float, y: float, r: float) -> None:
         arc = f"a{r} {r} 0 0 0 "
-        self._add(_Layer.MARKS, ink, f"M{x - r:.1f} {y:.1f}{arc}{2 * r} 0{arc}{-2 * r} 0Z")
+        self._add(_Layer.MARKS, colour, f"M{x - r:.1f} {y:.1f}{arc}{2 * r} 0{arc}{-2 * r} 0Z")
 
-    def diamond(self, ink: str, x: float, y: float, r: float) -> None:
-        self._add(_Layer.MARKS, ink, f"M{x - r:.1f} {y:.1f}l{r} {-r}l{r} {r}l{-r} {r}Z")
+    def diamond(self, colour: str, x: float, y: float, r: float) -> None:
+        self._add(_Layer.MARKS, colour, f"M{x - r:.1f} {y:.1f}l{r} {-r}l{r} {r}l{-r} {r}Z")
 
     def label(
         self,
@@ -89,8 +92,8 @@ class Canvas:
             self.label(left + 13, 7.5, text := wording.format(side), "start")
             left += text_width(text) + 18
 
-    def _add(self, layer: _Layer, ink: str, shape: str) -> None:
-        self.shapes.setdefault((layer, ink), []).append(shape)
+    def _add(self, layer: _Layer, colour: str, shape: str) -> None:
+        self.shapes.setdefault((layer, colour), []).append(shape)
 
 
 def _through(points: Iterable[tuple[float, float]]) -> str:
@@ -126,3 +129,27 @@ def fitted(text: str, width: float) -> str:
     while length > 4 and text_width(shortened(text, length)) > width:
         length -= 1
     return shortened(text, max(length, 4))
+
+
+def tick_text(tick: float, unit: Unit = Unit.NUMBER) -> str:
+    return f"{plain(100 * tick)}%" if unit is Unit.SHARE else plain(tick)
+
+
+def x_axis(
+    canvas: Canvas, x: Scale, y: Scale, ticks: Sequence[float], name: str, unit: Unit = Unit.NUMBER
+) -> None:
+    bottom = max(y.start, y.end)
+    for tick in ticks:
+        canvas.line("grid", [(x(tick), y.start), (x(tick), y.end)])
+        canvas.label(x(tick), bottom + 9, tick_text(tick, unit))
+    middle = (x.start + x.end) / 2
+    canvas.label(middle, bottom + 20, fitted(name, 2 * min(middle, canvas.width - middle) + 20))
+
+
+def y_axis(
+    canvas: Canvas, x: Scale, y: Scale, ticks: Sequence[float], name: str, unit: Unit = Unit.NUMBER
+) -> None:
+    for tick in ticks:
+        canvas.line("grid", [(x.start, y(tick)), (x.end, y(tick))])
+        canvas.label(x.start - 3, y(tick) + 2.5, tick_text(tick, unit), "end")
+    canvas.label(7, (y.start + y.end) / 2, fitted(name, canvas.height), turned=True)

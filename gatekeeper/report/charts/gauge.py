@@ -19,11 +19,11 @@ def gauge(figure: Figure, definition: Definition, zones: Sequence[Zone] = ()) ->
     canvas = Canvas(_WIDTH, _HEIGHT)
     canvas.box("track", 0, 3, _WIDTH, 9)
     for zone in reversed(zones):
-        ink = "warn-zone" if zone.outcome == "warn" else "fail-zone"
+        colour = "warn-zone" if zone.outcome == "warn" else "fail-zone"
         if zone.below is not None:
-            canvas.box(ink, 0, 3, x(zone.below), 9)
+            canvas.box(colour, 0, 3, x(zone.below), 9)
         if zone.above is not None:
-            canvas.box(ink, x(zone.above), 3, _WIDTH, 9)
+            canvas.box(colour, x(zone.above), 3, _WIDTH, 9)
     if figure.reference is not None:
         canvas.line("real-line", [(x(figure.reference), 0), (x(figure.reference), _HEIGHT)])
     if figure.low is not None and figure.high is not None:

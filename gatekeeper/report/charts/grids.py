@@ -39,13 +39,15 @@ def associations(chart: Associations) -> Canvas:
     canvas = Canvas(FULL, 44 + height * count)
     for row, name in enumerate(names):
         canvas.label(left - 3, 14.4 + height * (row + 0.5), name, "end", "name")
-    for index, (ink, matrix) in enumerate(grids.items()):
+    for index, (colour, matrix) in enumerate(grids.items()):
         start = left + pitch * index
-        canvas.label(start, 8, "Difference" if ink == "gap" else ink.capitalize(), "start", "title")
-        _triangle(canvas, matrix, ink, start, width, height)
+        canvas.label(
+            start, 8, "Difference" if colour == "gap" else colour.capitalize(), "start", "title"
+        )
+        _triangle(canvas, matrix, colour, start, width, height)
         for column in range(0, count - 1, 1 if count < 8 else 3):
             canvas.label(start + width * (column + 0.5), 20 + height * count, str(column + 1))
-        _key(canvas, ink, start, canvas.height - 15)
+        _key(canvas, colour, start, canvas.height - 15)
     return canvas
 
 
@@ -57,25 +59,29 @@ def _gap(real: Matrix, synthetic: Matrix) -> Matrix:
 
 
 def _triangle(
-    canvas: Canvas, matrix: Matrix, ink: str, left: float, width: float, height: float
+    canvas: Canvas, matrix: Matrix, colour: str, left: float, width: float, height: float
 ) -> None:
-    starts = _GAPS if ink == "gap" else _STRENGTHS
+    starts = _GAPS if colour == "gap" else _STRENGTHS
     negative = []
     for column, row in combinations(range(len(matrix)), 2):
         if (value := matrix[row][column]) is None:
             continue
         shade = sum(abs(value) >= start for start in starts)
         x, y = left + width * column, 12 + height * row
-        canvas.box(f"{ink} {shade}" if shade else "track", x, y, x + width - 0.5, y + height - 0.5)
+        canvas.box(
+            f"{colour} {shade}" if shade else "track", x, y, x + width - 0.5, y + height - 0.5
+        )
         if shade and value < 0:
             negative.append((shade, x + width / 2 - 0.25, y + height / 2 - 0.25))
     for shade, x, y in negative:
         canvas.line("whisker" if shade < 4 else "chalk", [(x - 1.6, y), (x + 1.6, y)])
 
 
-def _key(canvas: Canvas, ink: str, left: float, top: float) -> None:
-    starts = _GAPS if ink == "gap" else _STRENGTHS
+def _key(canvas: Canvas, colour: str, left: float, top: float) -> None:
+    starts = _GAPS if colour == "gap" else _STRENGTHS
     for shade in range(len(starts)):
-        canvas.box(f"{ink} {shade + 1}", left + 26 + 8 * shade, top, left + 34 + 8 * shade, top + 6)
+        canvas.box(
+            f"{colour} {shade + 1}", left + 26 + 8 * shade, top, left + 34 + 8 * shade, top + 6
+        )
     canvas.label(left + 23, top + 5.5, f"{starts[0]}", "end")
     canvas.label(left + 69, top + 5.5, f"over {starts[-1]}", "start")

@@ -4,10 +4,17 @@ from gatekeeper.exhibits import Side
 from gatekeeper.model.measurement import Unit
 from gatekeeper.report import wording
 from gatekeeper.report.charts import Comparison, Curves, Events
-from gatekeeper.report.charts.axes import x_axis, y_axis
-from gatekeeper.report.charts.canvas import FULL, HALF, Canvas, Scale, fitted, text_width
-from gatekeeper.report.figure import Figure
-from gatekeeper.report.rounding import ticks
+from gatekeeper.report.charts.canvas import (
+    FULL,
+    HALF,
+    Canvas,
+    Scale,
+    fitted,
+    text_width,
+    x_axis,
+    y_axis,
+)
+from gatekeeper.report.figure import Figure, ticks
 
 _BAR = 4.5
 

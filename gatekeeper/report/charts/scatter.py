@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gatekeeper.model.measurement import Unit
-from gatekeeper.report.charts.axes import x_axis, y_axis
-from gatekeeper.report.charts.canvas import FULL, Canvas, Scale, fitted, text_width
-from gatekeeper.report.figure import Figure
-from gatekeeper.report.rounding import ticks
+from gatekeeper.report.charts.canvas import FULL, Canvas, Scale, fitted, text_width, x_axis, y_axis
+from gatekeeper.report.figure import Figure, ticks
 
 Pair = tuple[float, float]
 

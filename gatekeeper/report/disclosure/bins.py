@@ -11,8 +11,7 @@ from gatekeeper.exhibits import Sample, Side
 from gatekeeper.report.charts import Bins
 from gatekeeper.report.disclosure.people import Bin, inner_range, pool_neighbours, tally
 from gatekeeper.report.disclosure.source import Source
-from gatekeeper.report.figure import FEWEST
-from gatekeeper.report.rounding import round_step, rounded
+from gatekeeper.report.figure import FEWEST, round_step, rounded
 from gatekeeper.report.wording import plain
 
 _MOST_STEPS = 24

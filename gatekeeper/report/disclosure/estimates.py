@@ -8,8 +8,7 @@ from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.report.disclosure.people import is_few
 from gatekeeper.report.disclosure.perturbation import UNBOUNDED
 from gatekeeper.report.disclosure.source import Source
-from gatekeeper.report.figure import FEWEST, Figure
-from gatekeeper.report.rounding import rounded
+from gatekeeper.report.figure import FEWEST, Figure, rounded
 
 DIGITS = 4
 RELATED = Figure(value=None, suppressed="1-9", because="related")

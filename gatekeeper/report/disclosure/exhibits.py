@@ -14,8 +14,7 @@ from gatekeeper.report.disclosure import pictures
 from gatekeeper.report.disclosure.estimates import figure_of, figures_of, rounded_figure
 from gatekeeper.report.disclosure.profiles import profile
 from gatekeeper.report.disclosure.source import Source
-from gatekeeper.report.figure import FEWEST, Figure
-from gatekeeper.report.rounding import rounded
+from gatekeeper.report.figure import FEWEST, Figure, rounded
 
 _MOST_BARS = 16
 _MOST_TERMS = 30

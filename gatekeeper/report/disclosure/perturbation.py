@@ -6,8 +6,7 @@ from statistics import NormalDist
 
 from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.report.disclosure.noise import MOST, Noise
-from gatekeeper.report.figure import FEWEST
-from gatekeeper.report.rounding import rounded
+from gatekeeper.report.figure import FEWEST, rounded
 from gatekeeper.stats.intervals import Z95
 
 SMALLEST_P = 1e-6  # a smaller one is shown as 0, since its exponent would count people

@@ -13,8 +13,7 @@ from gatekeeper.report.disclosure.bins import binned, core, number_edges
 from gatekeeper.report.disclosure.noise import Noise
 from gatekeeper.report.disclosure.people import known, part_of, people_in, pool_neighbours, tally
 from gatekeeper.report.disclosure.source import Source
-from gatekeeper.report.figure import FEWEST
-from gatekeeper.report.rounding import ticks
+from gatekeeper.report.figure import FEWEST, ticks
 
 _SHADES = 5
 _CURVE_STEPS = 40

@@ -15,8 +15,7 @@ from gatekeeper.report.disclosure.bins import binned, core, date_edges, number_e
 from gatekeeper.report.disclosure.people import Bin, known, part_of, people_in, tally
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.disclosure.tables import OTHERS, limits_of, median_of
-from gatekeeper.report.figure import FEWEST, Count, Suppressed
-from gatekeeper.report.rounding import BASE, rounded, to_base
+from gatekeeper.report.figure import BASE, FEWEST, Count, Suppressed, rounded, to_base
 from gatekeeper.report.wording import decimal, plain
 from gatekeeper.stats.intervals import Z95
 

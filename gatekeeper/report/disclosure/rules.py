@@ -117,7 +117,10 @@ def _gap(reading: Reading, has_holdout: bool) -> str:
     """Where there is nothing of the kind to measure, nothing has gone untested."""
     lack = reading.measurement.lack if isinstance(reading.measurement, Unavailable) else None
     if lack is Lack.HOLDOUT and not has_holdout:
-        return "There is no holdout: real people whom the synthesizer never saw."
+        return (
+            "There is no holdout: real people whom the synthesizer never saw. To get one, run"
+            " “gatekeeper split” before the release is made."
+        )
     return "" if lack is Lack.SUBJECT else reading.reason
 
 

@@ -16,8 +16,7 @@ from gatekeeper.report.disclosure.noise import Noise
 from gatekeeper.report.disclosure.people import are_few, is_few
 from gatekeeper.report.disclosure.perturbation import UNBOUNDED, Perturbation
 from gatekeeper.report.disclosure.tables import left_out
-from gatekeeper.report.figure import FEWEST
-from gatekeeper.report.rounding import to_base
+from gatekeeper.report.figure import FEWEST, to_base
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,7 @@ from gatekeeper.exhibits import Sample
 from gatekeeper.model.study import Study
 from gatekeeper.report.disclosure.noise import Noise, digest, person_hashes
 from gatekeeper.report.disclosure.people import are_few, inner_range, known, people_with_label
-from gatekeeper.report.figure import FEWEST
-from gatekeeper.report.rounding import round_step
+from gatekeeper.report.figure import FEWEST, round_step
 
 OTHERS = "(others)"
 

@@ -22,20 +22,24 @@ def feedback_note(disclosed: Disclosed) -> str:
         f"Verdict under the policy '{disclosed.policy.name}': {disclosed.verdict}",
     ]
     rules = Overview(disclosed).having(*set(Outcome) - {Outcome.PASS, Outcome.NOT_APPLICABLE})
-    entries = ["\n".join(_entry(rule)) for rule in rules] or ["No rule was breached."]
+    # What to do about the ledger's objections is the custodian's affair.
+    objected = {objection.id for objection in disclosed.objections}
+    entries = [
+        "\n".join(_entry(rule, "" if rule.id in objected else rule.advice)) for rule in rules
+    ] or ["No rule was breached."]
     return "\n\n".join(["\n".join(map(printable, head)), *entries, fill(_CLOSING, 88)]) + "\n"
 
 
-def _entry(rule: ShownRule) -> Iterator[str]:
+def _entry(rule: ShownRule, advice: str) -> Iterator[str]:
     yield printable(f"{OUTCOMES[rule.outcome]}: {rule.title} ({rule.group} rule '{rule.id}')")
     # Sorted, since the order of the columns is itself a score.
     columns = ", ".join(sorted(rule.columns))
-    # Why a rule could not be judged may tell of the real data, such as how small it is.
-    problem = f"{rule.breach} {rule.diagnosis}" if rule.breach else "It could not be judged."
     for line in (
-        problem,
+        # Why a rule could not be judged may tell of the real data, such as how small it is.
+        rule.breach or "It could not be judged.",
+        rule.diagnosis and f"Likely cause: {rule.diagnosis}",
         columns and f"Columns: {columns}",
-        rule.advice and f"Advice: {rule.advice}",
+        advice and f"What to change: {advice}",
     ):
         if line:
             yield fill(printable(line), 88, initial_indent="  ", subsequent_indent="  ")

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.report.disclosed import Disclosed, ShownRule
-from gatekeeper.report.wording import OUTCOMES, printable
+from gatekeeper.report.wording import OUTCOMES, listed, printable
 
 _TAGS = {
     Outcome.FAIL: "failure",
@@ -37,7 +37,10 @@ def _add_case(suite: ElementTree.Element, rule: ShownRule) -> None:
     case = _child(suite, "testcase", classname=f"gatekeeper.{rule.group}", name=rule.id)
     message = f"{OUTCOMES[rule.outcome]}: {rule.title}. {rule.finding}"
     if tag := _TAGS.get(rule.outcome):
-        _child(case, tag, message=message).text = printable(f"{rule.bounds} {rule.advice}".strip())
+        # GitLab shows the body alone, and other readers the message alone.
+        columns = rule.columns and f"Columns: {listed(rule.columns, 12)}."
+        lines = filter(None, (message, columns, rule.bounds, rule.advice))
+        _child(case, tag, message=message).text = "\n".join(printable(str(line)) for line in lines)
     else:
         _child(case, "system-out").text = printable(message)
 

@@ -21,7 +21,14 @@ def _lines(disclosed: Disclosed) -> Iterator[str]:
     yield f"## {disclosed.verdict.upper()}: {_text(release.name)}\n"
     yield f"{overview.headline} Policy: {_text(disclosed.policy.name)}.\n"
     yield from (f"SHA-256 of {_text(file.name)}: `{file.sha256}`\n" for file in release.files)
-    yield from _section("Findings", [f"{r.title}. {r.finding}" for r in overview.breaches])
+    history = overview.history
+    yield from _section(
+        "Findings", [f"{overview.title(r)}. {r.finding}" for r in overview.breaches]
+    )
+    yield from _section("History", [*history.adverse, history.attempts, history.earlier_releases])
+    analyses = (f"{a.name}: {a.description}. {wording.answer(a)}" for a in overview.analyses)
+    yield from _section("Named analyses", [*analyses])
+    yield from _section("Guarantee", [history.guarantee])
     yield from _section("Not tested", overview.untested)
     waivers = [f"{rule.title}: {rule.waiver.reason}" for rule in overview.rules if rule.waiver]
     yield from _section("Waived", waivers)
@@ -33,7 +40,7 @@ def _lines(disclosed: Disclosed) -> Iterator[str]:
 
 
 def _section(title: str, items: Sequence[str]) -> Iterator[str]:
-    if items:
+    if items := [*filter(None, items)]:
         yield f"### {title}\n"
         yield "".join(f"- {_text(item)}\n" for item in items)
 

@@ -15,7 +15,9 @@ from gatekeeper.model.record import Record, Stored
 from gatekeeper.report.formats.templating import compile_shipped, fill
 
 _POINTS = 0.75  # in a CSS pixel
-_SCALES = (1.0, 0.88, 0.76, 0.62, 0.5)  # of page one's type, tried until it fits
+_SCALES = (1.0, 0.92, 0.84, 0.74, 0.62, 0.5)  # of page one's type, tried until it fits
+_PAGE_ONE_END = '<div id="page-one-end"></div>'
+_ROOMY = 1700  # characters on page one, which nearly always fit
 _SAMPLE = """<html lang="en"><body style='font-family: "Liberation Sans", sans-serif'><h1>a</h1>
 <table><tr><td>a</table><svg width="9" height="9"><path d="M0 0H9"/><text>a</text></svg>"""
 _log = logging.getLogger(__name__)
@@ -47,11 +49,17 @@ def render_pdf(
     def fitted(spelling: Mapping[int, str]) -> Any:
         # In the record first, so that charts shorten a name as it will be printed.
         shown = _respelt(record, spelling) if spelling else record
-        for scale in _SCALES:
+
+        def filled(scale: float) -> str:
             html = fill(template, shown, templates, medium="print", scale=scale, **context)
-            pages = _lay_out(html.translate(spelling) if spelling else html)
-            if not any("page-one-end" in page.anchors for page in pages.pages[1:]):
-                break
+            return html.translate(spelling) if spelling else html
+
+        for scale in _SCALES:
+            html = filled(scale)
+            if scale == _SCALES[-1] or _may_fit(html):
+                pages = _lay_out(html)
+                if _fits(pages):
+                    break
         return pages
 
     try:
@@ -64,6 +72,17 @@ def render_pdf(
         raise InputError(f"{templates}: {cause}. {hint}") from None
     roles = record.roles if isinstance(record, Record) else ()
     return Document(pdf, _signature_boxes(pages, roles))
+
+
+def _may_fit(html: str) -> bool:
+    """A full page one is tried alone, which costs a twentieth of the whole document."""
+    before, marker, _ = html.partition(_PAGE_ONE_END)
+    words = re.sub(r"<[^>]*>|\s+", "", before.partition("<body")[2])
+    return not marker or len(words) < _ROOMY or _fits(_lay_out(before + marker))
+
+
+def _fits(pages: Any) -> bool:
+    return not any("page-one-end" in page.anchors for page in pages.pages[1:])
 
 
 def load_weasyprint() -> Any:
@@ -92,6 +111,7 @@ def _lay_out(html: str) -> Any:
     fetcher = weasyprint.urls.URLFetcher(allowed_protocols=("data",), fail_on_errors=True)
     # Where only a closing space does not fit its line, WeasyPrint breaks the line far too early.
     html = re.sub(r"\s+(?=</(?:p|td|li)>|<br>)", "", html)
+    html = re.sub(r"(?<=[^\s>])\s+(<(?:span|b|i)>)", r"\1 ", html)
     # Without a base, a relative address would be dropped in silence instead of refused.
     return weasyprint.HTML(string=html, url_fetcher=fetcher, base_url="file:///").render()
 

@@ -17,24 +17,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gatekeeper.model.document import Document
 
-_press: "ContextVar[subprocess.Popen[bytes] | None]" = ContextVar("press", default=None)
+_worker: "ContextVar[subprocess.Popen[bytes] | None]" = ContextVar("worker", default=None)
 
 
 @contextmanager
 def warming_up() -> Iterator[None]:
     command = [sys.executable, "-P", "-m", __name__]
     pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe) as process:
-        token = _press.set(process)
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as process:
+        token = _worker.set(process)
         try:
             yield
         finally:
-            _press.reset(token)
+            _worker.reset(token)
             process.kill()
 
 
 def _live() -> "subprocess.Popen[bytes] | None":
-    process = _press.get()
+    process = _worker.get()
     return process if process and process.poll() is None else None
 
 
@@ -52,8 +52,8 @@ def start_rendering(*arguments: Any) -> "Callable[[], Document]":
     Where there is no second process, or it fails, this one renders, and so raises the true error.
     """
     if (process := _live()) and process.stdin:
-        with suppress(OSError), process.stdin as orders:
-            orders.write(pickle.dumps(arguments))
+        with suppress(OSError), process.stdin as stdin:
+            stdin.write(pickle.dumps(arguments))
 
     def collect() -> "Document":
         from gatekeeper.report.formats.pdf import render_pdf

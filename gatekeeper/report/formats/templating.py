@@ -16,9 +16,11 @@ from gatekeeper.errors import InputError
 from gatekeeper.model.record import Stored
 from gatekeeper.model.verdict import Group
 from gatekeeper.report import wording
+from gatekeeper.report.annex import Annex, guidance_in
 from gatekeeper.report.charts import drawing
 from gatekeeper.report.disclosed import Disclosed
 from gatekeeper.report.overview import Overview, gravest
+from gatekeeper.report.references import CrossReferences
 from gatekeeper.system.resources import TEMPLATES
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
@@ -33,7 +35,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 def fill(template: str, record: Stored, templates: Path | None, **context: object) -> str:
     if isinstance(record, Disclosed):
-        context["overview"] = Overview(record)
+        texts = guidance_in([*filter(None, [templates]), TEMPLATES])
+        views = {"overview": Overview(record), "related": CrossReferences(record)}
+        context |= {**views, "annex": Annex(record, texts)}
     try:
         return _environment(templates).get_template(template).render(record=record, **context)
     except Exception as cause:

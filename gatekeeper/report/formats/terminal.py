@@ -29,6 +29,9 @@ def print_summary(disclosed: Disclosed) -> None:
     notes = [
         *(f"{rule.id}: {rule.finding}" for rule in overview.breaches),
         *(f"{r.id}: waived: {r.waiver.reason}" for r in overview.rules if r.waiver),
+        *(f"History. {event}" for event in overview.history.adverse),
+        *(f"Analysis '{each.name}'. {wording.answer(each)}" for each in overview.analyses),
+        *(f"Guarantee. {text}" for text in [overview.history.guarantee] if text),
         *(f"Not tested. {gap}" for gap in overview.untested),
         *(f"Policy. {change}" for change in disclosed.policy.loosened),
     ]

@@ -1,0 +1,62 @@
+"""What the ledger knew of a release, in words for page one, the terminal and the summaries."""
+
+from dataclasses import dataclass
+
+from gatekeeper.model.record import Record
+from gatekeeper.report.wording import counted, day, listed, shortened
+
+_MOST_EVENTS = 3
+
+
+@dataclass(frozen=True)
+class History:
+    record: Record
+    other_releases: int | None  # that were tried against this source
+
+    @property
+    def adverse(self) -> list[str]:
+        """The last failures, rejections, withdrawals and corrections, oldest first."""
+        events = [event for event in self.record.history if event.adverse]
+        told = [f"{day(e.time)}: {shortened(e.summary, 200).rstrip('.')}." for e in events]
+        if earlier := told[:-_MOST_EVENTS]:
+            return [*told[-_MOST_EVENTS:], f"The ledger has {len(earlier)} more before these."]
+        return told
+
+    @property
+    def attempts(self) -> str:
+        checks = sum(event.kind in ("check", "compare") for event in self.record.history)
+        sentences = (
+            checks and f"Earlier checks of this release: {checks:,}.",
+            self.other_releases
+            and f"Other releases tried on this source: {self.other_releases:,}.",
+        )
+        return " ".join(map(str, filter(None, sentences)))
+
+    @property
+    def earlier_releases(self) -> str:
+        found, missing = len(self.record.alongside), self.record.missing_releases
+        sentences = (
+            found
+            and f"Attacked together with {counted(found, 'earlier release')} of these people.",
+            missing and f"{counted(missing, 'earlier release')} could not be found.",
+        )
+        return " ".join(map(str, filter(None, sentences)))
+
+    @property
+    def guarantee(self) -> str:
+        given, spent = self.record.guarantee, self.record.privacy_spent
+        total = spent and (
+            f"In {counted(spent.runs, 'run')}, ε = {spent.epsilon:g} and δ = {spent.delta:g} have"
+            " been spent on these people."
+        )
+        if given is None:
+            return f"This release has none. {total}" if total else ""
+        sentences = (
+            f"Differential privacy with ε = {given.epsilon:g} and δ = {given.delta:g}, for adding"
+            f" or removing one {given.unit}, by {given.mechanism}.",
+            given.domain,
+            given.public and f"Taken as public: {listed(given.public, 12, 120)}.",
+            total,
+            "This check read the real data, so its verdict and figures lie outside the guarantee.",
+        )
+        return " ".join(map(str, filter(None, sentences)))
