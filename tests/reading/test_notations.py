@@ -92,10 +92,11 @@ def test_dates_stored_as_numbers_have_lost_their_zeros(pattern):
 
 @pytest.mark.parametrize("pattern", ["%H%M", "%H%M%S"])
 @pytest.mark.parametrize("kind", ["str", "int64"])
-def test_times_written_as_digits(pattern, kind):
+def test_times_written_as_digits(saved, pattern, kind):
     frame = pd.DataFrame({"arrival_time": CLOCK.strftime(pattern).astype(kind), "other": 1.5})
     real = read_real(frame)
-    for table in (real.root, read_like(frame, real).root):
+    declared = read_real(frame, saved(drafted(real), "schema.toml"))
+    for table in (real.root, read_like(frame, real).root, declared.root):
         assert table.values("arrival_time").tolist() == SECONDS.tolist()
     assert typed_like(frame, to_frame(real.root)).equals(frame)
 
