@@ -81,17 +81,22 @@ class HistoryCopies(DatasetMetric):
     measures = (COPIED, SMALLEST_LEAK)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        views, level = matches(study), study.levels.get(COPIED.name, DEFAULT_LEVEL)
-        tests = [*((view, _scan(view)) for view in views), (views[BOTH], _whole(views[BOTH]))]
-        scans, level = [scan for _, scan in tests], level / len(tests)
+        views, scans, level = history_tests(study)
         excesses = [scan.excess(level) for scan in scans]
         flagged = np.logical_or.reduce([excess.flagged for excess in excesses])
         diagnosis = _diagnosis(views[0].pool, scans, flagged) if flagged.any() else None
         yield Measurement(COPIED, _counted(flagged, excesses), diagnosis=diagnosis)
-        for (view, _), excess in zip(tests, excesses, strict=True):
+        for view, excess in zip(views, excesses, strict=True):
             yield from flagged_pairs(study, COPIED, view, flagged & excess.flagged)
             flagged = flagged & ~excess.flagged
         yield _power(scans, level, views[0].pool, study.rng("planting"))
+
+
+def history_tests(study: Study) -> tuple[list[HistoryMatches], list[ExceedanceTest], float]:
+    """The view that each test reads, the tests, and the level of each."""
+    views = matches(study)
+    tests = [*map(_scan, views), _whole(views[BOTH])]
+    return [*views, views[BOTH]], tests, study.levels.get(COPIED.name, DEFAULT_LEVEL) / len(tests)
 
 
 def _scan(view: HistoryMatches) -> ExceedanceTest:
