@@ -25,6 +25,7 @@ class TrainingRows:
     nominal: Mask  # which of those are labels
     terms: DesignMatrix
     person: Ints  # empty where everyone has one row
+    columns_a_person: float  # of the whole table
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,12 @@ class DonorModel(ColumnModel):
     def fit(self, real: Table, column: str, predictors: Sequence[str]) -> Fitted:
         bins = _lines([binning(real, name)[1] for name in predictors], len(real))
         nominal = np.array([real.columns[name].is_categorical for name in predictors], dtype=bool)
-        terms = DesignMatrix.of(real, predictors)
+        terms, width = DesignMatrix.of(real, predictors), len(real.features) / (real.people or 1)
 
         def picker(facet: Facet) -> Picker:
             person = real.person[facet.rows] if real.people < len(real) else facet.rows[:0]
             own = bins.take(facet.rows, axis=1)
-            return self.learn(TrainingRows(facet, own, predictors, nominal, terms, person))
+            return self.learn(TrainingRows(facet, own, predictors, nominal, terms, person, width))
 
         cuts = {name: binning(real, name)[0] for name in predictors}
         facets = facets_of(real, column)

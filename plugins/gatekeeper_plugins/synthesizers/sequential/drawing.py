@@ -106,9 +106,8 @@ class Drawing:
 
         def protected(rows: Ints) -> Floats:
             drawn = sample(rows)
-            for _ in range(2):
-                if len(rare := np.flatnonzero(is_rare(self.real, name, drawn))):
-                    drawn[rare] = sample(rows[rare])
+            if len(rare := np.flatnonzero(is_rare(self.real, name, drawn))):
+                drawn[rare] = sample(rows[rare])
             return protect(self.real, name, drawn, self.rng)
 
         return protected if self.protects else sample

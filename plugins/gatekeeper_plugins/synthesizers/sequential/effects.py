@@ -21,7 +21,7 @@ _PEOPLE_A_PAIR = 25  # of terms: with this many, even the weak ones cost next to
 _MOST_TERMS = 32
 _RIDGE = 0.5  # rows
 _STEPS = 15
-_CONVERGED = 0.1  # the squared length of the next step, in standard errors
+_CONVERGED = 0.25  # the squared length of the next step, in standard errors
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Predictors:
     terms: DesignMatrix
     required: Mask  # the terms to keep however weak they are
     person: Ints  # empty where everyone has one row
+    caution: float  # evidence that a term needs beyond what luck gives
 
     def relevant(self, rows: Ints, score: Floats, residual: Floats) -> Ints:
         """The terms that go with the score beyond chance, on their own or within the leaves.
@@ -49,7 +50,11 @@ class Predictors:
         strength[squares < _FEWEST_PEOPLE - 1] = 0
         most = min(people // _PEOPLE_A_TERM + 1, _MOST_TERMS) + np.count_nonzero(self.required)
         strongest = np.argsort(-strength, kind="stable")[:most]
-        luck = 0 if len(lines) ** 2 * _PEOPLE_A_PAIR < people else 2 * np.log(len(lines))
+        luck = (
+            0
+            if len(lines) ** 2 * _PEOPLE_A_PAIR < people
+            else 2 * np.log(len(lines)) + self.caution
+        )
         chosen = np.sort(strongest[strength[strongest] > luck])
         if len(self.person):
             cells = self.terms.only(chosen).matrix(self.bins[:, rows])
@@ -98,10 +103,12 @@ class Tilt:
         if not len(chosen):
             return cls(terms, np.zeros(0), np.zeros(shape[0]), scores, base)
         mixed, bounds = is_mixed[leaf], np.append(0, (sizes * is_mixed).cumsum()).astype(np.int64)
-        matrix, means = likelihood.centred_terms(
+        matrix, means = likelihood.term_matrix(
             predictors.bins, rows[mixed], terms.lines, terms.tables, bounds
         )
-        weights = _newton(matrix, classes[mixed], bounds, counts * is_mixed[:, None], scores, base)
+        weights = _newton(
+            matrix, means, classes[mixed], bounds, counts * is_mixed[:, None], scores, base
+        )
         return cls(terms, weights, means @ weights, scores, base)
 
     def draw(self, bins: Bytes, rows: Ints, leaf: Ints, rng: np.random.Generator) -> Ints:
@@ -111,26 +118,36 @@ class Tilt:
 
 
 def _newton(
-    matrix: Floats, classes: Bytes, bounds: Ints, counts: Floats, scores: Floats, base: Floats
+    matrix: likelihood.Singles,
+    means: Floats,
+    classes: Bytes,
+    bounds: Ints,
+    counts: Floats,
+    scores: Floats,
+    base: Floats,
 ) -> Floats:
     """The weights. `base` is left to match them."""
     residuals, variances = np.empty((2, len(matrix)))
     weights, step = np.zeros((2, matrix.shape[1]))
-    best, ridge = -np.inf, 0.0
+    best, ridge, inverse = -np.inf, 0.0, None
 
     def fitted(trial: Floats) -> float:
         state = classes, bounds, counts, scores, base, residuals, variances
-        return float(likelihood.profile(matrix, trial, *state) - ridge * trial @ trial / 2)
+        return (
+            likelihood.profile(matrix, trial, means @ trial, *state)
+            - ridge * float(trial @ trial) / 2
+        )
 
     for _ in range(_STEPS):
         if (reached := fitted(weights + step)) < best:
             step /= 4
             continue
-        weights, best, ridge = weights + step, reached, ridge or _RIDGE * variances.mean() + 1e-12
-        gradient, information = likelihood.derivatives(matrix, bounds, residuals, variances)
-        gradient -= ridge * weights
-        step = np.linalg.solve(information + ridge * np.eye(len(step)), gradient)
-        if step @ gradient < _CONVERGED:
+        weights, best, ridge = weights + step, reached, ridge or _RIDGE * variances.mean() + 1e-9
+        gradient = likelihood.gradient(matrix, bounds, residuals, variances) - ridge * weights
+        if inverse is not None and gradient @ inverse @ gradient < _CONVERGED:
             return weights
+        information = likelihood.information(matrix, bounds, variances)
+        inverse = np.linalg.inv(information + ridge * np.eye(len(step)))
+        step = inverse @ gradient
     fitted(weights)
     return weights

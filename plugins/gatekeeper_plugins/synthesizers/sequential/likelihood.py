@@ -7,10 +7,13 @@ with a chance in proportion to base[k] × exp(scores[k] × its linear predictor)
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints
 from gatekeeper.stats.compiled import compiled
 from gatekeeper_plugins.synthesizers.bins import BINS, Bytes
+
+Singles = NDArray[np.float32]
 
 _LARGEST_LOG_ODDS = 30.0
 _BALANCING_ROUNDS = 30
@@ -45,30 +48,28 @@ def cross_products(
 
 
 @compiled
-def centred_terms(
+def term_matrix(
     bins: Bytes, rows: Ints, lines: Ints, tables: Floats, bounds: Ints
-) -> tuple[Floats, Floats]:
-    """Rows by terms, less their means in each leaf, and those means."""
+) -> tuple[Singles, Floats]:
+    """Rows by terms, and the terms' means in each leaf."""
     matrix = np.empty((len(rows), len(lines)), np.float32)
     means = np.zeros((len(bounds) - 1, len(lines)))
     for leaf in range(len(means)):
         start, stop = bounds[leaf], bounds[leaf + 1]
-        for i in range(start, stop):
-            for term in range(len(lines)):
-                matrix[i, term] = value = tables[term, bins[lines[term], rows[i]]]
-                means[leaf, term] += value
         for term in range(len(lines)):
-            means[leaf, term] /= max(stop - start, 1)
-        for i in range(start, stop):
-            for term in range(len(lines)):
-                matrix[i, term] -= means[leaf, term]
+            table, cells, total = tables[term], bins[lines[term]], 0.0
+            for i in range(start, stop):
+                matrix[i, term] = value = table[cells[rows[i]]]
+                total += value
+            means[leaf, term] = total / max(stop - start, 1)
     return matrix, means
 
 
 @compiled
 def profile(
-    matrix: Floats,
+    matrix: Singles,
     weights: Floats,
+    centres: Floats,
     classes: Bytes,
     bounds: Ints,
     counts: Floats,
@@ -86,7 +87,7 @@ def profile(
         start, size = bounds[leaf], bounds[leaf + 1] - bounds[leaf]
         own, score = base[leaf], scores[leaf]
         for i in range(size):
-            linear = 0.0
+            linear = -centres[leaf]
             for term in range(len(weights)):
                 linear += matrix[start + i, term] * weights[term]
             for k in range(len(own)):
@@ -106,29 +107,41 @@ def profile(
 
 
 @compiled
-def derivatives(
-    matrix: Floats, bounds: Ints, residuals: Floats, variances: Floats
-) -> tuple[Floats, Floats]:
-    """The gradient and the information of the weights, net of each leaf's own level."""
-    terms = matrix.shape[1]
-    gradient, information = np.zeros(terms), np.zeros((terms, terms))
-    mean, row = np.empty(terms), np.empty(terms)
+def gradient(matrix: Singles, bounds: Ints, residuals: Floats, variances: Floats) -> Floats:
+    """Of the weights, net of each leaf's own level."""
+    total = np.zeros(matrix.shape[1])
     for leaf in range(len(bounds) - 1):
-        mean[:], total = 0, 1e-300
+        start, stop = bounds[leaf], bounds[leaf + 1]
+        level = residuals[start:stop].sum() / (variances[start:stop].sum() + 1e-300)
+        for i in range(start, stop):
+            residual = residuals[i] - level * variances[i]
+            for term in range(len(total)):
+                total[term] += residual * matrix[i, term]
+    return total
+
+
+@compiled
+def information(matrix: Singles, bounds: Ints, variances: Floats) -> Floats:
+    """Fisher's, of the weights, net of each leaf's own level. Most terms of a row are 0."""
+    terms = matrix.shape[1]
+    total, sums, used = np.zeros((terms, terms)), np.empty(terms), np.empty(terms + 1, np.int64)
+    for leaf in range(len(bounds) - 1):
+        sums[:], weight = 0, 1e-300
         for i in range(bounds[leaf], bounds[leaf + 1]):
-            total += variances[i]
+            weight, count = weight + variances[i], 0
             for a in range(terms):
-                mean[a] += variances[i] * matrix[i, a]
-        mean /= total
-        for i in range(bounds[leaf], bounds[leaf + 1]):
-            for a in range(terms):
-                row[a] = matrix[i, a] - mean[a]
-                gradient[a] += residuals[i] * row[a]
-            for a in range(terms):
-                scaled = variances[i] * row[a]
+                used[count] = a
+                count += matrix[i, a] != 0
+            for at in range(count):
+                a = used[at]
+                scaled = variances[i] * matrix[i, a]
+                sums[a] += scaled
                 for b in range(terms):
-                    information[a, b] += scaled * row[b]
-    return gradient, information
+                    total[a, b] += scaled * matrix[i, b]
+        for a in range(terms):
+            for b in range(terms):
+                total[a, b] -= sums[a] * sums[b] / weight
+    return total
 
 
 @compiled

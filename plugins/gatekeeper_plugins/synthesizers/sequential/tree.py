@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from gatekeeper_plugins.synthesizers.sequential.leaves import Leaves
 
 _MANY_LABELS = 24
+# What is learnt of each column adds up, so a wide, short table gives away most. It needs more
+# evidence for each split and term, but an effect of five standard errors is always kept.
+_CAUTION, _MOST_CAUTION = 30, 10
 
 
 class Tree(DonorModel):
@@ -52,7 +55,8 @@ class Tree(DonorModel):
 
         facet, person, target = training.facet, training.person, training.facet.target
         nominal = np.append(training.nominal, False)
-        evidence = 2 * np.log(len(bins) or 1) if self.prune else -1.0
+        caution = min(_CAUTION * training.columns_a_person, _MOST_CAUTION)
+        evidence = 2 * np.log(len(bins) or 1) + 2 * caution if self.prune else -1.0
         if (order := _by_group(training)) is not None:
             bins, person = bins.take(order, axis=1), person[order] if len(person) else person
             target = np.append(0.0, np.cumsum(np.diff(target[order]) != 0))
@@ -63,7 +67,7 @@ class Tree(DonorModel):
         if not self.effects or not len(training.terms.lines) or facet.is_missingness:
             return nodes, lefts, bounds, Leaves.plain(places, bounds)
         required = np.isin(training.names, self.keep)[training.terms.lines]
-        predictors = Predictors(training.bins, training.terms, required, training.person)
+        predictors = Predictors(training.bins, training.terms, required, training.person, caution)
         return nodes, lefts, bounds, Leaves.tilted(facet, places, bounds, predictors)
 
     def _trend(self, training: TrainingRows) -> Linear | None:
