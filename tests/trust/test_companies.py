@@ -13,6 +13,7 @@ from pyhanko.sign import fields
 from gatekeeper.system.clock import now
 from gatekeeper.trust.home import Settings
 from gatekeeper.trust.keys.trust_store import TrustStore
+from gatekeeper.trust.keys.x509 import read_certificates
 from tests.trust.authorities import amend, issue, save_certificate, sign_elsewhere
 from tests.trust.parties import ROLES, Party, make_dossier, says
 
@@ -30,7 +31,7 @@ def only_within(name):
     return {"more": [x509.NameConstraints([directory], None)]}
 
 
-PSS = {"rsa_padding": padding.PSS(padding.MGF1(SHA256()), 32)}
+PSS = {"rsa_padding": padding.PSS(padding.MGF1(SHA256()), padding.PSS.MAX_LENGTH)}
 BRAINPOOL = {"private": ec.generate_private_key(ec.BrainpoolP256R1())}
 UNKNOWN = x509.UnrecognizedExtension(x509.ObjectIdentifier("1.3.6.1.4.1.32473.9"), b"\5\0")
 # What is special about the root, the intermediate and the person; and the cause of a refusal.
@@ -96,6 +97,17 @@ def test_a_custodian_signs_with_a_key_that_allows_only_rsa_pss(office, tmp_path)
     (custodian := Party("Office", tmp_path)).ok("keys", "import", key, "--certificate", certificate)
     dossier = make_dossier(custodian, tmp_path / "new", office.release)
     says(office.verify(dossier, "--trust", certificate), 0)
+
+
+@needs_openssl
+def test_an_authority_signs_with_a_key_that_allows_only_rsa_pss(tmp_path):
+    command = ["openssl", "req", "-x509", "-newkey", "rsa-pss", "-nodes"]
+    issuer = ["-CA", "Root", "-CAkey", "Root.key", "-addext", "basicConstraints=CA:false"]
+    for name, more in (("Root", []), ("Officer", issuer)):
+        files = ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", name]
+        subprocess.run([*command, *files, *more], cwd=tmp_path, capture_output=True, check=True)
+    root, person = (read_certificates(tmp_path / name) for name in ("Root", "Officer"))
+    assert TrustStore(Settings()).objection(root, person, now()) is None
 
 
 def test_an_approver_may_renew_a_certificate_on_the_same_key(office, tmp_path):
