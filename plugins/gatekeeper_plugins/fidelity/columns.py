@@ -23,7 +23,11 @@ FEWEST_FILLED = 10  # people with a value in a column, for its distribution to b
 def require_evidence(study: TableStudy) -> None:
     if not study.real.features:
         raise UnmeasurableError(Lack.SUBJECT, "There is no column of numbers, dates or labels.")
-    if min(study.real.people, study.release.people) < FEWEST_PEOPLE:
+    real, release = study.real.people, study.release.people
+    if min(real, release) < FEWEST_PEOPLE:
+        # Most exports have a rare table, such as deaths. The rule `children` judges its size.
+        if study.real.schema.parent and (real < FEWEST_PEOPLE or release >= real / 2):
+            raise UnmeasurableError(Lack.SUBJECT, "Too few people have a row in this table.")
         reason = f"Fidelity needs {FEWEST_PEOPLE} people in the source and in the release."
         raise UnmeasurableError(Lack.EVIDENCE, reason)
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gatekeeper.model.study import seeded
 from gatekeeper.plugin import BLANK, Floats, Mask, Table, shared
+from gatekeeper.synthesis.labels import pooled
 from gatekeeper_plugins.fidelity.columns import comparable, halving
 from gatekeeper_plugins.statistics.half_samples import (
     OTHER_HALVES,
@@ -39,6 +40,7 @@ def label_gaps(
 ) -> Mapping[str, Contrast]:
     """Total variation distances, or `divergence`, without blanks."""
     names = comparable(real, release, real.categorical)
+    real, release = pooled(real, real), pooled(real, release)
     return {name: _label_contrast(real, release, seed, name, distance) for name in names}
 
 

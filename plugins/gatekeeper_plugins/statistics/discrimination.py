@@ -10,6 +10,7 @@ import pandas as pd
 from gatekeeper.data.table import Floats, Ints, Mask, Table, stack
 from gatekeeper.model.measurement import Estimate
 from gatekeeper.stats.intervals import Z95
+from gatekeeper.synthesis.labels import pooled
 from gatekeeper_plugins.statistics.half_samples import deal
 from gatekeeper_plugins.statistics.roc import auc_with_influence, standard_error
 from gatekeeper_plugins.statistics.sampling import some_people
@@ -45,6 +46,7 @@ def discriminate(
     more rows would give the same flaw a worse score.
     """
     names, size = real.features, len(real) + len(release)
+    real, release = pooled(real, real), pooled(real, release)
     real = some_people(real.select(names), rows, rng)
     both = stack([real, some_people(release.select(names), len(real), rng)])
     synthetic = np.arange(len(both)) >= len(real)
