@@ -56,6 +56,7 @@ def _linked_rules():
     standard = load_policy("standard", installed())
     metrics = (*privacy.METRICS, *fidelity.METRICS, Structure)
     ours = {measure.name for metric in metrics for measure in metric.measures}
+    ours.add("histories.smallest_leak")
     rules = {name: rule for name, rule in standard.rules.items() if rule.measure in ours}
     # Each rule keeps the level that it has among all the others.
     rate = sum(standard.level(rule) for rule in rules.values() if rule.spends_budget)

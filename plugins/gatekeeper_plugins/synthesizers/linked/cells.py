@@ -24,7 +24,7 @@ class CellModel:
 
     def __init__(self, tree: Tree, real: Table, column: str, sources: Sequence[str]) -> None:
         values = real.values(column)
-        self.sources = _repeated(real, column, sources)
+        self.sources = repeated(values, {name: real.values(name) for name in sources})
         choice = np.full(len(real), len(self.sources), dtype=float)
         for number, name in reversed(list(enumerate(self.sources))):
             choice[real.values(name) == values] = number
@@ -48,12 +48,12 @@ class CellModel:
         return values, origin
 
 
-def _repeated(real: Table, column: str, candidates: Sequence[str]) -> list[str]:
-    """The candidates that the column often equals, each for cells that the others leave over."""
-    step = 1 + len(real) // _SAMPLE
-    values = real.values(column)[::step]
+def repeated(values: Floats, candidates: Values) -> list[str]:
+    """The candidates that the values often equal, each for cells that the others leave over."""
+    step = 1 + len(values) // _SAMPLE
+    values = values[::step]
     left, shuffled = ~np.isnan(values), np.roll(values, len(values) // 2)
-    others, found = {name: real.values(name)[::step] for name in candidates}, []
+    others, found = {name: cells[::step] for name, cells in candidates.items()}, []
     known = max(left.sum(), 1)
 
     def gain(name: str) -> float:

@@ -9,7 +9,7 @@ import pandas as pd
 from gatekeeper.data.links import target_key
 from gatekeeper.data.orderings import Ordering, time_columns
 from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Dataset, Ints, Table, protect
+from gatekeeper.plugin import BLANK, Dataset, Floats, Ints, Table, protect
 from gatekeeper.synthesis.labels import withheld_labels
 from gatekeeper_plugins.longitudinal.histories import History, opens, places
 from gatekeeper_plugins.longitudinal.shapes import counters
@@ -61,14 +61,33 @@ def _fill(
         sheet.add(column, known, draw_time(Timeline(sheet, column, known, orderings), rng))
         return
     if kind and kind in sheet.columns:
-        made = draw_by_kind(sheet, column, known, kind, events, rng)
+        made = draw_by_kind(sheet, column, known, _kinds(sheet, rows, kind), events, rng)
     else:
         made = draw_in_sequence(sheet, column, known, alike(sheet, column), rng)
-    # Only the whole table says whether its rare labels will be made up afresh, or must go.
-    made = protect(rows, name, made, rng) if column.is_categorical else made
+    made = (
+        _common_labels(rows, name, made, sheet.made_person, rng) if column.is_categorical else made
+    )
     sheet.add(column, known, pairs.mended(given[1], made, rng) if pairs else made)
     if not kind and len(pd.unique(known)) > 1:
         _add_last(sheet, name)
+
+
+def _kinds(sheet: PartialTable, rows: Table, kind: str) -> list[Floats]:
+    """Those whose labels are withheld share their models."""
+    rare = withheld_labels(rows, kind)
+    return [
+        np.where(np.isin(s[kind], rare), -2, np.nan_to_num(s[kind], nan=BLANK)) for s in sheet.sides
+    ]
+
+
+def _common_labels(
+    rows: Table, name: str, made: Floats, person: Ints, rng: np.random.Generator
+) -> Floats:
+    """Only the whole table says whether its rare labels must go. A person who had one again and
+    again, such as their doctor's, gets the same one in its place each time."""
+    pairs = person * (len(rows.columns[name].labels) + 1) + np.nan_to_num(made, nan=BLANK)
+    _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    return protect(rows, name, made[first], rng)[pair]
 
 
 def _partner(sheet: PartialTable, rows: Table, name: str) -> tuple[str | None, bool]:
@@ -116,7 +135,7 @@ def _inherited(source: Dataset, rows: Table) -> Iterator[tuple[str, str]]:
                 yield name, f"{link.table}.{theirs}"
 
 
-def _respelt(sheet: PartialTable, theirs: str, rows: Table, name: str) -> np.ndarray:
+def _respelt(sheet: PartialTable, theirs: str, rows: Table, name: str) -> Floats:
     """The real rows say which of the child's values stands for each of the parent's."""
     if rows.columns[name].is_numeric and sheet.columns[theirs].is_numeric:
         return sheet.made[theirs]

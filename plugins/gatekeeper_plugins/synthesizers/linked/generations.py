@@ -16,13 +16,14 @@ from gatekeeper_plugins.longitudinal.shapes import Shape, shapes
 from gatekeeper_plugins.synthesizers.linked.children import Drawn, draw_rows
 from gatekeeper_plugins.synthesizers.linked.clusters import ward_clusters
 from gatekeeper_plugins.synthesizers.linked.columns import fill_columns
+from gatekeeper_plugins.synthesizers.linked.formulas import date_formula
 from gatekeeper_plugins.synthesizers.linked.mending import mend
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
     AUXILIARY,
     PartialTable,
     table_of,
 )
-from gatekeeper_plugins.synthesizers.linked.times import Timeline, draw_time, elapsed
+from gatekeeper_plugins.synthesizers.linked.times import Timeline, draw_time
 from gatekeeper_plugins.synthesizers.sequential.cart import Cart
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 
@@ -62,10 +63,10 @@ class Generations:
         self.ancestry[name] = replace(drawn.sheet, columns=kept).renamed(f"{name}.", drawn.own)
 
     def _people(self, count: int, clusters: int) -> Drawn:
-        """`cart` draws them, but for the numbers that count the days between two dates."""
+        """`cart` draws them, but for the numbers that follow from dates."""
         source, person = people(self.real, self.real), np.arange(count)
         models = [model for model in declared_models(self.real) if model.table == source.name]
-        later = () if models else _day_counts(source)
+        later = () if models else _from_dates(source)
         plain = source.select(source.columns.keys() - set(later))
         made = Cart(leaf=self.leaf).extend(plain, table_of({}, {}, person), self.rng, models)
         sheet = PartialTable(Tree(leaf=self.leaf, effects=False), source.person, person)
@@ -147,10 +148,10 @@ class Generations:
             everyone.add(replace(sheet.columns[column], name=f"{name}.{column}"), *both)
 
 
-def _day_counts(people: Table) -> tuple[str, ...]:
+def _from_dates(people: Table) -> tuple[str, ...]:
     dates = {n: people.values(n) for n, c in people.columns.items() if c.type is ColumnType.DATE}
     numbers = (n for n in time_columns(people) if n not in dates and n not in people.schema.derived)
-    return tuple(name for name in numbers if elapsed(dates, people.amounts(name)))
+    return tuple(name for name in numbers if date_formula(dates, people.amounts(name)))
 
 
 def _without_repeated_keys(table: Table, drawn: Drawn) -> Drawn:

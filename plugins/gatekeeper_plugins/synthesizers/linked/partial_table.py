@@ -84,6 +84,15 @@ class PartialTable:
             sheet.add(column, self.real[name][real], self.made[name][made])
         return sheet
 
+    def informative(self, kept: Collection[str] = ()) -> "PartialTable":
+        """Only the columns that a tree could split on, which saves most of the time of a fit."""
+        can_split = len(pd.unique(self.real_person)) >= 2 * self.tree.leaf
+        sheet = PartialTable(self.tree, self.real_person, self.made_person)
+        for name, real in self.real.items():
+            if name in kept or (can_split and (real != real[0]).any() and not np.isnan(real).all()):
+                sheet.add(self.columns[name], real, self.made[name])
+        return sheet
+
     def renamed(self, prefix: str, own: Collection[str]) -> "PartialTable":
         """As its children see it: its `own` columns and its auxiliary ones get the prefix."""
         sheet = PartialTable(self.tree, self.real_person, self.made_person)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,11 @@ from gatekeeper.data.orderings import Ordering
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import Column, Floats, Ints, Mask, protect
 from gatekeeper.synthesis.census import FEWEST
+from gatekeeper_plugins.synthesizers.linked.formulas import date_formula
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
     AUXILIARY,
     Pair,
     PartialTable,
-    Values,
     auxiliary,
     table_of,
 )
@@ -24,7 +23,6 @@ from gatekeeper_plugins.synthesizers.linked.values import alike, draw_in_sequenc
 
 SECONDS = 86_400  # in a day
 TRIES = 8
-_UNITS = (1, 7, 365.25)  # days, in which a number may count the time between two dates
 _MOST_RELATED = 12
 _SAMPLE = 2000
 
@@ -130,22 +128,11 @@ class Timeline:
 
     @cached_property
     def _formula(self) -> Pair | None:
-        """What a number would be that counts the time between two dates. Some skip day 0."""
         columns = self.sheet.columns.values()
         dates = {c.name: self.sheet.real[c.name] for c in columns if c.type is ColumnType.DATE}
-        if self.is_date or not (found := elapsed(dates, self.real)):
+        if self.is_date or not (formula := date_formula(dates, self.real)):
             return None
-        end, start, unit = found
-        real, made = ((np.floor(s[end]) - np.floor(s[start])) / unit for s in self.sheet.sides)
-        extra = self.real - real
-        before, after = (
-            np.median(extra[rows]) if (rows := side & ~np.isnan(extra)).any() else 0.0
-            for side in (real < 0, real >= 0)
-        )
-        real, made = (
-            self.rounded(days + np.where(days < 0, before, after)) for days in (real, made)
-        )
-        return real, made
+        return self.rounded(formula(self.sheet.real)), self.rounded(formula(self.sheet.made))
 
 
 def _range(
@@ -158,24 +145,6 @@ def _range(
     ends = protect(table, column.name, ends, rng)
     ends = ends[~np.isnan(ends)]
     return (ends.min(), ends.max()) if len(ends) else (-np.inf, np.inf)
-
-
-def elapsed(dates: Values, numbers: Floats) -> tuple[str, str, float] | None:
-    """The end, the start and the unit in days, if the numbers count the time between two of the
-    dates, as a study day or an age does."""
-    rows = np.flatnonzero(~np.isnan(numbers))
-    rows = rows[:: 1 + len(rows) // _SAMPLE]
-    if len(rows) < FEWEST or np.ptp(numbers[rows]) < 3:
-        return None
-    days = {name: np.floor(dates[name][rows]) for name in list(dates)[-30:]}
-
-    def matched(way: tuple[str, str, float]) -> float:
-        end, start, unit = way
-        return float(np.mean(np.abs((days[end] - days[start]) / unit - numbers[rows]) <= 1))
-
-    ways = [(end, start, unit) for end, start in permutations(days, 2) for unit in _UNITS]
-    best = max(ways, key=matched, default=None)
-    return best if best and matched(best) >= 0.9 else None
 
 
 def draw_time(line: Timeline, rng: np.random.Generator) -> Floats:

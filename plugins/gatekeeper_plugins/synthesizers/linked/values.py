@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gatekeeper.plugin import BLANK, Column, Floats, Ints, Mask, protect
+from gatekeeper.plugin import Column, Floats, Ints, Mask, protect
 from gatekeeper_plugins.longitudinal.histories import opens, places
-from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel
+from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel, repeated
 from gatekeeper_plugins.synthesizers.linked.nesting import successions
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
     AUXILIARY,
@@ -52,12 +52,12 @@ def draw_by_kind(
     sheet: PartialTable,
     column: Column,
     real: Floats,
-    kind: str,
+    kinds: Sequence[Floats],
     events: Rows,
     rng: np.random.Generator,
 ) -> Floats:
-    """Each kind of a table in long form has models of its own. `events` is each row's."""
-    kinds = [np.nan_to_num(side[kind], nan=BLANK) for side in sheet.sides]
+    """Each kind of a table in long form has models of its own. `kinds` and `events` hold each
+    real row's, and each synthetic row's."""
     made = np.full(len(kinds[1]), np.nan)
     labels, counts = np.unique(kinds[0], return_counts=True)
     companions: list[list[Floats]] = []
@@ -100,7 +100,8 @@ def draw_in_sequence(
     whole = table_of({column.name: column}, {column.name: real}, sheet.real_person)
     if np.isnan(real).all() or (real == real[0]).all():
         return protect(whole, column.name, np.full(len(sheet.made_person), real[0]), rng)
-    memory = Memory.of(column, real)
+    sources = repeated(real, {name: sheet.real[name] for name in sources})
+    sheet, memory = sheet.informative(sources), Memory.of(column, real)
     real_first, first = (run_openings(p) for p in (sheet.real_person, sheet.made_person))
     _, real_past = unroll(real_first, memory, lambda rows, _: real[rows])
     lags = [
