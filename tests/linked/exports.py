@@ -114,7 +114,9 @@ def hospital(people=300, seed=1):
     )
     codes = pd.DataFrame({"icd_code": [*"ABCDEF"] * 2, "icd_version": [9] * 6 + [10] * 6})
     diagnoses = within(4 * people)[0].assign(seq_num=lambda t: t.groupby("hadm_id").cumcount() + 1)
-    diagnoses[list(codes)] = codes.sample(len(diagnoses), replace=True, random_state=seed).to_numpy()
+    diagnoses[list(codes)] = codes.sample(
+        len(diagnoses), replace=True, random_state=seed
+    ).to_numpy()
     tables = {
         "admissions": admissions,
         "d_icd_diagnoses": codes.assign(long_title=[f"illness {n}" for n in range(12)]),

@@ -18,7 +18,7 @@ from gatekeeper_plugins.synthesizers.linked.partial_table import (
     auxiliary,
 )
 from gatekeeper_plugins.synthesizers.linked.schedule import add_schedule
-from gatekeeper_plugins.synthesizers.linked.times import Timeline, add_distances
+from gatekeeper_plugins.synthesizers.linked.times import EXTENT, Timeline, add_distances
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,7 +65,7 @@ def draw_rows(
     if np.isnan(time).any():
         made[events.count("undated", np.isnan(time).astype(np.int64), rng) > 0] = np.nan
     _add_time(events, order, (time, made), (real_owner[opening], owner), orderings)
-    _add_extent(owners, table, (time, made), (real_owner[opening], owner))
+    _add_extent(owners, table, order, (time, made), (real_owner[opening], owner))
     sheet, event = _spread(events, real_event, f"{table} rows", rng)
     return sheet, owner[event], (real_event, event)
 
@@ -103,7 +103,7 @@ def _add_periods(
         return
 
 
-def _add_extent(owners: PartialTable, table: str, times: Pair, rows: Rows) -> None:
+def _add_extent(owners: PartialTable, table: str, order: Column, times: Pair, rows: Rows) -> None:
     """When each owner's events begin and how long they last, for the tables that follow."""
     firsts, lasts = [], []
     for time, owner, side in zip(
@@ -112,8 +112,8 @@ def _add_extent(owners: PartialTable, table: str, times: Pair, rows: Rows) -> No
         ends = pd.Series(time).groupby(owner).agg(["min", "max"]).reindex(range(len(side)))
         firsts.append(ends["min"].to_numpy())
         lasts.append(ends["max"].to_numpy())
-    owners.add(auxiliary(f"{table} begin", None), *firsts)
-    owners.add(auxiliary(f"{table} end", None), *lasts)
+    owners.add(replace(order, name=f"{EXTENT}begin of {table}"), *firsts)
+    owners.add(replace(order, name=f"{EXTENT}end of {table}"), *lasts)
     owners.add(auxiliary(f"{table} length", None), *map(np.subtract, lasts, firsts))
 
 

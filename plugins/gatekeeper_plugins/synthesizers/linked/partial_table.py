@@ -94,21 +94,22 @@ class PartialTable:
         return sheet
 
     def renamed(self, prefix: str, own: Collection[str]) -> "PartialTable":
-        """As its children see it: its `own` columns and its auxiliary ones get the prefix."""
+        """As its children see it: its `own` columns get the prefix."""
         sheet = PartialTable(self.tree, self.real_person, self.made_person)
         for name, column in self.columns.items():
-            new = prefix + name if name in own else name.replace(AUXILIARY, f"{AUXILIARY}^", 1)
-            sheet.add(replace(column, name=new), self.real[name], self.made[name])
+            new = replace(column, name=prefix + name) if name in own else column
+            sheet.add(new, self.real[name], self.made[name])
         return sheet
 
     def above(self, other: "PartialTable") -> "PartialTable":
-        """Its rows and then the other's, which are blank in the columns that they lack."""
-        people = (self.real_person, other.real_person), (self.made_person, other.made_person)
-        sheet = PartialTable(self.tree, *map(np.concatenate, people))
-        for name, column in self.columns.items():
-            real, made = (
-                np.concatenate([upper[name], lower.get(name, np.full(len(person), np.nan))])
-                for upper, lower, (_, person) in zip(self.sides, other.sides, people, strict=True)
-            )
-            sheet.add(column, real, made)
+        """Its rows and then the other's, each blank in the columns that it lacks."""
+        real_person = np.append(self.real_person, other.real_person)
+        sheet = PartialTable(self.tree, real_person, np.append(self.made_person, other.made_person))
+        for name, column in (other.columns | self.columns).items():
+            sheet.add(column, *map(np.append, self._or_blank(name), other._or_blank(name)))
         return sheet
+
+    def _or_blank(self, name: str) -> Pair:
+        if name in self.columns:
+            return self.real[name], self.made[name]
+        return np.full(len(self.real_person), np.nan), np.full(len(self.made_person), np.nan)

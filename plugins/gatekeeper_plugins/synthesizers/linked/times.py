@@ -22,7 +22,8 @@ from gatekeeper_plugins.synthesizers.linked.partial_table import (
 from gatekeeper_plugins.synthesizers.linked.values import alike, draw_in_sequence
 
 SECONDS = 86_400  # in a day
-TRIES = 8
+EXTENT = f"{AUXILIARY}extent: "  # starts the name of a first or last time in another table
+_TRIES = 8
 _MOST_RELATED = 12
 _SAMPLE = 2000
 
@@ -64,8 +65,13 @@ class Timeline:
             for name, other in self.sheet.columns.items()
             if other.is_numeric
             and (other.type is ColumnType.DATE) == self.is_date
-            and (self.is_date or name in ordered or name.endswith(f".{self.column.name}"))
-            and not name.startswith(AUXILIARY)
+            and (
+                self.is_date
+                or name in ordered
+                or name.endswith(f".{self.column.name}")
+                or name.startswith(EXTENT)
+            )
+            and (name.startswith(EXTENT) or not name.startswith(AUXILIARY))
         ]
         found = {name: self._in_ticks(self.sheet.amounts(name)) for name in names}
         closest = sorted(found, key=lambda name: self._spread(found[name][0]))
@@ -183,7 +189,7 @@ def add_distances(
 def within(spans: Floats, low: Floats, high: Floats, rng: np.random.Generator) -> Floats:
     """A span that is out of bounds takes another row's, and at last the nearer bound."""
     others, spans = spans[~np.isnan(spans)], spans.copy()
-    for _ in range(TRIES):
+    for _ in range(_TRIES):
         wrong = np.flatnonzero((spans < low) | (spans > high))
         if not len(wrong):
             break
