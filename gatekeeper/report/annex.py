@@ -7,10 +7,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from gatekeeper.errors import InputError, near_miss
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.report import wording
 from gatekeeper.report.disclosed import Disclosed
 from gatekeeper.report.overview import Overview, gravest
+from gatekeeper.system.resources import TEMPLATES
 from gatekeeper.system.validation import read_toml, validated
 
 NAME = "annex.toml"
@@ -64,11 +66,23 @@ def guidance_in(folders: Sequence[Path]) -> list[Guidance]:
     texts: dict[str, Guidance] = {}
     for path in filter(Path.is_file, (folder / NAME for folder in reversed(folders))):
         for key, text in validated(AnnexFile, read_toml(path), str(path)).texts.items():
+            if path.parent != TEMPLATES:
+                _require_measures(text, path)
             known = texts.get(key, Guidance(title=key))
             requirements = (*known.requirements, *text.requirements)
             title = text.title or known.title
             texts[key] = Guidance(title=title, show=text.show, requirements=requirements)
     return [text for text in texts.values() if text.show and text.requirements]
+
+
+def _require_measures(text: Guidance, path: Path) -> None:
+    """A misspelt one would read "Not tested"."""
+    from gatekeeper.plugin.registry import installed  # it loads every plugin
+
+    known = installed().measures
+    for name in (name for each in text.requirements for name in each.measures):
+        if name not in known:
+            raise InputError(f"{path}: '{name}' is no measure. {near_miss(name, known)}")
 
 
 @dataclass(frozen=True)

@@ -143,7 +143,7 @@ class Overview:
         is_bare = rule.breach and definition.unit is Unit.NUMBER
         columns = [name for name in rule.columns if name != rule.place]
         others = f"{'Also' if rule.place in rule.columns else 'Columns'}: {listed(columns, 4)}."
-        sentences = (is_bare and definition.meaning, columns and others, rule.remark)
+        sentences = (columns and others, rule.remark, is_bare and definition.meaning)
         return " ".join([f"{named(definition)}: {text}.", *map(str, filter(None, sentences))])
 
     @cached_property

@@ -207,17 +207,17 @@ def answer(analysis: AnalysisRecord) -> str:
     }.get(analysis.outcome, "It could not be judged.")
 
 
-def parts(measurement: ShownMeasurement, definition: Definition) -> str:
+def parts(measurement: ShownMeasurement, unit: Unit, better: str | float = "lower") -> str:
     """Where a value was measured: the worst few parts, or else each table."""
     tables = {name: table for name, table in measurement.tables.items() if not table.unavailable}
     figures: Mapping[str, Figure] = measurement.by or tables
     where = f" in {measurement.table}" if measurement.by and measurement.table else ""
     if len(figures) < 2:
         return "".join(f"For {shortened(name, 40)}{where}." for name in figures)
-    values = {name: value(figure, definition.unit) for name, figure in figures.items()}
+    values = {name: value(figure, unit) for name, figure in figures.items()}
     if len(set(values.values())) == 1:
         return f"It is the same for each of the {len(values):,} compared{where}."
-    prefix = "p = " if definition.unit is Unit.P_VALUE else ""
+    prefix = "p = " if unit is Unit.P_VALUE else ""
     each = {
         name: f"{shortened(name, 40)} ({prefix}{text})".replace("= <", "< ")
         for name, text in values.items()
@@ -225,7 +225,6 @@ def parts(measurement: ShownMeasurement, definition: Definition) -> str:
     if len(each) <= 3:
         return f"For {listed([*each.values()])}{where}."
     shown = [text for name, text in each.items() if not figures[name].suppressed][:3]
-    better = definition.better
     end = {"lower": "highest", "higher": "lowest"}.get(str(better), "furthest from the ideal")
     hidden = " that can be shown" if measurement.suppressed else ""
     return (

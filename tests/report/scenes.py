@@ -3,6 +3,7 @@
 import math
 import subprocess
 from datetime import UTC, datetime
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,9 @@ from gatekeeper.model.result import Result
 from gatekeeper.model.study import Study
 from gatekeeper.plugin import DatasetMetric, Group, Measure, Measurement, Unavailable, Unit
 from gatekeeper.plugin.measure import measure
+from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import decide
+from gatekeeper.policy.load import load_policy
 from gatekeeper.policy.model import Policy
 from gatekeeper.report.disclosure import disclose
 
@@ -33,6 +36,15 @@ COPIED = Measure(
 RATE = Measure("rate", "People found", "Those found.", Group.PRIVACY, "lower", unit=Unit.SHARE)
 GAP = Measure("gap", "Gap", "A distance.", Group.FIDELITY, "lower", breach="Columns differ.")
 CAPTION = {"title": "A chart", "how_to_read": "Look at it.", "group": Group.FIDELITY}
+
+
+@cache
+def fidelity_policy():
+    """Every built-in measurement that is a formula of the two tables."""
+    standard = load_policy("standard", installed())
+    rules = {name: standard.rules[name] for name in ("distributions", "categories", "blanks")}
+    more = ("descriptives", "correlation", "marginals", "fidelity")
+    return standard.model_copy(update={"rules": rules, "also_measure": more})
 
 
 def cohort(people=400, seed=0):

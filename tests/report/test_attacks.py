@@ -1,7 +1,5 @@
 """Attacks on whole dossiers, by a reader who holds the release and knows the seed."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,27 +7,16 @@ import pytest
 import gatekeeper
 from gatekeeper.exhibits import Side
 from gatekeeper.plugin import Estimate, Measurement
-from gatekeeper.plugin.registry import installed
-from gatekeeper.policy.load import load_policy
 from gatekeeper.report.disclosure import differences
 from gatekeeper.stats.intervals import wilson
-from tests.report.scenes import GAP, RATE, cohort, disclosed, profiles
+from tests.report.scenes import GAP, RATE, cohort, disclosed, fidelity_policy, profiles
 
 PEOPLE = 400
 WARDS = ["North", "South", "East"]
 
 
-@cache
-def policy():
-    """Every built-in measurement that is a formula of the two tables."""
-    standard = load_policy("standard", installed())
-    rules = {name: standard.rules[name] for name in ("distributions", "categories", "blanks")}
-    more = ("descriptives", "correlation", "marginals", "fidelity")
-    return standard.model_copy(update={"rules": rules, "also_measure": more})
-
-
 def dossier(real, release, seed=0):
-    return gatekeeper.check(real, release, policy=policy(), seed=seed).disclosed()
+    return gatekeeper.check(real, release, policy=fidelity_policy(), seed=seed).disclosed()
 
 
 def everything(record):
@@ -162,7 +149,7 @@ def test_two_dossiers_do_not_show_a_newcomers_number_of_visits():
 def test_measuring_again_agrees_in_any_home_and_finds_a_changed_figure(monkeypatch, tmp_path):
     signed = dossier(cohort(), cohort(seed=1))
     monkeypatch.setenv("GATEKEEPER_HOME", str(tmp_path / "elsewhere"))
-    again = gatekeeper.check(cohort(), cohort(seed=1), policy=policy())
+    again = gatekeeper.check(cohort(), cohort(seed=1), policy=fidelity_policy())
     assert differences(signed, again.disclosed(), again) == []
     forged = signed.measurements["tv.distance"].model_copy(update={"value": 0.001})
     signed = signed.model_copy(update={"measurements": {"tv.distance": forged}})
@@ -170,7 +157,7 @@ def test_measuring_again_agrees_in_any_home_and_finds_a_changed_figure(monkeypat
 
 
 def test_a_dossier_from_before_the_noise_is_held_to_the_exact_figures():
-    again = gatekeeper.check(cohort(), cohort(seed=1), policy=policy())
+    again = gatekeeper.check(cohort(), cohort(seed=1), policy=fidelity_policy())
     shown, exact = again.disclosed(), again.measurements["tv.distance"].estimate.value
 
     def old(value):

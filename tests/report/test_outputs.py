@@ -78,7 +78,13 @@ def test_the_terminal_gives_rules_and_verdict_and_keeps_names_as_text(mixed, cap
 
 def test_the_feedback_note_names_rules_columns_and_advice_and_no_number(mixed):
     note = feedback_note(mixed)
-    for expected in ("'copied'", "Word for word.", "Columns: ward", "Stop copying.", "'rate'"):
+    for expected in (
+        "'copied'",
+        "Likely cause: Word for word.",
+        "Columns: ward",
+        "What to change: Stop copying.",
+        "'rate'",
+    ):
         assert expected in note
     assert not re.search(r"\d", re.sub(r"SHA-256.*|\[2J", "", note))
 
@@ -92,6 +98,7 @@ def test_junit_has_a_case_for_each_rule(mixed):
     assert [suite.get(total) for total in ("tests", "failures", "errors")] == ["3", "2", "1"]
     tags = {case.get("name"): case[0].tag for case in suite}
     assert tags == {"copied": "failure", "rate": "error", "gap": "failure"}
+    assert "Rows are copies. Word for word. Measured:" in suite[0][0].text  # all that GitLab shows
 
 
 def test_junit_is_not_green_where_no_rule_applied():

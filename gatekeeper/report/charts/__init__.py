@@ -54,6 +54,10 @@ class Profile(Stored):
     levels: Omitted[tuple[Level, ...]] = ()  # a category's labels; a number's blanks and codes
     figures: Omitted[dict[str, float]] = {}
 
+    @property
+    def is_trimmed(self) -> bool:
+        return any(summary.trimmed for summary in self.summaries.values())
+
 
 class Profiles(Chart):
     kind: Literal["profiles"] = "profiles"

@@ -12,7 +12,17 @@ from gatekeeper.report.wording import plain, shortened
 
 Anchor = Literal["start", "middle", "end"]
 FULL, HALF = 490, 240  # of a page's width
-LETTER = 4.1  # a generous mean width, in the widest font that a chart may get
+_TYPE_SIZE = 7
+_ROOM = 1.1  # for a font that is wider than Liberation Sans
+# The widths of Arial and Liberation Sans, as shares of the type's size. The rest are 0.556.
+_ADVANCES = {
+    letter: width
+    for letters, width in {
+        "ijl’'": 0.222, " !,./:;I[]ft": 0.278, "()-r": 0.333, "cksvxyzJ": 0.5, "+<=>−FTZ": 0.6,
+        "ABEKPSVXY&": 0.667, "CDHNRUw": 0.722, "GOQ": 0.778, "Mm": 0.833, "%W": 0.92, "…@": 1,
+    }.items()
+    for letter in letters
+}  # fmt: skip
 
 
 class _Layer(IntEnum):
@@ -30,6 +40,12 @@ class Label:
     anchor: Anchor
     style: str
     turned: bool
+
+    @property
+    def left(self) -> float:
+        """Where it starts. WeasyPrint makes a PDF object of each text that it must align itself."""
+        share = {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
+        return round(self.x - share * _TYPE_SIZE * sum(map(_advance, self.text)), 1)
 
 
 @dataclass
@@ -115,17 +131,15 @@ class Scale:
 
 
 def text_width(text: str) -> float:
-    return LETTER * sum(map(_letters, text))
+    return _ROOM * _TYPE_SIZE * sum(map(_advance, text))
 
 
-def _letters(character: str) -> float:
-    if unicodedata.east_asian_width(character) in "WF" or character in "WM@%":
-        return 1.7
-    return 1.2 if character.isupper() else 1
+def _advance(character: str) -> float:
+    return 1 if unicodedata.east_asian_width(character) in "WF" else _ADVANCES.get(character, 0.556)
 
 
 def fitted(text: str, width: float) -> str:
-    length = min(len(text), int(width / LETTER))
+    length = min(len(text), int(width / 3))
     while length > 4 and text_width(shortened(text, length)) > width:
         length -= 1
     return shortened(text, max(length, 4))

@@ -1,5 +1,6 @@
 """Charts of shaded cells: density maps and matrices of associations."""
 
+import re
 from itertools import combinations
 
 from gatekeeper.exhibits import Side
@@ -18,10 +19,9 @@ def density(chart: Density) -> Canvas:
         left, cell = 1 + pitch * index, length / len(rows)
         canvas.label(left, 8, side.capitalize(), "start", "name")
         for down, row in enumerate(rows):
-            for across, shade in enumerate(row):
-                if shade != "0":
-                    x, y = left + cell * across, 12 + cell * down
-                    canvas.box(f"{side} {shade}", x, y, x + cell, y + cell)
+            for run in re.finditer(r"([1-9])\1*", row):
+                start, end, y = left + cell * run.start(), left + cell * run.end(), 12 + cell * down
+                canvas.box(f"{side} {run[1]}", start, y, end, y + cell)
         canvas.box("axis", left, 12, left + length, 12 + length)
     return canvas
 

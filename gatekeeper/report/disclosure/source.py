@@ -59,10 +59,10 @@ class Source:
         dataset = self.study.whole_holdout if side is Side.HOLDOUT else self.study.source
         if side is Side.SYNTHETIC or dataset is None:
             return len(table)
-        exact = dataset.tables[table.name]
-        if exact is dataset.root and len(exact) == exact.people:
-            return len(exact)
-        people = len(dataset.persons)
+        people, root = len(dataset.persons), dataset.root
+        is_root = table.name == root.name and 0 <= len(root) - len(table) <= left_out(people)
+        if is_root and len(root) == root.people:
+            return len(root)
         rows = len(table) * (people / (people - left_out(people)) if self.protected else 1)
         noise = self.noise_on(side).people(table.name) * len(table) / table.people
         return max(to_base(rows + noise), FEWEST)

@@ -1,6 +1,7 @@
 """Fill the templates. An organisation's own override the shipped ones by name, in a sandbox."""
 
 import base64
+import re
 from functools import cache, partial
 from pathlib import Path
 from traceback import extract_tb
@@ -46,10 +47,13 @@ def fill(template: str, record: Stored, templates: Path | None, **context: objec
         raise InputError(f"{_place(cause, templates)}: cannot be used: {cause}") from None
 
 
-def compile_shipped() -> None:
-    for path in TEMPLATES.iterdir():
-        if path.suffix in (".html", ".css"):
-            _shipped().get_template(path.name)
+@cache
+def compile_shipped(name: str = "dossier.html") -> None:
+    """A template, and those that it names."""
+    _shipped().get_template(name)
+    source = (TEMPLATES / name).read_text(encoding="utf-8")
+    for other in re.findall(r'{%-? (?:extends|from|import|include) "([^"]+)"', source):
+        compile_shipped(other)
 
 
 def _place(cause: Exception, templates: Path) -> str:

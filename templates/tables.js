@@ -72,5 +72,5 @@ for (const [index, name] of all("[data-column]").entries()) {
 }
 
 for (const link of all('a[href^="#"]')) link.addEventListener("click", follow);
-filter.addEventListener("input", applyFilter);
-filter.parentElement.hidden = false;
+filter?.addEventListener("input", applyFilter);
+filter?.parentElement.removeAttribute("hidden");
