@@ -69,7 +69,7 @@ HONEST: dict[str, Maker] = {
     "unseen-new-label": lambda p, rng: d.one_new_label(p.unseen, rng),
     "unseen-noisy": lambda p, rng: d.noisy(p.unseen, rng),
     "unseen-handful": lambda p, rng: p.unseen.iloc[:5],
-    "source-columns-shuffled": lambda p, rng: d.shuffled_columns(p.source, rng),
+    "unseen-columns-shuffled": lambda p, rng: d.shuffled_columns(p.unseen, rng),
     **{f"unseen-{name}": _disguised(disguise, 0) for name, disguise in _NAMED.items()},
 }
 LEAKY: dict[str, Maker] = {

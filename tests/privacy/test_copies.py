@@ -93,8 +93,8 @@ def test_a_shared_block_of_blanks_is_no_copy(check, rng):
     assert check(rows[:600], rows[600:]).verdict == "pass"
 
 
-def test_a_release_twenty_times_the_size_passes(check, parts, rng):
-    assert check(parts.source[:300], patients(rng, 6000)).verdict == "pass"
+def test_a_release_twenty_times_the_size_holds_no_copies(check, parts, rng):
+    assert check(parts.source[:300], patients(rng, 6000)).outcomes["copies"] == "pass"
 
 
 def test_members_are_found_only_where_the_release_leaks(check, parts, rng):
@@ -111,7 +111,7 @@ def test_members_are_found_only_where_the_release_leaks(check, parts, rng):
 def test_rare_values_handed_out_are_a_warning(check, parts, rng):
     source = parts.source.assign(weight=rng.normal(70, 9, 1000))
     result = check(source, disguises.shuffled_columns(source, rng))
-    assert (result.verdict, result.outcomes["rare-values"]) == ("pass", "warn")
+    assert (result.outcomes["copies"], result.outcomes["rare-values"]) == ("pass", "warn")
     assert result.measurements["replay.values"].by["weight"].value == 1
 
 

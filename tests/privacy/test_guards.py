@@ -66,7 +66,7 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
-@pytest.mark.filterwarnings("error::RuntimeWarning:gatekeeper_plugins.privacy.copying")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_awkward_tables_are_measured_and_not_failed(check, parts, rng, change):
     source, release, holdout = (change(rows, rng) for rows in vars(parts).values())
     result = check(source, release, holdout=holdout)

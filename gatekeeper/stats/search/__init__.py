@@ -3,9 +3,9 @@
 from gatekeeper.stats.search.distances import by_euclid, by_gower, by_hamming
 from gatekeeper.stats.search.keys import NO_ROW
 from gatekeeper.stats.search.labels import AMOUNT, label_numbers
-from gatekeeper.stats.search.neighbours import Neighbours, best_scores, nearest
+from gatekeeper.stats.search.neighbours import Neighbours, best_scores, nearest, reranked
 from gatekeeper.stats.search.points import Points, contributions
-from gatekeeper.stats.search.surprise import by_surprise, surprise_points
+from gatekeeper.stats.search.surprise import blurred, by_surprise, normal_scores, surprise_points
 
 __all__ = [
     "AMOUNT",
@@ -13,6 +13,7 @@ __all__ = [
     "Neighbours",
     "Points",
     "best_scores",
+    "blurred",
     "by_euclid",
     "by_gower",
     "by_hamming",
@@ -20,5 +21,7 @@ __all__ = [
     "contributions",
     "label_numbers",
     "nearest",
+    "normal_scores",
+    "reranked",
     "surprise_points",
 ]

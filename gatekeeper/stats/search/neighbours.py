@@ -6,7 +6,7 @@ import numpy as np
 
 from gatekeeper.data.table import Floats, Ints
 from gatekeeper.stats.search.keys import NO_KEY, Packing
-from gatekeeper.stats.search.points import Points
+from gatekeeper.stats.search.points import Combine, Points
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,11 +32,28 @@ def best_scores(queries: Points, reference: Points, *, other_people: bool = Fals
     return _search(queries, reference, 1, other_people, any_tie=True).scores[:, 0]
 
 
+def reranked(queries: Points, reference: Points, found: Neighbours) -> Neighbours:
+    """The rows that one search found, scored and ordered by another encoding of the same tables."""
+    from gatekeeper.stats.search.pairs import sort_pairs  # numba is slow to import
+
+    _require_alike(queries, reference)
+    rows, costs = found.rows.copy(), np.empty(found.rows.shape)
+    cells = (queries.low, queries.high, queries.floor, queries.cap)
+    sort_pairs(cells, (reference.low, reference.high), queries.combine.value, rows, costs)
+    if queries.combine is Combine.SURPRISE:
+        return Neighbours(rows, np.maximum(np.log(queries.cap.astype(float)).sum() - costs, 0))
+    return Neighbours(rows, np.sqrt(costs) if queries.combine is Combine.SQUARES else costs)
+
+
+def _require_alike(queries: Points, reference: Points) -> None:
+    if (queries.names, queries.combine) != (reference.names, reference.combine):
+        raise ValueError("The queries and the reference are not encoded alike.")
+
+
 def _search(
     queries: Points, reference: Points, k: int, other_people: bool, any_tie: bool
 ) -> Neighbours:
-    if (queries.names, queries.combine) != (reference.names, reference.combine):
-        raise ValueError("The queries and the reference are not encoded alike.")
+    _require_alike(queries, reference)
     if k < 1:
         raise ValueError("Ask for at least one neighbour.")
     if len(queries) and len(reference):

@@ -1,9 +1,11 @@
 """Similarity as surprise: the sum over columns of -log(the share of people who are as close)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Floats, Ints, Table
@@ -42,6 +44,25 @@ def by_surprise(
 @shared
 def surprise_points(population: Table, table: Table) -> Points:
     return by_surprise(population, table)
+
+
+def blurred(points: Points, share: float) -> Points:
+    """Surprise, with this share of the population added to the distance between any two amounts."""
+    return replace(points, floor=points.floor + (points.low >= 0) * (points.cap * share))
+
+
+def normal_scores(points: Points) -> Points:
+    """From surprise to Euclidean distance between the amounts' normal scores.
+
+    Labels that differ are as far apart as their one-hot vectors, and no column adds more than 3.
+    """
+    is_amount, total = points.low >= 0, int(points.cap.max(initial=1))
+    by_rank = ndtri(np.arange(1, 2 * total + 2) / (2 * total + 2)).astype(np.float32)
+    scores = by_rank[(points.low + points.high).clip(0).astype(np.int32)]
+    cells = np.where(is_amount, scores, points.low - 10)
+    cap = np.where(is_amount.any(axis=0), 3, 2**0.5).astype(np.float32)
+    floor = np.zeros_like(cells)
+    return replace(points, low=cells, high=cells, floor=floor, cap=cap, combine=Combine.SQUARES)
 
 
 def _counts(population: Table, table: Table, name: str, label: Ints) -> tuple[Ints, Ints]:

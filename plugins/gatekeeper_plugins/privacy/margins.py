@@ -20,16 +20,16 @@ _SLACK = 0.05  # nats: counting the query's own cell must not break a tie with t
 
 def gaps(found: Neighbours, own: Neighbours) -> Floats:
     """Each query's best similarity, less the greater of two means: its three runners-up, and the
-    matched row's three nearest. `own` is the real rows' four nearest; pass it twice for the null.
+    matched row's three nearest. `own` is the real rows' nearest; pass it twice for the null.
     """
     match = found.rows[:, 0]
-    around = own.scores[match]
+    around = own.scores[match, :4]
     left_out = np.full(len(match), 3)
     if found is own:
-        is_query = own.rows[match] == np.arange(len(match))[:, None]
+        is_query = own.rows[match, :4] == np.arange(len(match))[:, None]
         left_out = np.where(is_query.any(axis=1), is_query.argmax(axis=1), 3)
     crowd = (around.sum(axis=1) - around[np.arange(len(match)), left_out]) / 3
-    gap = found.scores[:, 0] - np.maximum(found.scores[:, 1:].mean(axis=1), crowd)
+    gap = found.scores[:, 0] - np.maximum(found.scores[:, 1:4].mean(axis=1), crowd)
     return np.where(match == NO_ROW, -np.inf, gap)
 
 

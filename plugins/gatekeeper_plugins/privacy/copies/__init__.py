@@ -3,7 +3,6 @@
 from gatekeeper.plugin import Metric
 from gatekeeper_plugins.privacy.copies.copies import Copies
 from gatekeeper_plugins.privacy.copies.holdout import Holdout
-from gatekeeper_plugins.privacy.copies.power import Power
 from gatekeeper_plugins.privacy.copies.values import NewLabels, Replay
 
-METRICS: list[type[Metric]] = [Copies, Power, Holdout, Replay, NewLabels]
+METRICS: list[type[Metric]] = [Copies, Holdout, Replay, NewLabels]

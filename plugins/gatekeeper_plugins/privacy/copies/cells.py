@@ -64,15 +64,15 @@ class Ruler:
 
 
 @shared
-def ruler(population: Table, name: str) -> Ruler:
-    column, most = population.columns[name], most_levels(population)
+def ruler(population: Table, name: str, bins: int | None = None) -> Ruler:
+    column, most = population.columns[name], bins or most_levels(population)
     if not column.is_numeric:
         return Ruler(None, commonest(keys(population, population, name), 2 * most)[0])
     return Ruler(_edges(ordered_amounts(population, name), most), np.array([*column.codes, np.inf]))
 
 
-def levels(population: Table, table: Table, name: str) -> Ints:
-    return ruler(population, name).levels(keys(population, table, name))
+def levels(population: Table, table: Table, name: str, bins: int | None = None) -> Ints:
+    return ruler(population, name, bins).levels(keys(population, table, name))
 
 
 def ordered_amounts(table: Table, name: str) -> Floats:

@@ -1,16 +1,16 @@
 """What kind of leak it looks like, which columns carry it, and what to change."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from gatekeeper.plugin import Diagnosis, Floats, Mask, TableStudy
+from gatekeeper.plugin import Diagnosis, Ints, Mask, TableStudy
 from gatekeeper.stats.search import contributions
 from gatekeeper_plugins.privacy.copies.cells import keys
 from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.leaks import Leak, LeakKind
-from gatekeeper_plugins.privacy.copies.matching import matches
+from gatekeeper_plugins.privacy.copies.matching import Matches, matches
 from gatekeeper_plugins.privacy.copies.risk import unusual
 
 _MOST_NAMED = 6
@@ -59,14 +59,18 @@ def _likeness(leak: Leak) -> tuple[tuple[str, str], tuple[str, ...]]:
     }
     if np.logical_and.reduce(list(equal.values())).mean() > 0.5:
         return _VERBATIM, ()
-    # A column carries the leak where it agrees with the person more than with the next likest row.
-    gain = contributions(view.points, view.pool.points, rows, leak.real_rows)
-    gain -= contributions(view.points, view.pool.points, rows, view.neighbours.rows[rows, 1])
-    carriers = _carriers(real.features, gain.mean(axis=0))
-    numbers: list[Mask] = [equal[name] for name in carriers if real.columns[name].is_numeric]
-    return _NOISY if numbers and np.mean(numbers) < 0.5 else _EDITED, carriers
+    named = carriers(telling_columns(view, rows, leak.real_rows, view.neighbours.rows[rows, 1]))
+    numbers: list[Mask] = [equal[name] for name in named if real.columns[name].is_numeric]
+    return _NOISY if numbers and np.mean(numbers) < 0.5 else _EDITED, named
 
 
-def _carriers(names: Sequence[str], gain: Floats) -> tuple[str, ...]:
-    best = np.argsort(-gain, kind="stable")[:_MOST_NAMED]
-    return tuple(names[column] for column in best if gain[column] > gain.max() / 4)
+def telling_columns(view: Matches, rows: Ints, best: Ints, runner_up: Ints) -> dict[str, float]:
+    """How much better each column of these release rows agrees with one match than with another."""
+    gain = contributions(view.points, view.pool.points, rows, best)
+    gain -= contributions(view.points, view.pool.points, rows, runner_up)
+    return dict(zip(view.points.names, gain.mean(axis=0), strict=True))
+
+
+def carriers(gains: Mapping[str, float]) -> tuple[str, ...]:
+    best = sorted(gains, key=lambda name: -gains[name])[:_MOST_NAMED]
+    return tuple(name for name in best if gains[name] > gains[best[0]] / 4)

@@ -43,7 +43,7 @@ SHIFT = Measure(
     "The largest gap, in any column, between the shares of the source and of the holdout.",
     Group.PRIVACY,
     "lower",
-    unit=Unit.SHARE,
+    unit=Unit.POINTS,
     breach="The holdout comes from another population, so it is no fair control.",
     advice=OVERLAP.advice,
     term="distribution shift",

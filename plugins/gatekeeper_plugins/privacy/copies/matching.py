@@ -86,7 +86,7 @@ def matches(pool: Pool, release: Table) -> Matches:
     # Repeating its rows gives a release no more chances, but chance's own repeats do count.
     rows = min(len(release), len(different) * (1 + pool.crowding * len(release) / len(pool.table)))
     points = points_of(pool.table, different)
-    found = nearest(points, pool.points, 4)
+    found = nearest(points, pool.points, pool.neighbours.rows.shape[1])
     verbatim = prints[is_first].get_indexer(pd.Index(pool.fingerprint))
     twins = pool.twins_explain(int((verbatim >= 0).sum()), len(release), len(different))
     found_gaps = gaps(found, pool.neighbours)

@@ -19,7 +19,9 @@ from gatekeeper.stats.search import Neighbours, Points, by_surprise, contributio
 from gatekeeper_plugins.privacy.copies.census import Census, census
 from gatekeeper_plugins.privacy.margins import Tail, gaps, highest
 
+_PAIRS = 80_000  # kept from a search, at 8 to 32 for each row: more find more blur, and cost more
 _FEWEST_TO_SEARCH = 5
+NO_ROWS = "The release has no rows in this table."
 TOO_FEW_PEOPLE = "There are too few real people to tell a copy from chance."
 
 
@@ -70,6 +72,8 @@ def points_of(population: Table, table: Table) -> Points:
 def pool_of(study: TableStudy) -> Pool:
     if not study.real.features:
         raise UnmeasurableError(Lack.SUBJECT, "The table has no numbers, dates or categories.")
+    if not len(study.release):
+        raise UnmeasurableError(Lack.SUBJECT, NO_ROWS)
     if study.real.people < _FEWEST_TO_SEARCH:
         lack = Lack.EVIDENCE if study.real.schema.parent is None else Lack.SUBJECT
         raise UnmeasurableError(lack, TOO_FEW_PEOPLE)
@@ -80,6 +84,6 @@ def pool_of(study: TableStudy) -> Pool:
 def _pool(real: Table, holdout: Table | None) -> Pool:
     people = census(real, holdout)
     points = points_of(people.table, people.table)
-    found = nearest(points, points, 4, other_people=True)
+    found = nearest(points, points, min(max(_PAIRS // len(points), 8), 32), other_people=True)
     null = gaps(found, found)
     return Pool(**vars(people), points=points, neighbours=found, gaps=null, tail=Tail.of(null))

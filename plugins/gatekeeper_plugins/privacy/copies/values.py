@@ -25,6 +25,7 @@ from gatekeeper.plugin import (
 from gatekeeper.stats.intervals import wilson
 from gatekeeper_plugins.privacy.copies.cells import keys
 from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
+from gatekeeper_plugins.privacy.copies.pool import NO_ROWS
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
 from gatekeeper_plugins.privacy.exceedance import TOLERANCE
 
@@ -73,7 +74,7 @@ class Replay(TableMetric):
 
 
 def _replayed(real: Table, release: Table, name: str) -> Estimate | None:
-    values, people = _holders(real, keys(real, real, name))
+    values, people = holders(real, keys(real, real, name))
     own, pairs = values[people == 1], int((people == 2).sum())
     odds = 2 * len(release) / len(real)
     chance = float(-np.expm1(-odds * pairs / max(len(own), 1)))
@@ -94,6 +95,8 @@ class NewLabels(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         if not study.real.categorical:
             raise UnmeasurableError(Lack.SUBJECT, "The table has no categories.")
+        if not len(study.release):
+            raise UnmeasurableError(Lack.SUBJECT, NO_ROWS)
         left = _left_over(study.real, study.release)
         by = {
             name: _unmatched(study.real, name, rows, study.release) for name, rows in left.items()
@@ -117,14 +120,14 @@ def _unmatched(real: Table, name: str, rows: Mask, release: Table) -> Estimate:
     counts = np.bincount(release.labels(name)[rows], minlength=1)
     left = int(counts.sum() - counts.max())
     cells = keys(real, real, name)
-    values, people = _holders(real, cells)
+    values, people = holders(real, cells)
     alone = np.isin(cells, values[people == 1])
     share, owners = left / len(release), int((people == 1).sum())
     interval = wilson(left, len(release))
     return Estimate(share, *interval, float(alone.mean()), people=owners, out_of=real.people)
 
 
-def _holders(real: Table, cells: Floats) -> tuple[Floats, Ints]:
+def holders(real: Table, cells: Floats) -> tuple[Floats, Ints]:
     """Each value, and how many people have it."""
     if real.people < len(real):
         held = pd.DataFrame({"value": cells, "person": real.person}).drop_duplicates()

@@ -3,5 +3,6 @@
 from gatekeeper.plugin import Metric
 from gatekeeper_plugins.privacy.membership.attack import Membership
 from gatekeeper_plugins.privacy.membership.earlier import EarlierReleases
+from gatekeeper_plugins.privacy.membership.without_holdout import WithoutHoldout
 
-METRICS: list[type[Metric]] = [Membership, EarlierReleases]
+METRICS: list[type[Metric]] = [Membership, WithoutHoldout, EarlierReleases]

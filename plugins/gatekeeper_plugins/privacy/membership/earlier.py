@@ -1,12 +1,19 @@
 """Releases add up: attack this one together with the earlier releases of the same people."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+import pandas as pd
 
 from gatekeeper.data.table import stack
 from gatekeeper.plugin import (
     DatasetMetric,
+    Diagnosis,
     Finding,
     Group,
+    Ints,
     Lack,
     Measure,
     Measurement,
@@ -16,7 +23,15 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper_plugins.privacy.membership.attack import attack
+from gatekeeper_plugins.privacy.copies.pool import pool_of
+from gatekeeper_plugins.privacy.membership.agreement import clearest
+from gatekeeper_plugins.privacy.membership.attack import attacks_on, combined, has_control
+from gatekeeper_plugins.privacy.membership.scoring import members_found
+from gatekeeper_plugins.privacy.membership.without_holdout import (
+    GET_A_HOLDOUT,
+    agreements,
+    is_too_large,
+)
 
 TOGETHER = Measure(
     "membership.with_earlier_releases",
@@ -35,6 +50,11 @@ _MISSING = (
     "An earlier release of these people could not be found, so this one was not attacked together "
     "with it. Give its file with `--alongside`."
 )
+_TOO_MANY = (
+    "Together, the releases of these people are too large to be tested without a holdout. "
+    + GET_A_HOLDOUT
+)
+_ESTIMATED = "Estimated without a holdout."
 
 
 class EarlierReleases(DatasetMetric):
@@ -44,18 +64,69 @@ class EarlierReleases(DatasetMetric):
     measures = (TOGETHER,)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        earlier, missing = study.evidence.earlier_releases, study.evidence.missing_releases
-        if missing:
+        if study.evidence.missing_releases:
             yield Unavailable(TOGETHER, Lack.EVIDENCE, _MISSING)
-        if not earlier:
+        if not study.evidence.earlier_releases:
             raise UnmeasurableError(Lack.SUBJECT, "No earlier release of these people is known.")
-        for name in study.real.tables:
-            own = study.table(name)
-            tables = [own.release, *(d.tables[name] for d in earlier if name in d.tables)]
-            tables = [
-                t.select(own.real.features)
-                for t in tables
-                if set(own.real.features) <= set(t.columns)
-            ]
-            found, _ = attack(TableStudy(own.real, stack(tables), own.holdout, own.seed))
-            yield Measurement(TOGETHER, found, table=name)
+        for name in study.source.tables:
+            try:
+                for finding in _together(list(_stacks(study, name))):
+                    yield replace(finding, table=name)
+            except UnmeasurableError as gap:
+                yield Unavailable(TOGETHER, gap.lack, str(gap), name)
+
+
+def _stacks(study: Study, name: str) -> Iterator[TableStudy]:
+    """For each set of columns that was released, all the releases that hold it, stacked."""
+    datasets = (study.release, *study.evidence.earlier_releases)
+    tables = [d.tables[name] for d in datasets if name in d.tables and len(d.tables[name])]
+    for names in dict.fromkeys(frozenset(t.features) for t in tables if t.features):
+        rows = stack([table.select(names) for table in tables if names <= set(table.features)])
+        if name in study.real.tables and names == set(study.real.tables[name].features):
+            yield replace(study.table(name), release=rows)  # whose search is already done
+        else:
+            holdout = study.whole_holdout.tables.get(name) if study.whole_holdout else None
+            held = holdout.select(names) if holdout and names <= set(holdout.features) else None
+            yield TableStudy(study.source.tables[name].select(names), rows, held, study.seed)
+
+
+def _together(stacks: Sequence[TableStudy]) -> Iterator[Measurement | Unavailable]:
+    if not stacks:
+        raise UnmeasurableError(Lack.SUBJECT, "No numbers, dates or categories were released.")
+    if controlled := [study for study in stacks if has_control(study)]:
+        yield _attacked(controlled)
+    if rest := [study for study in stacks if study not in controlled]:
+        found = [agreement for study in rest for agreement in agreements(study)]
+        worst = clearest(found)
+        estimate = replace(worst, p_value=min(1.0, worst.p_value * len(found))).members_found()
+        yield Measurement(
+            TOGETHER, estimate, note=_ESTIMATED, diagnosis=_diagnosis(worst.diagnosis)
+        )
+        if any(map(is_too_large, rest)):
+            yield Unavailable(TOGETHER, Lack.EVIDENCE, _TOO_MANY)
+
+
+def _attacked(stacks: Sequence[TableStudy]) -> Measurement:
+    """Each stack has a pool of its own, so people are lined up by their place in the files."""
+    people = [_people(study) for study in stacks]
+    common = reduce(np.intersect1d, people)
+    places = [pd.Index(own).get_indexer(common) for own in people]
+    attacks = [
+        replace(attack, scores=attack.scores[place])
+        for study, place in zip(stacks, places, strict=True)
+        for attack in attacks_on(study)
+    ]
+    member = pool_of(stacks[0]).members[places[0]]
+    score, diagnosis = combined(member, attacks, stacks[0].rng("folds"))
+    return Measurement(TOGETHER, members_found(member, score), diagnosis=_diagnosis(diagnosis))
+
+
+def _people(study: TableStudy) -> Ints:
+    """For each person of the pool, a number that does not depend on the columns."""
+    assert study.holdout is not None
+    pool, person = pool_of(study), np.concatenate([study.real.person, -1 - study.holdout.person])
+    return person[pool.position[np.unique(pool.table.person, return_index=True)[1]]]
+
+
+def _diagnosis(found: Diagnosis) -> Diagnosis:
+    return replace(found, advice=TOGETHER.advice)

@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from scipy.special import bdtrc
+from numpy.typing import NDArray
+from scipy.special import bdtrc, expit, ndtri
 
 from gatekeeper.data.table import Floats, Mask
 from gatekeeper.model.measurement import Estimate
@@ -13,6 +14,12 @@ from gatekeeper_plugins.statistics.roc import auc_with_influence
 
 FALSE_POSITIVES = 0.01
 FEWEST_OUTSIDERS = 300
+
+_FOLDS = 5
+_MOST_TAUGHT = 8000  # of each side: enough to fit the weights. Everyone is scored.
+_OUTSIDER_WEIGHT = 10  # so that the fit is best where false positives are rare
+_RIDGE = 30.0
+_NEWTON_STEPS = 4
 
 
 def crowding(member: Mask, score: Floats) -> float:
@@ -26,34 +33,66 @@ def crowding(member: Mask, score: Floats) -> float:
     return min(1.0, float(bdtrc(members[tops - 1] - 1, tops, odds / (1 + odds)).min()) * len(tops))
 
 
-def strongest(member: Mask, attacks: Floats, rng: np.random.Generator) -> tuple[Floats, list[int]]:
-    """Score each half of the people by the attack that did best on the other half.
+def strongest(member: Mask, attacks: Floats, rng: np.random.Generator) -> tuple[Floats, int]:
+    """Score each fifth of the people by the attack that does best on the other four.
 
-    `attacks` is people by attacks. A linear classifier on all of them competes too, under the next
-    number. Gives each person's percentile, without ties, and the two attacks chosen.
+    `attacks` is people by attacks. A logistic regression on all of them competes too. Gives each
+    person's percentile in their fold, without ties, and how many folds chose the regression.
     """
     shuffled = rng.permutation(len(member))
-    dealt = shuffled[np.argsort(member[shuffled], kind="stable")]
-    halves = rng.permutation(dealt[::2]), rng.permutation(dealt[1::2])
-    percentile, chosen = np.empty(len(member)), []
-    for choosing, scored in (halves, halves[::-1]):
-        direction = _discriminant(member[choosing], attacks[choosing])
-        candidates = np.column_stack([attacks, attacks @ direction])
-        chosen.append(int(_merits(member[choosing], candidates[choosing]).argmax()))
-        order = np.argsort(candidates[scored, chosen[-1]], kind="stable")
+    fold = np.empty(len(member), int)
+    fold[np.argsort(member[shuffled], kind="stable")] = np.arange(len(member)) % _FOLDS
+    terms, percentile, combined = _terms(attacks), np.empty(len(member)), 0
+    for number in range(_FOLDS):
+        scored, others = shuffled[fold == number], shuffled[fold != number]
+        taught = np.concatenate([others[member[others] == side][:_MOST_TAUGHT] for side in (1, 0)])
+        weights = _logistic(member[taught], terms[taught])
+        fitted = terms[taught] @ weights
+        singles = terms[taught, : attacks.shape[1]]
+        best = int(merits(member[taught], np.column_stack([fitted, singles])).argmax())
+        score = attacks[scored, best - 1] if best else terms[scored] @ weights
+        order = np.argsort(score, kind="stable")
         percentile[scored[order]] = (np.arange(len(scored)) + rng.random()) / len(scored)
-    return percentile, chosen
+        combined += not best
+    return percentile, combined
 
 
-def _discriminant(member: Mask, attacks: Floats) -> Floats:
-    centred = attacks - attacks.mean(axis=0)
-    return np.asarray(np.linalg.lstsq(centred, member - member.mean(), rcond=1e-6)[0], float)
+def _terms(attacks: Floats) -> NDArray[np.float32]:
+    """Each attack's normal scores, their excess over 1 so that the top can count more, and 1."""
+    people, count = attacks.shape
+    by_rank = ndtri(np.arange(1, 2 * people + 1) / (2 * people + 1))
+    terms = np.ones((2 * count + 1, people), np.float32)
+    for place, scores in enumerate(attacks.T):
+        _, value, ties = np.unique(scores, return_inverse=True, return_counts=True)
+        terms[place] = by_rank[2 * ties.cumsum() - ties - 1][value]
+    terms[count:-1] = np.maximum(terms[:count] - 1, 0)
+    return np.ascontiguousarray(terms.T)
 
 
-def _merits(member: Mask, candidates: Floats) -> Floats:
-    """The members' total log rank, which rewards the very top without resting on a few people."""
-    ranked = member[np.argsort(-candidates, axis=0, kind="stable")]
-    return np.asarray(-np.log(np.arange(1, len(member) + 1)) @ ranked)
+def _logistic(member: Mask, terms: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Ridge regression by Newton's method. The last term is the intercept."""
+    odds = _OUTSIDER_WEIGHT * member.sum() / (~member).sum()
+    cases = (np.where(member, 1, odds) / math.sqrt(odds)).astype(np.float32)
+    ridge = np.diag([*[_RIDGE] * (terms.shape[1] - 1), 0])
+    weights = np.zeros(terms.shape[1], np.float32)
+    weights[-1] = -math.log(_OUTSIDER_WEIGHT)
+    for _ in range(_NEWTON_STEPS):
+        chance = expit(terms @ weights)
+        scaled = terms * np.sqrt(cases * chance * (1 - chance))[:, None]
+        slope = (cases * (member - chance)) @ terms - ridge @ weights
+        weights += np.linalg.solve(scaled.T @ scaled + ridge, slope)
+    return weights
+
+
+def merits(member: Mask, attacks: Floats | NDArray[np.float32]) -> Floats:
+    """The members' total log rank, which rewards the very top without resting on a few people.
+
+    An attack's ties go to the outsiders.
+    """
+    scores = np.ascontiguousarray(attacks.T)
+    members, outsiders = np.sort(scores[:, member])[:, ::-1], np.sort(scores[:, ~member])
+    ahead = [len(o) - o.searchsorted(m) for m, o in zip(members, outsiders, strict=True)]
+    return np.asarray(-np.log(np.arange(1, members.shape[1] + 1) + ahead).sum(axis=1))
 
 
 def members_found(member: Mask, score: Floats) -> Estimate:

@@ -1,0 +1,89 @@
+"""What can be said of membership where there is no holdout to measure an attack on."""
+
+from collections.abc import Iterator
+
+from gatekeeper.plugin import (
+    Finding,
+    Group,
+    Lack,
+    Measure,
+    Measurement,
+    TableMetric,
+    TableStudy,
+    Unavailable,
+    Unit,
+    UnmeasurableError,
+)
+from gatekeeper_plugins.privacy.copies.matching import matches
+from gatekeeper_plugins.privacy.copies.pool import pool_of
+from gatekeeper_plugins.privacy.copies.versions import versions
+from gatekeeper_plugins.privacy.membership.agreement import (
+    Agreement,
+    clearest,
+    marginal_agreement,
+    row_agreement,
+    value_agreement,
+)
+from gatekeeper_plugins.privacy.membership.attack import has_control
+from gatekeeper_plugins.privacy.membership.scoring import FEWEST_OUTSIDERS
+
+_LARGEST = 2.5  # times the source's rows. A larger release leaks through less than the tests see.
+_SELDOM = 0.1  # other rows that equal the average real row
+
+GET_A_HOLDOUT = (
+    f"To get one, set aside at least {FEWEST_OUTSIDERS} people with `gatekeeper split`, make the "
+    "release from the rest, and check it with `--holdout`."
+)
+_TOO_LARGE = (
+    "The release is much larger than its source, and only a holdout can show what it gives away. "
+    + GET_A_HOLDOUT
+)
+
+ESTIMATED = Measure(
+    "membership.estimated_tpr",
+    "Members an attacker would find, estimated",
+    "The share of the source’s people whom an attack would pick out while wrongly accusing 1% of "
+    "others, estimated from how closely the release fits the source. It tends to be too low.",
+    Group.PRIVACY,
+    "lower",
+    unit=Unit.SHARE,
+    breach="The release fits the real people better than unseen people would, so it may show who "
+    f"they are. A holdout would measure how much. {GET_A_HOLDOUT}",
+    upheld="The release fits the real people no better than unseen people would.",
+    advice="Make the synthesizer fit less closely, or check the release with a holdout.",
+    term="overfitting test, estimated TPR at 1% FPR",
+)
+
+
+class WithoutHoldout(TableMetric):
+    """Where there is no holdout, asks whether the release's rows, single values or counts agree
+    with the source's better than a second sample of people could."""
+
+    name = "overfitting"
+    measures = (ESTIMATED,)
+
+    def measure(self, study: TableStudy) -> Iterator[Finding]:
+        if has_control(study):
+            raise UnmeasurableError(Lack.SUBJECT, "The attack was measured on the holdout.")
+        found = dict(zip(("Rows", "Values", "Counts"), agreements(study), strict=False))
+        by = {name: agreement.members_found() for name, agreement in found.items()}
+        yield Measurement.of_parts(ESTIMATED, by, diagnosis=clearest(found.values()).diagnosis)
+        if is_too_large(study):
+            yield Unavailable(ESTIMATED, Lack.EVIDENCE, _TOO_LARGE)
+
+
+def agreements(study: TableStudy) -> Iterator[Agreement]:
+    """Of rows, of values and, where each person has one row, of counts."""
+    pool, real = pool_of(study), study.real
+    # Amounts on the wrong scale look like blur, so rows are compared on the source's.
+    yield row_agreement(matches(pool, versions(study)[-1]))
+    # Repeating a release's rows would hide its agreement, unless chance repeats rows too.
+    release = matches(pool, study.release).release if pool.crowding < _SELDOM else study.release
+    yield value_agreement(real, release)
+    if real.people == len(real):  # a schedule of visits fixes their counts
+        yield marginal_agreement(real, release)
+
+
+def is_too_large(study: TableStudy) -> bool:
+    rows = matches(pool_of(study), study.release).rows
+    return min(rows / len(study.real), study.release.people / study.real.people) > _LARGEST
