@@ -1,6 +1,7 @@
 """Disclosed numbers and users' names as text, the same in every output."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -31,6 +32,7 @@ __all__ = [
     "plain",
     "printable",
     "profile_lines",
+    "quoted",
     "reference",
     "shortened",
     "sizes",
@@ -73,6 +75,11 @@ def shortened(text: str, length: int) -> str:
         return text
     tail = length // 3
     return f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+def quoted(text: str) -> str:
+    """For a page, where a terminal's `backticks` would look like a misprint."""
+    return re.sub("`([^`]+)`", r"“\1”", text)
 
 
 def listed(names: Sequence[str], most: int = 5, longest: int = 60) -> str:
@@ -181,7 +188,7 @@ def estimate(figure: Figure) -> str:
 
 def beside_reference(figure: Figure, unit: Unit) -> str:
     usual = reference(figure, unit)
-    return value(figure, unit) + (f" [{usual}]" if usual else "")
+    return value(figure, unit).removesuffix(".00") + (f" [{usual}]" if usual else "")
 
 
 def named(definition: Definition) -> str:

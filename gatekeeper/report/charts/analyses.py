@@ -6,30 +6,31 @@ from collections.abc import Callable, Sequence
 from gatekeeper.exhibits import Side
 from gatekeeper.model.measurement import Unit
 from gatekeeper.report.charts import Forest, Survival
-from gatekeeper.report.charts.canvas import FULL, Canvas, Scale, fitted, text_width, tick_text
+from gatekeeper.report.charts.canvas import Canvas, Scale, fitted, text_width, tick_text
 from gatekeeper.report.figure import ticks
 from gatekeeper.report.wording import plain
 
+_WIDTH = 340  # which is still legible on a phone
 _ROW = 15
 _PANEL_HEIGHT = 118
-_ACROSS = 3
+_ACROSS = 2
 _RATIOS = (1.25, 1.5, 2, 3, 5, 10, 20, 100)
 
 
 def forest(chart: Forest) -> Canvas:
     """An interval too long for the axis runs to its end."""
-    canvas = Canvas(FULL, 38 + _ROW * len(chart.terms))
-    left = min(max(map(text_width, chart.terms)), 170) + 8
+    canvas = Canvas(_WIDTH, 38 + _ROW * len(chart.terms))
+    left = min(max(map(text_width, chart.terms)), 140) + 8
     figures = [figure for sides in chart.terms.values() for figure in sides.values()]
     ends = [end for figure in figures for end in figure.ends] or [1.0]
-    marks = _ratio_ticks(ends) if chart.is_ratio else ticks(min(0, *ends), max(0, *ends), 6)
+    marks = _ratio_ticks(ends) if chart.is_ratio else ticks(min(0, *ends), max(0, *ends), 5)
     scale: Callable[[float], float] = math.log if chart.is_ratio else float
-    along, bottom = Scale(scale(marks[0]), scale(marks[-1]), left, FULL - 16), canvas.height - 25
+    along, bottom = Scale(scale(marks[0]), scale(marks[-1]), left, _WIDTH - 16), canvas.height - 25
     for mark in marks:
         place = along(scale(mark))
         canvas.line("grid" if scale(mark) else "axis", [(place, 13), (place, bottom)])
         canvas.label(place, bottom + 9, plain(mark))
-    canvas.label((left + FULL) / 2, bottom + 20, chart.axis + ", on a log scale" * chart.is_ratio)
+    canvas.label((left + _WIDTH) / 2, bottom + 20, chart.axis + ", on a log scale" * chart.is_ratio)
     canvas.legend([Side.REAL, Side.SYNTHETIC])
     for index, (term, sides) in enumerate(chart.terms.items()):
         middle = 13 + _ROW * (index + 0.5)
@@ -56,8 +57,8 @@ def _ratio_ticks(ends: Sequence[float]) -> list[float]:
 def survival(chart: Survival) -> Canvas:
     """A panel for each group, all on the same axes."""
     across = min(len(chart.groups), _ACROSS)
-    pitch = FULL / max(across, 2)
-    canvas = Canvas(FULL, 22 + _PANEL_HEIGHT * math.ceil(len(chart.groups) / across))
+    pitch = _WIDTH / _ACROSS
+    canvas = Canvas(_WIDTH, 22 + _PANEL_HEIGHT * math.ceil(len(chart.groups) / across))
     canvas.legend([Side.REAL, Side.SYNTHETIC], lines=[*Side])
     points = [point for sides in chart.groups.values() for c in sides.values() for point in c]
     times = ticks(0, max(time for time, _ in points), 4)

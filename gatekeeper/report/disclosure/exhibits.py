@@ -11,7 +11,7 @@ from gatekeeper.exhibits import Exhibit, Side
 from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.report import charts
 from gatekeeper.report.disclosure import pictures
-from gatekeeper.report.disclosure.estimates import figure_of, figures_of, rounded_figure
+from gatekeeper.report.disclosure.estimates import figure_of, figures_of
 from gatekeeper.report.disclosure.profiles import profile
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import FEWEST, Figure, rounded
@@ -163,12 +163,12 @@ def _forest(exhibit: exhibits.ForestPlot, source: Source) -> charts.Forest | Non
 def _ratio(estimate: Estimate, source: Source) -> Figure:
     """Its noise goes on the scale on which its interval is symmetric."""
 
-    def mapped(each: Estimate, function: Callable[[float], float]) -> Estimate:
-        ends = {name: getattr(each, name) for name in ("value", "low", "high")}
-        return replace(each, **{n: function(end) for n, end in ends.items() if end is not None})
-
-    logarithm = source.perturbation.estimate(mapped(estimate, math.log), Unit.NUMBER)
-    return rounded_figure(mapped(logarithm, math.exp), Unit.NUMBER)
+    ends = {name: getattr(estimate, name) for name in ("value", "low", "high")}
+    logarithms = {name: math.log(end) for name, end in ends.items() if end is not None}
+    noisy = source.perturbation.estimate(replace(estimate, **logarithms), Unit.NUMBER)  # type: ignore[arg-type]
+    # A ratio for each day or gram lies close to 1, and needs more digits than other figures.
+    ratios = {name: rounded(math.exp(getattr(noisy, name)), 7) for name in logarithms}
+    return Figure.model_validate(ratios)
 
 
 def _events(exhibit: exhibits.Timelines, source: Source) -> charts.Events | None:
