@@ -57,7 +57,9 @@ def _profiles(exhibit: exhibits.ColumnProfiles, source: Source) -> charts.Profil
     for heading, exact in exhibit.figures.items():
         shown = {name: column.figures.get(heading) for name, column in columns.items()}
         names = _reranked(names, exact, shown)
-    return charts.Profiles(**_caption(exhibit), rows=rows, columns=tuple(map(columns.get, names)))
+    return charts.Profiles(
+        **_caption(exhibit), rows=rows, columns=tuple(columns[name] for name in names)
+    )
 
 
 def _reranked(
@@ -87,7 +89,7 @@ def _curves(exhibit: exhibits.RocCurves, source: Source) -> charts.Curves | None
 
 
 def _survival(exhibit: exhibits.SurvivalCurves, source: Source) -> charts.Survival | None:
-    groups = {}
+    groups: dict[str, dict[Side, charts.Curve]] = {}
     for name, sides in exhibit.groups.items():
         curves = {s: pictures.survival_curve(f, source.noise_on(s), name) for s, f in sides.items()}
         if curves.get(Side.REAL) and source.may_name(name) and len(groups) < _MOST_GROUPS:
@@ -156,8 +158,14 @@ def _forest(exhibit: exhibits.ForestPlot, source: Source) -> charts.Forest | Non
         for name, sides in [*_nameable(exhibit.terms, source).items()][:_MOST_TERMS]
     }
     partial = len(terms) < len(exhibit.terms)
-    fields = {"axis": exhibit.axis, "is_ratio": exhibit.is_ratio, "partial": partial}
-    return charts.Forest(**_caption(exhibit), **fields, terms=terms) if terms else None
+    chart = charts.Forest(
+        **_caption(exhibit),
+        axis=exhibit.axis,
+        is_ratio=exhibit.is_ratio,
+        terms=terms,
+        partial=partial,
+    )
+    return chart if terms else None
 
 
 def _ratio(estimate: Estimate, source: Source) -> Figure:

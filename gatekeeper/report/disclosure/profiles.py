@@ -80,8 +80,8 @@ class _Profiler:
         people = people_in(codes + 1, self.sides[Side.REAL].person, size)[1 : len(texts) + 1]
         noise = self.source.noise.of_source
         noisy = {
-            int(at): people[at] + noise.people(self.column.name, texts[at].casefold())
-            for at in np.flatnonzero(people >= self._least)
+            at: people[at] + noise.people(self.column.name, texts[at].casefold())
+            for at in np.flatnonzero(people >= self._least).tolist()
             if texts[at] != OTHERS
         }
         return sorted(noisy, key=noisy.__getitem__, reverse=True)[:_MOST_LABELS]

@@ -94,7 +94,7 @@ def _table(source: Table, table: Table, linking: set[str]) -> Table:
     columns, cells = dict(table.columns), {name: table.frame[name].array for name in table.columns}
     for name in (name for name in table.features if name not in linking and len(table)):
         if table.columns[name].is_numeric:
-            cells[name] = _numbers(source, table, name)  # type: ignore[assignment]
+            cells[name] = _numbers(source, table, name)
         else:
             columns[name], cells[name] = _labels(source, table, name)
     frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
@@ -105,7 +105,7 @@ def _labels(source: Table, table: Table, name: str) -> tuple[Column, pd.Categori
     """Labels that under ten real people have are pooled. A pool, or blanks, that under ten people
     fall in go to the commonest label."""
     column, people = source.columns[name], people_with_label(source, name)
-    common = np.flatnonzero(people >= FEWEST)
+    common: list[int] = np.flatnonzero(people >= FEWEST).tolist()
     pool = len(common)
     places = np.full(len(table.frame[name].array.categories) + 1, pool)
     places[common], places[BLANK] = np.arange(pool), BLANK
