@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
-from gatekeeper.data.table import stack
-from gatekeeper.plugin import Ints, Table
-from gatekeeper_plugins.privacy.attributes.cells import Ranks, ranked
+from gatekeeper.plugin import Ints
+from gatekeeper_plugins.privacy.attributes.cells import Cells, Ranks
 from gatekeeper_plugins.privacy.attributes.predicates import Predicates, sole_fits
 
 _TRIES = 50_000  # shared among the rows, of which each gets at least one
@@ -15,15 +15,21 @@ _MOST_TRIES_A_ROW = 10
 _COLUMN_SETS = 1000
 
 
-def isolated(tables: Sequence[Table], size: int, rng: np.random.Generator) -> list[Ints]:
-    """For each description that fits one person of the first table, its sole fit in each table."""
-    ranks, amounts = ranked(stack([table.select(table.features) for table in tables]))
-    own, *others = np.split(ranks.T.copy(), np.cumsum([len(table) for table in tables[:-1]]))
+def isolated(
+    cells: Cells, people: Sequence[Ints], size: int, rng: np.random.Generator
+) -> list[Ints]:
+    """For each description that fits one synthetic person, its sole fit in each table.
+
+    `people` says whose the rows are, in the source, the holdout and the release.
+    """
+    ranks = np.split(cells.ranks.T.copy(), np.cumsum([len(person) for person in people[:-1]]))
+    is_first = ~pd.Index(cells.key(cells.names)[cells.real_rows :]).duplicated()
+    own, amounts = ranks[-1][is_first], np.array([*map(len, cells.amounts)], np.int32)
     predicates = describe(own, amounts, size, rng)
-    author = sole_fits(predicates, own, tables[0].person)
+    author = sole_fits(predicates, own, people[-1][is_first])
     kept = predicates.take(author >= 0)
-    fits = (sole_fits(kept, r, table.person) for r, table in zip(others, tables[1:], strict=True))
-    return [author[author >= 0], *fits]
+    fits = (sole_fits(kept, *table) for table in zip(ranks[:-1], people[:-1], strict=True))
+    return [*fits, author[author >= 0]]
 
 
 def describe(ranks: Ranks, amounts: Ranks, size: int, rng: np.random.Generator) -> Predicates:

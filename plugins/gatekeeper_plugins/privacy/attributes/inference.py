@@ -18,7 +18,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unit,
 )
-from gatekeeper_plugins.privacy.attributes.cells import Levels, levels_of
+from gatekeeper_plugins.privacy.attributes.cells import Levels
 from gatekeeper_plugins.privacy.attributes.lookup import (
     NEIGHBOURS,
     TOLERANCE,
@@ -30,7 +30,7 @@ from gatekeeper_plugins.privacy.attributes.lookup import (
     without,
 )
 from gatekeeper_plugins.privacy.attributes.risk import LOOSEN, cross_fitted, risk_of_counts
-from gatekeeper_plugins.privacy.attributes.targets import Targets, targets_of
+from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of, targets_of
 
 RISK = Measure(
     "inference.risk",
@@ -75,13 +75,13 @@ class Inference(TableMetric):
         targets, release = targets_of(study), study.release
         hits, knowing = {}, {}
         for known, secrets in _attacks(study.real):
-            rows = look_up(targets.table, release, known, NEIGHBOURS)[:, 0]
+            rows = look_up(targets, release, known, NEIGHBOURS)[:, 0]
             for secret in secrets:
-                hits[secret] = is_right(targets.table, release, rows, secret, self.tolerance)
+                hits[secret] = is_right(targets, release, rows, secret, self.tolerance)
                 knowing[secret] = known
         is_declared = bool(with_role(study.real, Role.SENSITIVE))
         yield _overall(targets, hits if is_declared else _hard_to_guess(targets, hits) or hits)
-        levels = levels_of(targets.table, release)[:, : len(targets.table)]
+        levels = cells_of(targets, release).levels[:, : len(targets.table)]
         yield _worst_group(targets, hits, knowing, levels)
 
 

@@ -36,7 +36,7 @@ class Linkability(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         targets = targets_of(study)
         first, second = (
-            study.release.person[look_up(targets.table, study.release, known, self.neighbours).T]
+            study.release.person[look_up(targets, study.release, known, self.neighbours).T]
             for known in halves(study.real)
         )
         linked = np.logical_or.reduce([(people == second).any(axis=0) for people in first])

@@ -5,8 +5,8 @@ import pandas as pd
 
 from gatekeeper.data.schema import ColumnType, Role
 from gatekeeper.plugin import Ints, Mask, Table, shared
-from gatekeeper.stats.search import AMOUNT, by_gower, label_numbers, nearest
-from gatekeeper_plugins.privacy.attributes.cells import cells_of
+from gatekeeper.stats.search import by_gower, nearest
+from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of
 
 NEIGHBOURS = 10
 TOLERANCE = 0.05
@@ -38,25 +38,27 @@ def halves(table: Table) -> tuple[Names, Names]:
 
 
 @shared
-def look_up(targets: Table, release: Table, known: Names, neighbours: int) -> Ints:
+def look_up(targets: Targets, release: Table, known: Names, neighbours: int) -> Ints:
     """Each target's nearest rows of the release, by Gower distance on the known columns.
 
     People who are alike in those columns are looked up once.
     """
-    alike = pd.factorize(cells_of(targets, release).key(known)[: len(targets)])[0]
+    alike = pd.factorize(cells_of(targets, release).key(known)[: len(targets.table)])[0]
     one_of_each = np.empty(alike.max() + 1, np.int64)
     one_of_each[alike] = np.arange(len(alike))
-    people, rows = (by_gower(targets, table, known) for table in (targets, release))
-    return nearest(people.take(one_of_each), rows, min(neighbours, len(release))).rows[alike]
+    people, rows = (by_gower(targets.table, table, known) for table in (targets.table, release))
+    found = nearest(people.take(one_of_each), rows, min(neighbours, len(release))).rows
+    return found[alike]
 
 
-def is_right(targets: Table, release: Table, rows: Ints, secret: str, tolerance: float) -> Mask:
+def is_right(targets: Targets, release: Table, rows: Ints, secret: str, tolerance: float) -> Mask:
     """Whether each target's secret is that of their row of the release."""
-    label = label_numbers(targets, targets, secret)
-    same_kind = label_numbers(targets, release, secret)[rows] == label
-    if not targets.columns[secret].is_numeric:
-        return np.asarray(same_kind)
-    truth, guess = targets.values(secret), release.values(secret)[rows]
-    is_date = targets.columns[secret].type is ColumnType.DATE
+    cells = cells_of(targets, release)
+    column = cells.names.index(secret)
+    ranks = cells.ranks[column, : len(rows)], cells.ranks[column, len(rows) + rows]
+    if not len(amounts := cells.amounts[column]):
+        return np.asarray(ranks[0] == ranks[1])
+    truth, guess = (np.append(amounts, np.nan).take(own, mode="clip") for own in ranks)
+    is_date = release.columns[secret].type is ColumnType.DATE
     near = np.abs(guess - truth) <= tolerance * (_DAYS_IN_YEAR if is_date else abs(guess))
-    return np.asarray(same_kind & (near | (label != AMOUNT)))
+    return np.asarray(near | (ranks[0] == ranks[1]))

@@ -22,10 +22,10 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats.intervals import Z95
-from gatekeeper_plugins.privacy.attributes.cells import Levels, Singles, levels_of
+from gatekeeper_plugins.privacy.attributes.cells import Levels, Singles
 from gatekeeper_plugins.privacy.attributes.least_squares import reconstruct
 from gatekeeper_plugins.privacy.attributes.lookup import secrets_of
-from gatekeeper_plugins.privacy.attributes.targets import Targets, targets_of
+from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of, targets_of
 
 ADVANTAGE = Measure(
     "reconstruction.advantage",
@@ -54,7 +54,7 @@ class Reconstruction(TableMetric):
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         targets, names = targets_of(study), study.real.features
-        people, release = np.hsplit(levels_of(targets.table, study.release), [len(targets.table)])
+        people, release = np.hsplit(cells_of(targets, study.release).levels, [len(targets.table)])
         cuts = np.array([_most_even_cut(levels) for levels in people], np.uint8)[:, None]
         truths = people > cuts
         is_secret = np.isin(names, secrets_of(study.real, ()))

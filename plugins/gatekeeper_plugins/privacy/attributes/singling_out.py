@@ -21,7 +21,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper_plugins.privacy.attributes.closest import require_features
 from gatekeeper_plugins.privacy.attributes.risk import LOOSEN, NO_ONE, Rate, risk
-from gatekeeper_plugins.privacy.attributes.targets import control_of
+from gatekeeper_plugins.privacy.attributes.targets import all_rows, control_of
 
 RISK = Measure(
     "singling_out.risk",
@@ -51,10 +51,9 @@ class SinglingOut(TableMetric):
         from gatekeeper_plugins.privacy.attributes.descriptions import isolated  # needs numba
 
         require_features(study)
-        holdout, release = control_of(study), study.release.select(study.real.features)
-        release = release.take(~release.frame.duplicated().to_numpy())
-        tables = release, study.real, holdout
-        author, members, controls = isolated(tables, self.columns, study.rng("descriptions"))
+        holdout, rng = control_of(study), study.rng("descriptions")
+        people = [table.person for table in (study.real, holdout, study.release)]
+        members, controls, author = isolated(all_rows(study), people, self.columns, rng)
         if not len(author):
             reason = "No description fits only one synthetic person, so none can be tried."
             raise UnmeasurableError(Lack.SUBJECT, reason)

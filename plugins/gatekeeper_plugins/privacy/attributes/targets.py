@@ -9,7 +9,7 @@ import numpy as np
 from gatekeeper.data.table import stack
 from gatekeeper.model.study import seeded
 from gatekeeper.plugin import Ints, Lack, Mask, Table, TableStudy, UnmeasurableError, shared
-from gatekeeper_plugins.privacy.attributes.cells import Levels
+from gatekeeper_plugins.privacy.attributes.cells import Cells, Levels
 from gatekeeper_plugins.privacy.attributes.closest import require_features
 from gatekeeper_plugins.statistics.sampling import one_row_each
 
@@ -21,6 +21,7 @@ class Targets:
     """One row of every person: the source's people, then the holdout's."""
 
     table: Table
+    everyone: Table  # with all their rows, which the index of `table` points into
     is_member: Mask
     half: Ints  # 0 or 1 at random, evenly on each side
 
@@ -52,9 +53,31 @@ def targets_of(study: TableStudy) -> Targets:
     return _targets(study.real, control_of(study), study.seed)
 
 
+def all_rows(study: TableStudy) -> Cells:
+    """The source's, the holdout's and the release's."""
+    return _cells(_stacked(study.real, control_of(study)), study.release)
+
+
+@shared
+def cells_of(targets: Targets, release: Table) -> Cells:
+    return _cells(targets.everyone, release).of_real_rows(targets.table.frame.index.to_numpy())
+
+
+@shared
+def _cells(real: Table, release: Table) -> Cells:
+    return Cells.of(real, release)
+
+
+@shared
+def _stacked(real: Table, holdout: Table) -> Table:
+    return stack([side.select(real.features) for side in (real, holdout)])
+
+
 @shared
 def _targets(real: Table, holdout: Table, seed: int) -> Targets:
-    rng = seeded(seed, "targets")
-    sides = [one_row_each(side.select(real.features), side.people, rng) for side in (real, holdout)]
-    half = np.concatenate([rng.permutation(len(side)) % 2 for side in sides])
-    return Targets(stack(sides), np.arange(len(half)) < real.people, half)
+    rng, everyone = seeded(seed, "targets"), _stacked(real, holdout)
+    table = everyone
+    if everyone.people < len(everyone):
+        table = one_row_each(everyone, everyone.people, rng)
+    half = np.concatenate([rng.permutation(side.people) % 2 for side in (real, holdout)])
+    return Targets(table, everyone, np.arange(len(half)) < real.people, half)

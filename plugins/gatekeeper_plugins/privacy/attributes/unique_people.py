@@ -23,7 +23,6 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper_plugins.privacy.attributes.cells import cells_of
 from gatekeeper_plugins.privacy.attributes.key_search import LARGEST, KeySearch
 from gatekeeper_plugins.privacy.attributes.lookup import (
     NEIGHBOURS,
@@ -36,7 +35,7 @@ from gatekeeper_plugins.privacy.attributes.lookup import (
     with_role,
 )
 from gatekeeper_plugins.privacy.attributes.risk import cross_fitted
-from gatekeeper_plugins.privacy.attributes.targets import Targets, targets_of
+from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of, targets_of
 
 RISK = Measure(
     "inference.unique_people",
@@ -90,9 +89,9 @@ class UniquePeople(TableMetric):
             return
         # For a half of the columns, the linkability attack has made this very search.
         neighbours = NEIGHBOURS if key in halves(targets.table) else 1
-        rows = look_up(targets.table, release, key, neighbours)[:, 0]
+        rows = look_up(targets, release, key, neighbours)[:, 0]
         for secret in secrets:
-            hit = is_right(targets.table, release, rows, secret, self.tolerance)
+            hit = is_right(targets, release, rows, secret, self.tolerance)
             yield secret, targets.counts(hit, is_unique)
             yield secret, targets.counts(hit, is_unique & is_matched)
 
@@ -102,7 +101,7 @@ def _keys(targets: Targets, release: Table) -> tuple[dict[Names, tuple[bool, boo
     table = targets.table
     if declared := with_role(table, Role.QUASI_IDENTIFIER):
         return {declared: _BOTH}, 1
-    search = KeySearch(targets, cells_of(table, release))
+    search = KeySearch(targets, cells_of(targets, release))
     first, second = (_with_and_without_each(search.best(half)) for half in (0, 1))
     keys = {key: (key in first, key in second) for key in (*first, *second)}
     possible = sum(math.comb(len(table.columns), size + 1) for size in range(LARGEST))
@@ -117,7 +116,7 @@ def _with_and_without_each(columns: Names) -> list[Names]:
 
 def _unique(targets: Targets, release: Table, key: Names) -> tuple[Mask, Mask]:
     """Whether no one else in the source has each target's key, and whether the release has it."""
-    numbers = pd.factorize(cells_of(targets.table, release).key(key))[0]
+    numbers = pd.factorize(cells_of(targets, release).key(key))[0]
     own, released = np.split(numbers, [len(targets.table)])
     members, rows = (
         np.bincount(n, minlength=len(numbers)) for n in (own[targets.is_member], released)
