@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gatekeeper
 from benchmarks.histories import CASES, leaked
 from tests.linked.clinics import checked, clinic, long_table, stopped, with_labs
 
@@ -148,3 +149,46 @@ def test_histories_that_single_nobody_out_need_no_power():
     result = checked(bland(REAL), bland(OTHER), bland(clinic(400, 3)))
     assert result.outcomes["history-power"] == "not-applicable"
     assert result.verdict == "pass"
+
+
+def three_categories(seed):
+    draw = np.random.default_rng(seed)
+    labels = {name: draw.choice(list("abc"), 600) for name in ("ward", "diet", "stage")}
+    return pd.DataFrame({"id": np.arange(600) + 10_000 * seed, **labels})
+
+
+def with_bland_visits(patients):
+    visits = patients[["id"]].merge(pd.DataFrame({"visit": [1, 2]}), how="cross")
+    kinds = np.random.default_rng(patients["id"][0]).choice(["phone", "clinic"], len(visits))
+    return {"patients": patients, "visits": visits.assign(kind=kinds)}
+
+
+@pytest.mark.parametrize("tables", [lambda patients: patients, with_bland_visits])
+def test_bland_visits_lend_no_power_to_a_table_that_lacks_it(tables):
+    real, release = three_categories(1), three_categories(2)
+    release.iloc[:60, 1:] = real.iloc[:60, 1:]
+    result = gatekeeper.check(tables(real), tables(release), policy="privacy")
+    assert (result.verdict, result.outcomes["power"]) == ("inconclusive", "inconclusive")
+
+
+def test_telling_histories_do_lend_it():
+    result = gatekeeper.check(REAL, OTHER, policy="privacy")
+    assert (result.verdict, result.outcomes["history-power"]) == ("pass", "pass")
+
+
+def test_one_whole_history_decides_among_long_ones_that_are_partly_alike():
+    def on_protocol(seed):
+        """Some people follow one of a few courses of treatment for part of the time."""
+        draw, courses = np.random.default_rng(seed), np.random.default_rng(0).random((40, 100))
+        doses = draw.random((60, 100))
+        for own, length in zip(doses, draw.geometric(0.05, 60).clip(max=60), strict=True):
+            own[:length] = courses[draw.integers(40), :length]
+        person = np.repeat(np.arange(60), 100) + 100 * seed
+        return pd.DataFrame(
+            {"id": person, "day": np.tile(np.arange(100), 60), "dose": doses.ravel()}
+        )
+
+    real, release = on_protocol(1), on_protocol(2)
+    assert "history-copies" not in stopped(checked(real, release))
+    release.loc[:99, "dose"] = real["dose"][:100]
+    assert copied(checked(real, release)).estimate.value == 1

@@ -65,10 +65,10 @@ class Power(DatasetMetric):
     finds them more often than not. Each table’s rows are tried, and whole histories."""
 
     name = "power"
-    measures = (OF_ROWS,)
+    measures = (OF_ROWS, OF_HISTORIES)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        histories = _of_histories(study)
+        yield (histories := _of_histories(study))
         if len(study.real.persons) < FEWEST_PEOPLE:
             raise UnmeasurableError(Lack.EVIDENCE, TOO_FEW_PEOPLE)
         tables = [_of_rows(study.table(name)) for name in study.real.tables]

@@ -1,6 +1,7 @@
 """The distance from each row to the closest real one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -41,11 +42,23 @@ def _points(real: Table, table: Table, bins: int | None) -> Points:
 
 @shared
 def _within(real: Table, bins: int | None) -> Distances:
-    points = _points(real, real, bins)
+    (points,) = _varying(_points(real, real, bins))
     return Distances(best_scores(points, points, other_people=True), real.person)
 
 
 @shared
 def _across(real: Table, release: Table, bins: int | None) -> Distances:
-    found = best_scores(_points(real, release, bins), _points(real, real, bins))
+    found = best_scores(*_varying(_points(real, release, bins), _points(real, real, bins)))
     return Distances(found, release.person)
+
+
+def _varying(*sides: Points) -> list[Points]:
+    """Without the axes that add nothing to a distance, such as "is blank" where no cell is."""
+    varies = np.logical_or.reduce([(side.low != sides[0].low[0]).any(axis=0) for side in sides])
+    varies[0] = True
+    names, cap = tuple(compress(sides[0].names, varies)), sides[0].cap[varies]
+    cells = (side.low.compress(varies, axis=1) for side in sides)
+    return [
+        replace(side, names=names, low=own, high=own, floor=side.floor[:, : len(cap)], cap=cap)
+        for side, own in zip(sides, cells, strict=True)
+    ]

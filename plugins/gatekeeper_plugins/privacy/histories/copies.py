@@ -1,4 +1,4 @@
-"""Real people whose history is in the release, and how small such a leak would have shown."""
+"""Real people whose history is in the release."""
 
 import math
 from collections.abc import Iterator
@@ -13,12 +13,10 @@ from gatekeeper.plugin import (
     Finding,
     Floats,
     Group,
-    Lack,
     Mask,
     Measure,
     Measurement,
     Study,
-    Unavailable,
     Unit,
 )
 from gatekeeper.stats.intervals import counted_people
@@ -26,15 +24,12 @@ from gatekeeper_plugins.privacy.exceedance import (
     DEFAULT_LEVEL,
     ExceedanceTest,
     Excess,
-    smallest_found,
 )
 from gatekeeper_plugins.privacy.histories.likelihood import BOTH, TIMES, VALUES, VIEWS
 from gatekeeper_plugins.privacy.histories.pairs import flagged_pairs
 from gatekeeper_plugins.privacy.histories.pool import HistoryMatches, HistoryPool, is_whole, matches
 
 _OVERSTATED = 3  # times that the evidence may count one fact, since columns depend on each other
-_TENTH = 0.1
-_ENOUGH_TO_TELL = 100  # people, to conclude that histories single nobody out
 
 COPIED = Measure(
     "histories.copied",
@@ -51,19 +46,6 @@ COPIED = Measure(
     "visits or a little noise do not hide a real one.",
     term="near-duplicate test on sequences",
 )
-SMALLEST_LEAK = Measure(
-    "histories.smallest_leak",
-    "Smallest leak of histories that would be found",
-    "The share of histories that, were they added to the release word for word, would be found.",
-    Group.PRIVACY,
-    "lower",
-    unit=Unit.SHARE,
-    impersonal=True,
-    breach="There are too few histories for the search to be sure of finding copies. Finding "
-    "none here shows little.",
-    advice="Check a release with more of the source’s people or columns.",
-    term="minimum detectable effect on sequences",
-)
 _KEPT = {
     BOTH: "Synthetic histories follow real people’s in both their timing and their values.",
     TIMES: "Synthetic histories keep the exact gaps between real people’s events.",
@@ -78,7 +60,7 @@ class HistoryCopies(DatasetMetric):
     """
 
     name = "history-copies"
-    measures = (COPIED, SMALLEST_LEAK)
+    measures = (COPIED,)
 
     def measure(self, study: Study) -> Iterator[Finding]:
         views, scans, level = history_tests(study)
@@ -89,7 +71,6 @@ class HistoryCopies(DatasetMetric):
         for view, excess in zip(views, excesses, strict=True):
             yield from flagged_pairs(study, COPIED, view, flagged & excess.flagged)
             flagged = flagged & ~excess.flagged
-        yield _power(scans, level, views[0].pool, study.rng("planting"))
 
 
 def history_tests(study: Study) -> tuple[list[HistoryMatches], list[ExceedanceTest], float]:
@@ -133,20 +114,6 @@ def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
     p_value = min(1.0, len(excesses) * min(excess.p_value for excess in excesses))
     expected = max(excess.expected for excess in excesses)
     return counted_people(int(flagged.sum()), len(flagged), expected, p_value)
-
-
-def _power(
-    scans: list[ExceedanceTest], level: float, pool: HistoryPool, rng: np.random.Generator
-) -> Measurement | Unavailable:
-    people = len(pool.person)
-    found = smallest_found([(scan, level) for scan in scans], rng, len(pool.owner) / people)
-    share = (found or people) / people
-    leads = np.max([scan.if_copied for scan in scans], axis=0)
-    is_bland = np.mean(leads < np.log(people)) > 0.5
-    if share > _TENTH and people >= _ENOUGH_TO_TELL and is_bland:
-        reason = "Most histories are so alike that a copy of one would point at nobody."
-        return Unavailable(SMALLEST_LEAK, Lack.SUBJECT, reason)
-    return Measurement(SMALLEST_LEAK, Estimate(share))
 
 
 def _diagnosis(pool: HistoryPool, scans: list[ExceedanceTest], flagged: Mask) -> Diagnosis:
