@@ -88,6 +88,4 @@ showRoute();
 part("decide").reset();
 part("decision").disabled = true;
 part("open-dossier").href = part("save-dossier").href = address(fromBase64(request.pdf), "application/pdf");
-// Page one links to later pages, which are in the PDF and not here.
-for (const link of document.querySelectorAll('.sheet a[href^="#"]')) link.replaceWith(...link.childNodes);
 part("unable").hidden = Boolean(crypto.subtle);

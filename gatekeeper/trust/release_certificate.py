@@ -26,6 +26,7 @@ class RuleWarning(Stored):
     id: str
     title: str
     breach: str  # what is wrong, with no number
+    columns: tuple[str, ...] = ()
 
 
 class ReleaseCertificate(Stored):

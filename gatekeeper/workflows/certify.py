@@ -4,8 +4,9 @@ from pathlib import Path
 
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import RuleRecord, Stored, as_json
-from gatekeeper.model.verdict import Outcome
+from gatekeeper.model.verdict import Group, Outcome
 from gatekeeper.report.formats.pdf import render_pdf
+from gatekeeper.report.history import History
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new, require_outside, staged
 from gatekeeper.trust.approvals.importing import import_countersignatures
@@ -28,6 +29,12 @@ from gatekeeper.trust.verifying import Verified, verify
 
 class _WordedRule(RuleRecord):
     breach: str = ""  # unlike `finding`, it holds no number
+    columns: tuple[str, ...] = ()
+
+    def as_warning(self) -> RuleWarning:
+        """To name the columns of a warning on privacy would tell an attacker where to look."""
+        columns = self.columns if self.group in (Group.FIDELITY, Group.UTILITY) else ()
+        return RuleWarning(id=self.id, title=self.title, breach=self.breach, columns=columns)
 
 
 class _WordedRules(Stored):
@@ -53,7 +60,10 @@ def certify(
             raise InputError(f"{dossier}: was replaced meanwhile, so nothing was certified.")
         verified.require(Status.CLEARED, to="certified")
         content = _certificate(verified, key)
-        page = render_pdf(content, "certificate.html", templates, attachment=as_json(content))
+        guarantee = History(record, other_releases=None).guarantee
+        page = render_pdf(
+            content, "certificate.html", templates, as_json(content), guarantee=guarantee
+        )
         signed = sign_as_custodian(page.pdf, key, {})
         with staged(path) as draft:
             draft.write_bytes(signed.pdf)
@@ -86,11 +96,7 @@ def _certificate(verified: Verified, key: SigningKey) -> ReleaseCertificate:
             is_loosened=bool(policy.loosened),
         ),
         waived=tuple(rule.id for rule in rules if rule.outcome is Outcome.WAIVED),
-        warnings=tuple(
-            RuleWarning(id=rule.id, title=rule.title, breach=rule.breach)
-            for rule in rules
-            if rule.outcome is Outcome.WARN
-        ),
+        warnings=tuple(rule.as_warning() for rule in rules if rule.outcome is Outcome.WARN),
         analyses=record.analyses,
         guarantee=record.guarantee,
         privacy_spent=record.privacy_spent if record.guarantee else None,

@@ -59,9 +59,9 @@ def test_the_recipient_gets_every_warning_and_analysis_and_no_number_of_them(off
     text, attached = certified(office, dossier)
     assert "with 9 warnings" in text
     assert text.count("are spread differently") == len(json.loads(attached)["warnings"]) == 9
-    assert "Pass mortality: Cox model of death. No difference" in text
-    assert "Warning <b>stay</b>: Linear. Its answer differs" in text
-    assert "estimates for bmi" in text
+    assert "Columns: weight." in text
+    assert "Pass mortality: Cox model of death. No answer differs" in text
+    assert "Warning <b>stay</b>: Linear. The release gives another answer for bmi" in text
     assert "Any other analysis is untested" in text
     assert "0.159" in (dossier / "result.json").read_text()
     assert "0.159" not in text + attached
@@ -72,7 +72,7 @@ def test_the_recipient_gets_every_warning_and_analysis_and_no_number_of_them(off
 def test_it_says_that_no_analysis_was_checked_and_claims_no_guarantee(office, tmp_path):
     text, _ = certified(office, make_dossier(office.custodian, tmp_path / "new", office.release))
     assert "No particular analysis was checked" in text
-    assert "ifferential privacy" not in text
+    assert "Guarantee" not in text
 
 
 @needs_poppler
