@@ -20,8 +20,9 @@ _FEWEST_LABELS = 10
 @shared
 def has_many_labels(real: Table, column: str) -> bool:
     """Never a foreign key, which must stay valid, and so takes common labels for rare ones."""
+    kind = real.columns[column]
     is_key = any(column in key.columns for key in real.schema.foreign_keys)
-    if is_key or not real.columns[column].is_categorical:
+    if is_key or not kind.is_categorical or len(kind.labels) < _FEWEST_LABELS:
         return False
     rare = _rare_labels(real, column)
     held = np.isin(real.labels(column), rare) if len(rare) >= _FEWEST_LABELS else np.zeros(0)

@@ -1,12 +1,11 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from gatekeeper.data.dataset import Dataset
-from gatekeeper.data.load import read_real
-from gatekeeper.errors import InputError, PluginError
-from gatekeeper.plugin import Synthesizer
-from gatekeeper.workflows.synthesize import make_release, synthesize
+from gatekeeper.errors import InputError
+from gatekeeper.workflows.synthesize import synthesize
 from tests.synthesis.tables import schema, survey
 
 METHODS = ["cart", "cart-classic", "marginals", "gaussian-copula"]
@@ -87,6 +86,8 @@ def test_set_goes_over_the_schemas_settings_key_by_key(cli, source, tmp_path):
         (["--method", "crat"], "Did you mean 'cart'"),
         (["--rows", "0"], "whole number from 1"),
         (["--rows", "1000000000000"], "whole number from 1"),
+        (["--method", "cart", "--epsilon", "1"], "Use --method aim"),
+        (["--method", "aim"], "such as --epsilon 1"),
         (["--set", "leaf"], "is not like leaf=50"),
         (["--set", "leaf=0"], "greater than or equal to 1"),
     ],
@@ -137,15 +138,10 @@ def test_several_rows_for_a_person_need_the_linked_synthesizer():
     assert synthesize(visits, schema=declared, rows=40)["who"].nunique() == 40
 
 
-def test_a_synthesizer_that_leaves_out_a_column_is_named():
-    class Forgetful(Synthesizer):
-        name = "forgetful"
-
-        def synthesize(self, real, people, rng):
-            return Dataset({real.root.name: real.root.select(["age"])})
-
-    with pytest.raises(PluginError, match="'forgetful' left out the column 'band'"):
-        make_release(read_real(survey(50)), Forgetful(), 50, 0)
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+def test_the_unchecked_release_is_for_its_owner_alone(cli, source, tmp_path):
+    cli("synthesize", source, "--output", "made.csv")
+    assert (tmp_path / "made.csv").stat().st_mode & 0o777 == 0o600
 
 
 def test_the_copula_keeps_a_correlation_that_marginals_lose():

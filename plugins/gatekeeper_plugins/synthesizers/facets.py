@@ -20,7 +20,6 @@ class Facet:
     rows: Ints
     target: Floats
     kind: "Facet | None" = None  # for amounts: the facet that says who has one
-    is_missingness: bool = False  # whether it only says who has an amount and who a blank
 
     @property
     def ordered(self) -> bool:
@@ -74,8 +73,7 @@ def facets_of(real: Table, column: str) -> tuple[Facet, Facet]:
     for number, code in enumerate(real.columns[column].codes if numeric else (), start=2):
         kinds[values == code] = number
     by_kind = np.argsort(kinds.astype(np.min_scalar_type(-2 - kinds.max(initial=0))), kind="stable")
-    is_missingness = numeric and kinds.max(initial=0) < 2
-    kind = Facet(by_kind, kinds[by_kind].astype(float), is_missingness=is_missingness)
+    kind = Facet(by_kind, kinds[by_kind].astype(float))
     amounts = np.flatnonzero((kinds == 0) & numeric)
     by_amount = amounts[np.argsort(values[amounts], kind="stable")]
     return kind, Facet(by_amount, values[by_amount], kind)

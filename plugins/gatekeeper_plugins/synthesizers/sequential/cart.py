@@ -3,7 +3,7 @@
 After Reiter (2005), and Nowok, Raab and Dibben's synthpop (2016).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -13,19 +13,24 @@ import pandas as pd
 from pydantic import Field
 
 from gatekeeper.data.analyses import DeclaredModel, declared_models
+from gatekeeper.data.expressions import parse
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.errors import InputError, near_miss
 from gatekeeper.plugin import Column, ColumnModel, Dataset, Protection, Synthesizer, Table
 from gatekeeper.plugin.registry import installed
-from gatekeeper.synthesis.constraints import constraints_of, requirements_of
+from gatekeeper.synthesis.constraints import constraints_of, inputs, requirements_of
 from gatekeeper.synthesis.repair import enforce
 from gatekeeper.synthesis.spans import Span, spans_in
 from gatekeeper.system.progress import step
+from gatekeeper.workers import in_threads
 from gatekeeper_plugins.synthesizers.sequential.donors import Resample
-from gatekeeper_plugins.synthesizers.sequential.drawing import Drawing
+from gatekeeper_plugins.synthesizers.sequential.drawing import Drawing, Step
 from gatekeeper_plugins.synthesizers.sequential.order import visit_order
 from gatekeeper_plugins.synthesizers.sequential.steering import Steering
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
+
+_BATCH = 8  # columns
+_THREADED_ROWS = 4000  # with fewer, most of a fit holds the GIL
 
 
 class Cart(Synthesizer):
@@ -61,33 +66,49 @@ class Cart(Synthesizer):
         order = visit_order(real, first, self.predictors, constraints_of(real))
         order = [name for name in order if name not in given.columns]
         spans = spans_in(real, order, given.features) if protects else {}
-        source, requirements = _with_predictors(real, spans, steering), requirements_of(real)
-        drawing = Drawing(source, given.person, requirements, protects, rng)
-        for name in (name for name in given.features if name in real.features):
-            drawing.add(name, given.values(name))
-        with step("Drawing columns", len(order)) as advance:
-            for name in order:
-                self._draw(drawing, name, spans.get(name), steering)
-                advance()
-        new = drawing.table(
-            n for n in real.features if n in drawing.values and n not in given.columns
-        )
+        steps = [*self._steps(real, given, order, spans, steering)]
+        source = _with_predictors(real, spans, steering)
+        drawing = Drawing(source, given.person, protects, not given.features, rng)
+        drawing.values |= {name: given.values(name) for name in given.features}
+        with step("Drawing columns", len(steps)) as advance:
+            # A few at a time, since a fitted model is several times the size of its column.
+            for start in range(0, len(steps), _BATCH):
+                batch = steps[start : start + _BATCH]
+                fits = (map if len(real) < _THREADED_ROWS else in_threads)(drawing.fit, batch)
+                for each, sample in zip(batch, fits, strict=True):
+                    drawing.draw(each, sample)
+                    advance()
+        new = drawing.table(order)
         frame = pd.concat([given.frame.reset_index(drop=True), new.frame], axis=1)
         made = replace(given, columns={**given.columns, **new.columns}, frame=frame)
-        return enforce(real, made, rng, given.columns, requirements)
+        return enforce(real, made, rng, given.columns)
 
     def default_model(self) -> ColumnModel:
         return Tree(leaf=self.leaf)
 
-    def _draw(self, drawing: Drawing, name: str, span: Span | None, steering: Steering) -> None:
-        model, predictors = self._model(name), self._predictors(name, drawing)
-        for regressor in steering.regressors.get(name, ()):
-            if set(regressor.columns) <= set(predictors) and regressor.name not in predictors:
-                drawing.add(regressor.name, regressor.of(drawing.table(regressor.columns)))
-                predictors.append(regressor.name)
-        if isinstance(model, Tree) and name in steering.kept:
-            model = model.model_copy(update={"keep": (*model.keep, *steering.kept[name])})
-        drawing.draw(name, model, predictors, span)
+    def _steps(
+        self,
+        real: Table,
+        given: Table,
+        order: Sequence[str],
+        spans: Mapping[str, Span],
+        steering: Steering,
+    ) -> Iterator[Step]:
+        known = [name for name in given.features if name in real.features]
+        reads = [(each, set(inputs(real, each.columns))) for each in requirements_of(real)]
+        derived = [name for name in real.features if name in real.schema.derived]
+        for name in order:
+            known += [n for n in derived if n not in known and _follows_from(real, n, known)]
+            model, predictors = self._model(name), self._predictors(name, known)
+            regressors = [
+                r for r in steering.regressors.get(name, ()) if {*r.columns} <= {*predictors}
+            ]
+            if isinstance(model, Tree) and name in steering.kept:
+                model = model.model_copy(update={"keep": (*model.keep, *steering.kept[name])})
+            known += [name, spans[name].column.name] if name in spans else [name]
+            due = [each for each, names in reads if name in names and names <= {*known}]
+            predictors += [regressor.name for regressor in regressors]
+            yield Step(name, model, predictors, regressors, spans.get(name), due)
 
     def _model(self, column: str) -> ColumnModel:
         if column not in self.methods:
@@ -98,11 +119,11 @@ class Cart(Synthesizer):
         inherited = {"leaf": self.leaf} if name == Tree.name else {}
         return installed().column_models.build(name, inherited | settings)
 
-    def _predictors(self, column: str, drawing: Drawing) -> list[str]:
+    def _predictors(self, column: str, known: Sequence[str]) -> list[str]:
         if column not in self.predictors:
-            return [*drawing.values]
+            return [*known]
         for name in self.predictors[column]:
-            if name not in drawing.values:
+            if name not in known:
                 raise InputError(
                     f"Settings of '{self.name}': '{name}' cannot predict '{column}', since it "
                     "depends on it in turn. Remove it from `predictors`."
@@ -142,6 +163,10 @@ class IndependentMarginals(Cart):
 
     def default_model(self) -> ColumnModel:
         return Resample()
+
+
+def _follows_from(real: Table, derived: str, known: Sequence[str]) -> bool:
+    return set(parse(real.schema.derived[derived]).columns) <= set(known)
 
 
 def _with_predictors(real: Table, spans: Mapping[str, Span], steering: Steering) -> Table:

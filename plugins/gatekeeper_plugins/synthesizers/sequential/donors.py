@@ -11,8 +11,9 @@ from gatekeeper_plugins.synthesizers.bins import Bytes, binned, binning
 from gatekeeper_plugins.synthesizers.facets import Facet, donors_at, facets_of
 from gatekeeper_plugins.synthesizers.sequential.design import DesignMatrix
 
-# From a line of bins for each predictor to a place in the facet for each row.
-Picker = Callable[[Bytes, np.random.Generator], Ints]
+# From a line of bins for each predictor to a place in the facet for each row. The flag says that
+# the rows are a whole release, which should resemble all the real rows.
+Picker = Callable[[Bytes, np.random.Generator, bool], Ints]
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,14 @@ class Fitted:
         bins = _lines([binned(given[name], cuts) for name, cuts in self.cuts.items()], rows)
         return self.from_bins(bins, rows, rng)
 
-    def from_bins(self, bins: Bytes, rows: int, rng: np.random.Generator) -> Floats:
-        places = {facet: pick(bins, rng) for facet, pick in self.pickers.items()}
+    def from_bins(
+        self, bins: Bytes, rows: int, rng: np.random.Generator, whole: bool = False
+    ) -> Floats:
+        places: dict[Facet, Ints] = {}
+        for facet, pick in self.pickers.items():
+            having, places[facet] = facet.applies(places, rows), np.zeros(rows, np.int64)
+            own = bins if having.all() else bins.compress(having, axis=1)
+            places[facet][having] = pick(own, rng, whole)
         return self.values[donors_at(self.facets, places, rows)]
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from gatekeeper.plugin import Ints
 from gatekeeper_plugins.synthesizers.bins import Bytes
 from gatekeeper_plugins.synthesizers.facets import Facet
-from gatekeeper_plugins.synthesizers.sequential.effects import Predictors, Tilt
+from gatekeeper_plugins.synthesizers.sequential.effects import LeafClasses, Tilt
 from gatekeeper_plugins.synthesizers.sequential.partition import classes_in_leaves
+from gatekeeper_plugins.synthesizers.sequential.selection import Predictors
 
 _AMOUNT_CLASSES = 5
 _LABEL_CLASSES = 16
@@ -37,7 +38,7 @@ class Leaves:
             shape = (len(bounds) - 1, _AMOUNT_CLASSES)
             classes = classes_in_leaves(facet.target, places, bounds, _AMOUNT_CLASSES)
             score = facet.linear_scores()[places]
-            models = [Tilt.fit(predictors, places, leaf, classes, score, shape)]
+            models = [Tilt.fit(predictors, LeafClasses(places, leaf, classes, score, shape))]
         else:
             classes = _by_frequency(facet.counts)[places]
             shape = (len(bounds) - 1, int(classes.max()) + 1)
@@ -50,10 +51,10 @@ class Leaves:
         counts = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
         return cls(places[np.argsort(cell, kind="stable")], counts, tuple(models))
 
-    def pick(self, leaf: Ints, bins: Bytes, rng: np.random.Generator) -> Ints:
+    def pick(self, leaf: Ints, bins: Bytes, rng: np.random.Generator, whole: bool) -> Ints:
         cell, rows = leaf * self.counts.shape[1], np.arange(len(leaf))
         for model in self.models:
-            drawn = model.draw(bins, rows, leaf[rows], rng)
+            drawn = model.draw(bins, rows, leaf[rows], rng, whole)
             cell[rows] += drawn
             rows = rows[drawn > 0]
         sizes = self.counts.ravel()
@@ -71,7 +72,7 @@ def _by_frequency(counts: Ints) -> Bytes:
 def _with_trends(predictors: Predictors, facet: Facet) -> Predictors:
     """A trend across a short scale may be clear where no single step of it is."""
     score, required = facet.linear_scores(), predictors.required.copy()
-    required[predictors.relevant(np.arange(len(score)), score, np.zeros(len(score)))] = True
+    required[predictors.relevant(np.arange(len(score)), score, np.zeros(len(score)))[0]] = True
     return replace(predictors, required=required)
 
 
@@ -81,8 +82,7 @@ def _chain(
     models = []
     for rank in range(classes.max()):
         later = classes > rank
-        models.append(
-            Tilt.fit(predictors, rows, leaf, later.view(np.uint8), 1.0 * later, (leaves, 2))
-        )
+        step = LeafClasses(rows, leaf, later.view(np.uint8), 1.0 * later, (leaves, 2))
+        models.append(Tilt.fit(predictors, step))
         rows, leaf, classes = rows[later], leaf[later], classes[later]
     return models

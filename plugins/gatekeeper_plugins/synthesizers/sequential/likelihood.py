@@ -5,6 +5,7 @@ with a chance in proportion to base[k] × exp(scores[k] × its linear predictor)
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +21,30 @@ _BALANCING_ROUNDS = 30
 _BALANCED = 0.02  # standard deviations of a class's count
 
 
+class LeafModel(NamedTuple):
+    classes: Bytes
+    bounds: Ints
+    counts: Floats  # leaves by classes, as are the next two
+    scores: Floats
+    base: Floats
+
+
+@compiled
+def class_sums(
+    leaf: Ints, classes: Bytes, score: Floats, leaves: int, most: int
+) -> tuple[Floats, Floats]:
+    counts, sums = np.zeros((leaves, most)), np.zeros((leaves, most))
+    for i, k in enumerate(classes):
+        counts[leaf[i], k] += 1
+        sums[leaf[i], k] += score[i]
+    return counts, sums
+
+
 @compiled
 def cross_products(
-    bins: Bytes, rows: Ints, lines: Ints, tables: Floats, series: Floats
+    bins: Bytes, rows: Ints, lines: Ints, tables: Floats, first: Floats, second: Floats
 ) -> tuple[Floats, Floats]:
-    """For each term, centred: its sums of products with both `series`, and its sum of squares."""
+    """For each term, centred: its sums of products with two series, and its sum of squares."""
     products, squares = np.zeros((2, len(lines))), np.zeros(len(lines))
     sums = np.zeros((BINS, 3))
     for term, line in enumerate(lines):
@@ -33,8 +53,8 @@ def cross_products(
             cells = bins[line]
             for i, row in enumerate(rows):
                 at = cells[row]
-                sums[at, 0] += series[i, 0]
-                sums[at, 1] += series[i, 1]
+                sums[at, 0] += first[i]
+                sums[at, 1] += second[i]
                 sums[at, 2] += 1
         total = 0.0
         for at in range(BINS):
@@ -145,18 +165,24 @@ def information(matrix: Singles, bounds: Ints, variances: Floats) -> Floats:
 
 
 @compiled
-def draw_classes(linear: Floats, leaves: Ints, scores: Floats, base: Floats, luck: Floats) -> Ints:
+def draw_classes(
+    linear: Floats, leaves: Ints, scores: Floats, base: Floats, luck: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Each row's class, and the mean and variance of its score."""
     classes, running = np.empty(len(luck), np.int64), np.empty(base.shape[1])
+    means, variances = np.empty(len(luck)), np.empty(len(luck))
     for i, leaf in enumerate(leaves):
-        total = 0.0
+        total = mean = square = 0.0
         for k in range(len(running)):
-            total += base[leaf, k] * _odds(scores[leaf, k] * linear[i])
-            running[k] = total
-        k = 0
+            chance = base[leaf, k] * _odds(scores[leaf, k] * linear[i])
+            total, mean = total + chance, mean + chance * scores[leaf, k]
+            running[k], square = total, square + chance * scores[leaf, k] ** 2
+        k, total = 0, total + 1e-300
         while k < len(running) - 1 and running[k] <= luck[i] * total:
             k += 1
-        classes[i] = k
-    return classes
+        classes[i], means[i] = k, mean / total
+        variances[i] = max(square / total - means[i] ** 2, 0)
+    return classes, means, variances
 
 
 @compiled

@@ -59,20 +59,21 @@ def grow(
 
 @compiled
 def descend(nodes: Ints, lefts: Mask, bins: Bytes) -> Ints:
-    """For each row, where its leaf starts among the rows that `grow` gave."""
-    starts = np.empty(bins.shape[1], np.int64)
-    for i in range(len(starts)):
+    """For each row, the node that is its leaf."""
+    leaves = np.empty(bins.shape[1], np.int64)
+    for i in range(len(leaves)):
         at = 0
         while nodes[at, _PREDICTOR] >= 0:
             fork = nodes[at, _FORK]
             at = 2 * fork + 2 - lefts[fork, bins[nodes[at, _PREDICTOR], i]]
-        starts[i] = nodes[at, _START]
-    return starts
+        leaves[i] = at
+    return leaves
 
 
-def leaf_bounds(nodes: Ints) -> Ints:
-    """Where each leaf starts, and where the last one ends."""
-    return np.unique(nodes[:, [_START, _STOP]])
+def leaf_bounds(nodes: Ints) -> tuple[Ints, Ints]:
+    """Where each leaf starts and the last one ends; and for a node that is a leaf, which it is."""
+    bounds = np.unique(nodes[:, [_START, _STOP]])
+    return bounds, bounds.searchsorted(nodes[:, _START])
 
 
 @compiled

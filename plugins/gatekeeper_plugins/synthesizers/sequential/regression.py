@@ -24,11 +24,11 @@ class Logistic(DonorModel):
         rows = np.union1d(spread(len(classes)), sizes.cumsum() - 1)  # with one of every class
         terms = training.terms
         if not len(terms.lines):
-            return lambda given, rng: rng.integers(len(classes), size=given.shape[1:])
+            return lambda given, rng, whole: rng.integers(len(classes), size=given.shape[1:])
         model = LogisticRegression(max_iter=1000, tol=1e-3)
         model.fit(terms.matrix(training.bins[:, rows]).T, classes[rows])
 
-        def pick(given: Bytes, rng: np.random.Generator) -> Ints:
+        def pick(given: Bytes, rng: np.random.Generator, whole: bool) -> Ints:
             logits = np.zeros((given.shape[1], len(sizes)))
             # From the end, since of two classes only the second has coefficients.
             for k in range(-len(model.coef_), 0):
@@ -52,6 +52,6 @@ class Normal(Logistic):
         fitted = line.predict(training.bins)
         noise = (scores - fitted).std()
         mean, deviation = fitted.mean(), np.hypot(fitted.std(), noise)
-        return lambda given, rng: training.facet.at_scores(
+        return lambda given, rng, whole: training.facet.at_scores(
             (rng.normal(line.predict(given), noise) - mean) / deviation
         )

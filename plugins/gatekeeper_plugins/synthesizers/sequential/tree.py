@@ -38,20 +38,20 @@ class Tree(DonorModel):
         if line:
             cuts = cuts_of(fitted := line.predict(bins))
             bins = np.vstack([bins, binned(fitted, cuts)])
-        nodes, lefts, bounds, leaves = self._grown(training, bins)
+        nodes, lefts, leaf_at, leaves = self._grown(training, bins)
 
-        def pick(given: Bytes, rng: np.random.Generator) -> Ints:
+        def pick(given: Bytes, rng: np.random.Generator, whole: bool) -> Ints:
             if line:
                 given = np.vstack([given, binned(line.predict(given), cuts)])
-            return leaves.pick(bounds.searchsorted(descend(nodes, lefts, given)), given, rng)
+            return leaves.pick(leaf_at[descend(nodes, lefts, given)], given, rng, whole)
 
         return pick
 
     def _grown(self, training: TrainingRows, bins: Bytes) -> "tuple[Ints, Mask, Ints, Leaves]":
         """`bins` may have a line more than `training` has, for the trend."""
-        from gatekeeper_plugins.synthesizers.sequential.effects import Predictors
         from gatekeeper_plugins.synthesizers.sequential.leaves import Leaves
         from gatekeeper_plugins.synthesizers.sequential.partition import grow, leaf_bounds
+        from gatekeeper_plugins.synthesizers.sequential.selection import Predictors
 
         facet, person, target = training.facet, training.person, training.facet.target
         nominal = np.append(training.nominal, False)
@@ -63,12 +63,13 @@ class Tree(DonorModel):
         nodes, lefts, places = grow(
             bins, nominal, target, facet.ordered, person, self.leaf, evidence
         )
-        places, bounds = places if order is None else order[places], leaf_bounds(nodes)
-        if not self.effects or not len(training.terms.lines) or facet.is_missingness:
-            return nodes, lefts, bounds, Leaves.plain(places, bounds)
+        places = places if order is None else order[places]
+        bounds, leaf_at = leaf_bounds(nodes)
+        if not self.effects or not len(training.terms.lines):
+            return nodes, lefts, leaf_at, Leaves.plain(places, bounds)
         required = np.isin(training.names, self.keep)[training.terms.lines]
         predictors = Predictors(training.bins, training.terms, required, training.person, caution)
-        return nodes, lefts, bounds, Leaves.tilted(facet, places, bounds, predictors)
+        return nodes, lefts, leaf_at, Leaves.tilted(facet, places, bounds, predictors)
 
     def _trend(self, training: TrainingRows) -> Linear | None:
         """A few splits cannot follow a sum of several columns. One more predictor can."""
