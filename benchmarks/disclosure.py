@@ -5,9 +5,10 @@ many as the holdout, and as many strangers. It needs the gauntlet's generators, 
 """
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -50,24 +51,27 @@ def cases(table: str, seed: int) -> Iterator[Case]:
         yield f"marginals{name}", real, release, holdout, "coin"
 
 
+def stopped(case: Case, key: list[str], seed: int) -> Iterator[bool]:
+    """With a holdout and without, each with roles in the schema and without."""
+    _, real, release, holdout, secret = case
+    roles = {column: {"role": "quasi-identifier"} for column in key}
+    declared = Schema.model_validate({"columns": roles | {secret: {"role": "sensitive"}}})
+    for control, schema in product((holdout, None), (declared, None)):
+        result = gatekeeper.check(
+            real, release, holdout=control, policy="privacy", schema=schema, seed=seed
+        )
+        yield any(result.outcomes[rule] == "fail" for rule in RULES)
+
+
 def main(*seeds: str) -> None:
     sys.path.insert(0, str(DATA.parent / "gauntlet"))
-    tried, stopped = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for seed in map(int, seeds):
-        for table, (key, _) in ROLES.items():
-            for name, real, release, holdout, secret in cases(table, seed):
-                roles = {column: {"role": "quasi-identifier"} for column in key}
-                declared = Schema.model_validate(
-                    {"columns": roles | {secret: {"role": "sensitive"}}}
-                )
-                for how, schema in (("roles", declared), ("no roles", None)):
-                    result = gatekeeper.check(
-                        real, release, holdout=holdout, policy="privacy", schema=schema, seed=seed
-                    )
-                    tried[name, how] += 1
-                    stopped[name, how] += any(result.outcomes[rule] == "fail" for rule in RULES)
-    for (name, how), count in tried.items():
-        print(f"{name}, {how}: {stopped[name, how]} of {count} stopped")
+    found = defaultdict(list)
+    for seed, (table, (key, _)) in product(map(int, seeds), ROLES.items()):
+        for case in cases(table, seed):
+            found[case[0]].append([*stopped(case, key, seed)])
+    print("| Release | Holdout, roles | Holdout | Roles | Neither |")
+    for name, runs in found.items():
+        print("|", name, *(f"| {count} of {len(runs)}" for count in np.sum(runs, axis=0)), "|")
 
 
 if __name__ == "__main__":

@@ -105,6 +105,23 @@ def test_a_secret_whose_marginals_are_kept_fails(columns, patients):
     assert "reconstruction" in failed(real, release, holdout, columns)
 
 
+def test_without_a_holdout_the_source_stands_in_as_control(patients):
+    real, fresh = patients(0, 3000), patients(1, 3000)
+    unique = real[~real.duplicated(KEY, keep=False)]
+    told = fresh[KEY].merge(unique, how="left")["illness"].fillna(fresh["illness"])
+    assert "unique-people" in failed(real, fresh.assign(illness=told), None, ROLES)
+    assert "reconstruction" in failed(real[:700], with_marginals(real[:700], fresh[:700]), None, {})
+
+
+@pytest.mark.parametrize("attack", [UniquePeople(), Reconstruction()])
+def test_a_release_of_the_likeliest_values_is_no_leak_without_a_holdout(attack, measured, patients):
+    real, fresh = patients(0, 3000), patients(1, 3000)
+    usual = [table["ward"].map({"east": "u", "west": "v"}).fillna("w") for table in (real, fresh)]
+    real["illness"] = usual[0].where(real["smokes"] == 1, real["illness"])
+    (found,) = measured(attack, real, fresh.assign(illness=usual[1]), columns=ROLES).values()
+    assert found.lack is Lack.HOLDOUT
+
+
 def test_what_holds_for_everyone_is_no_reconstruction(measured, patients):
     def ruled(seed, count):
         table = patients(seed, count)

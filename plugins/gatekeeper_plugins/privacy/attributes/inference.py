@@ -75,7 +75,7 @@ class Inference(TableMetric):
         targets, release = targets_of(study), study.release
         hits, knowing = {}, {}
         for known, secrets in _attacks(study.real):
-            rows = look_up(targets, release, known, NEIGHBOURS)[:, 0]
+            rows = look_up(targets, release, known, NEIGHBOURS)[:, 0] + len(targets.table)
             for secret in secrets:
                 hits[secret] = is_right(targets, release, rows, secret, self.tolerance)
                 knowing[secret] = known

@@ -34,9 +34,9 @@ def reconstruct(
     `people` and `release` are columns by rows. `answers` has the secret of each of `columns` in
     each row of the release. No secret is read from its own column.
     """
-    order = rng.permutation(release.shape[1])
     pairs = np.column_stack(np.triu_indices(len(release))).astype(np.int32)
     pairs = pairs[np.sort(rng.permutation(len(pairs))[:MOST_PAIRS])]
+    order = rng.permutation(release.shape[1])
     equations = _Equations(people.T.copy(), release.T[order].copy(), pairs)
     cuts = range(_SECRETS_AT_ONCE, len(columns), _SECRETS_AT_ONCE)
     blocks = list(zip(np.split(columns, cuts), np.split(answers[:, order], cuts), strict=True))

@@ -52,10 +52,10 @@ def look_up(targets: Targets, release: Table, known: Names, neighbours: int) -> 
 
 
 def is_right(targets: Targets, release: Table, rows: Ints, secret: str, tolerance: float) -> Mask:
-    """Whether each target's secret is that of their row of the release."""
+    """Whether each target's secret is that of their row. The release's rows follow the targets."""
     cells = cells_of(targets, release)
     column = cells.names.index(secret)
-    ranks = cells.ranks[column, : len(rows)], cells.ranks[column, len(rows) + rows]
+    ranks = cells.ranks[column, : len(rows)], cells.ranks[column, rows]
     if not len(amounts := cells.amounts[column]):
         return np.asarray(ranks[0] == ranks[1])
     truth, guess = (np.append(amounts, np.nan).take(own, mode="clip") for own in ranks)

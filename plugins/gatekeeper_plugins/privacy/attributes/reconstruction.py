@@ -1,11 +1,13 @@
 """Can a column be solved for, person by person, from the marginals that the release keeps?"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr
 
+from gatekeeper.model.study import seeded
 from gatekeeper.plugin import (
     Diagnosis,
     Estimate,
@@ -25,7 +27,14 @@ from gatekeeper.stats.intervals import Z95
 from gatekeeper_plugins.privacy.attributes.cells import Levels, Singles
 from gatekeeper_plugins.privacy.attributes.least_squares import reconstruct
 from gatekeeper_plugins.privacy.attributes.lookup import secrets_of
-from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of, targets_of
+from gatekeeper_plugins.privacy.attributes.targets import (
+    Targets,
+    cells_of,
+    has_control,
+    if_beyond_chance,
+    members_of,
+    targets_of,
+)
 
 ADVANTAGE = Measure(
     "reconstruction.advantage",
@@ -41,6 +50,7 @@ ADVANTAGE = Measure(
 )
 
 _FEWEST_ANSWERS = 10  # of the rarer kind, on the smaller side, for the test's normal approximation
+_SMOOTHER = 1.5  # how much better an honest release may predict than half of the source does
 _FARTHEST = 3  # standard deviations that one person's guess may count for
 
 
@@ -53,40 +63,82 @@ class Reconstruction(TableMetric):
     measures = (ADVANTAGE,)
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
-        targets, names = targets_of(study), study.real.features
-        people, release = np.hsplit(cells_of(targets, study.release).levels, [len(targets.table)])
-        cuts = np.array([_most_even_cut(levels) for levels in people], np.uint8)[:, None]
-        truths = people > cuts
-        is_secret = np.isin(names, secrets_of(study.real, ()))
-        columns = np.flatnonzero(is_secret & _is_varied(truths, targets))
-        if not len(columns):
+        if not has_control(study):
+            yield if_beyond_chance(_attack(study, members_of(study), _against_the_source), study)
+        elif found := _attack(study, targets_of(study), _against_the_holdout):
+            yield found
+        else:
             reason = "Too few people differ from the rest in any column that could be solved for."
             raise UnmeasurableError(Lack.SUBJECT, reason)
-        answers = release[columns] > cuts[columns]
-        guesses = reconstruct(people, release, columns, answers, study.rng("equations"))
-        both = zip(guesses, truths[columns], strict=True)
-        gaps, variances = np.stack([_gaps(*pair, targets) for pair in both], axis=1)
-        estimate, chosen = _cross_fitted(gaps, variances)
-        worst = tuple(dict.fromkeys(names[column] for column in columns[chosen]))
-        diagnosis = Diagnosis(ADVANTAGE.breach, worst, ADVANTAGE.advice)
-        yield Measurement(ADVANTAGE, estimate, diagnosis=diagnosis)
+
+
+@dataclass(frozen=True, repr=False)
+class _Problem:
+    """Each secret is whether a column's level is above its cut. Levels are columns by rows."""
+
+    targets: Targets
+    people: Levels
+    release: Levels
+    columns: Ints
+    cuts: Levels
+    seed: int
+
+    def guesses(self, people: Levels, release: Levels) -> Singles:
+        answers = release[self.columns] > self.cuts
+        return reconstruct(people, release, self.columns, answers, seeded(self.seed, "equations"))
+
+    def products(self, guesses: Singles) -> Iterator[Floats]:
+        """For each secret, each person's part in the correlation of guess and truth."""
+        for guess, truth in zip(guesses, self.people[self.columns] > self.cuts, strict=True):
+            yield _standardised(guess).clip(-_FARTHEST, _FARTHEST) * _standardised(truth)
+
+
+def _attack(
+    study: TableStudy, targets: Targets, gaps: Callable[[_Problem], Iterator[Floats]]
+) -> Measurement | None:
+    cells = cells_of(targets, study.release)
+    people, release = np.hsplit(cells.levels, [cells.real_rows])
+    cuts = np.array([_most_even_cut(levels) for levels in people], np.uint8)[:, None]
+    share, sides = (people > cuts).mean(axis=1), np.unique(targets.is_member, return_counts=True)[1]
+    is_varied = np.minimum(share, 1 - share) * sides.min() >= _FEWEST_ANSWERS
+    columns = np.flatnonzero(is_varied & np.isin(cells.names, secrets_of(study.real, ())))
+    if not len(columns):
+        return None
+    problem = _Problem(targets, people, release, columns, cuts[columns], study.seed)
+    estimate, chosen = _cross_fitted(*np.stack(list(gaps(problem)), axis=1))
+    worst = tuple(dict.fromkeys(cells.names[column] for column in columns[chosen]))
+    diagnosis = Diagnosis(ADVANTAGE.breach, worst, ADVANTAGE.advice)
+    return Measurement(ADVANTAGE, estimate, diagnosis=diagnosis)
 
 
 def _most_even_cut(levels: Levels) -> int:
     return int(np.abs(np.bincount(levels).cumsum() - len(levels) / 2).argmin())
 
 
-def _is_varied(truths: Mask, targets: Targets) -> Mask:
-    share, smaller = truths.mean(axis=1), min(targets.is_member.sum(), (~targets.is_member).sum())
-    return np.asarray(np.minimum(share, 1 - share) * smaller >= _FEWEST_ANSWERS)
+def _against_the_holdout(problem: _Problem) -> Iterator[Floats]:
+    """For each secret: each half's correlation in the source less the holdout, and its variance."""
+    stratum = problem.targets.stratum
+    people = np.bincount(stratum).reshape(2, 2).clip(1)
+    for products in problem.products(problem.guesses(problem.people, problem.release)):
+        means = np.bincount(stratum, products).reshape(2, 2) / people
+        yield np.array([means[:, 0] - means[:, 1], products.var() * (1 / people).sum(axis=1)])
 
 
-def _gaps(guess: Singles, truth: Mask, targets: Targets) -> Floats:
-    """For each half, the source's correlation less the holdout's; and then the variances."""
-    products = _standardised(guess).clip(-_FARTHEST, _FARTHEST) * _standardised(truth)
-    people = np.bincount(targets.stratum).reshape(2, 2).clip(1)
-    means = np.bincount(targets.stratum, products).reshape(2, 2) / people
-    return np.array([means[:, 0] - means[:, 1], products.var() * (1 / people).sum(axis=1)])
+def _against_the_source(problem: _Problem) -> Iterator[Floats]:
+    """The same, less the correlation of guesses that are fitted to the other half of the people.
+
+    Those come from fewer and noisier rows than an honest release may have, and so count for more.
+    """
+    half, people = problem.targets.half, problem.people
+    rows = seeded(problem.seed, "rows").permutation(problem.release.shape[1])
+    release = problem.release[:, rows[: len(half)]]
+    controls = np.empty((len(problem.columns), len(half)), np.float32)
+    for own in (half == 0, half == 1):
+        controls[:, own] = problem.guesses(people[:, own], people[:, ~own])
+    guesses, sizes = problem.guesses(people, release), np.bincount(half)
+    for attack, control in zip(problem.products(guesses), problem.products(controls), strict=True):
+        gaps = attack - _SMOOTHER * control
+        yield np.array([np.bincount(half, gaps) / sizes, gaps.var() / sizes])
 
 
 def _standardised(values: Singles | Mask) -> Floats:

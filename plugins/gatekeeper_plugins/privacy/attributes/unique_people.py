@@ -10,6 +10,7 @@ from pydantic import Field
 from gatekeeper.data.schema import Role
 from gatekeeper.plugin import (
     Diagnosis,
+    Estimate,
     Finding,
     Group,
     Ints,
@@ -35,7 +36,14 @@ from gatekeeper_plugins.privacy.attributes.lookup import (
     with_role,
 )
 from gatekeeper_plugins.privacy.attributes.risk import cross_fitted
-from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of, targets_of
+from gatekeeper_plugins.privacy.attributes.targets import (
+    Targets,
+    cells_of,
+    has_control,
+    if_beyond_chance,
+    members_of,
+    targets_of,
+)
 
 RISK = Measure(
     "inference.unique_people",
@@ -65,6 +73,9 @@ class UniquePeople(TableMetric):
     tolerance: float = Field(TOLERANCE, ge=0)  # as a share of the guess; for a date, of a year
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
+        if not has_control(study):
+            yield if_beyond_chance(self._against_pairs(study), study)
+            return
         targets = targets_of(study)
         keys, possible = _keys(targets, study.release)
         attacks = [
@@ -78,9 +89,28 @@ class UniquePeople(TableMetric):
             raise UnmeasurableError(Lack.SUBJECT, reason)
         may_choose = np.array([keys[key] for key, _, _ in attacks])
         estimate, chosen = cross_fitted(counts, may_choose, possible * len(counts) / len(keys))
-        found = (name for attack in chosen for name in (*attacks[attack][0], attacks[attack][1]))
-        diagnosis = Diagnosis(RISK.breach, tuple(dict.fromkeys(found)), RISK.advice)
-        yield Measurement(RISK, estimate, diagnosis=diagnosis)
+        yield _measurement(estimate, [attacks[attack][:2] for attack in chosen])
+
+    def _against_pairs(self, study: TableStudy) -> Measurement | None:
+        """With no holdout, the control is how often two real people with one key agree.
+
+        The best guess from the key is wrong at least half as often as they disagree (Cover and
+        Hart 1967), so only half of their disagreements count.
+        """
+        key, release = with_role(study.real, Role.QUASI_IDENTIFIER), study.release
+        if not (key and (secrets := secrets_of(study.real, key))):
+            return None
+        targets, counts = members_of(study), []
+        in_release, in_source = _partners(targets, release, key)
+        for secret in secrets:
+            told, agreed = (
+                targets.counts(is_right(targets, release, rows, secret, self.tolerance), rows >= 0)
+                for rows in (in_release, in_source)
+            )
+            agreed += -(-agreed[..., :1] // 2) * (-1, 1)
+            counts.append(np.stack([told[:, 0], agreed[:, 0]], axis=1))
+        estimate, chosen = cross_fitted(np.array(counts))
+        return _measurement(estimate, [(key, secrets[secret]) for secret in chosen])
 
     def _attacks(self, targets: Targets, release: Table, key: Names) -> Iterator[tuple[str, Ints]]:
         """On all who are unique, and on those of them whose very key is in the release."""
@@ -89,11 +119,18 @@ class UniquePeople(TableMetric):
             return
         # For a half of the columns, the linkability attack has made this very search.
         neighbours = NEIGHBOURS if key in halves(targets.table) else 1
-        rows = look_up(targets, release, key, neighbours)[:, 0]
+        rows = look_up(targets, release, key, neighbours)[:, 0] + len(is_unique)
         for secret in secrets:
             hit = is_right(targets, release, rows, secret, self.tolerance)
             yield secret, targets.counts(hit, is_unique)
             yield secret, targets.counts(hit, is_unique & is_matched)
+
+
+def _measurement(estimate: Estimate, chosen: list[tuple[Names, str]]) -> Measurement:
+    columns = dict.fromkeys(name for key, secret in chosen for name in (*key, secret))
+    return Measurement(
+        RISK, estimate, diagnosis=Diagnosis(RISK.breach, tuple(columns), RISK.advice)
+    )
 
 
 def _keys(targets: Targets, release: Table) -> tuple[dict[Names, tuple[bool, bool]], int]:
@@ -122,3 +159,17 @@ def _unique(targets: Targets, release: Table, key: Names) -> tuple[Mask, Mask]:
         np.bincount(n, minlength=len(numbers)) for n in (own[targets.is_member], released)
     )
     return members[own] == targets.is_member, rows[own] > 0
+
+
+def _partners(targets: Targets, release: Table, key: Names) -> tuple[Ints, Ints]:
+    """A row with each person's key, or -1: of the release for a unique person, and the other
+    person's for one of a pair."""
+    numbers = pd.factorize(cells_of(targets, release).key(key))[0]
+    own, people = numbers[: len(targets.table)], np.arange(len(targets.table))
+    last_row, last_person = np.zeros((2, len(numbers)), np.int64)
+    last_row[numbers], last_person[own] = np.arange(len(numbers)), people
+    sharing, last_row, last_person = np.bincount(own)[own], last_row[own], last_person[own]
+    return (
+        np.where((sharing == 1) & (last_row >= len(own)), last_row, -1),
+        np.where((sharing == 2) & (last_person != people), last_person, -1),
+    )
