@@ -41,7 +41,7 @@ def control(exact: Measurement, measured: Measurement | None, source: Source) ->
         whole = rounded_figure(exact.estimate, measure.unit)
         return Controlled(exact, whole, _ranked(each, measure), names, exact.note, source)
     if measured is None:
-        return Controlled(exact, RELATED, {}, names, "", source)
+        return Controlled(exact, RELATED, {}, names, "The protected tables give no value.", source)
     names = _names(measured.by, source) | names
     figures = _ranked(_figures(measured, names, source), measure)
     worst = next((part for part, e in measured.by.items() if e == measured.estimate), None)

@@ -23,6 +23,10 @@ def are_few(person: Ints) -> bool:
     return is_few(len(_some_of(person)))
 
 
+def has_people(person: Ints, least: int) -> bool:
+    return len(_some_of(person, least)) >= least
+
+
 def part_of(sample: Sample, rows: Mask) -> Sample:
     return Sample(sample.values[rows], sample.person[rows])
 
@@ -61,12 +65,12 @@ def _is_one_row_each(person: Ints) -> bool:
     return bool((person[1:] > person[:-1]).all())
 
 
-def _some_of(person: Ints) -> frozenset[int]:
-    """As many different people as any threshold asks for, or else all of them."""
-    spread = frozenset(person[:: len(person) // (2 * HIGHEST_THRESHOLD) + 1].tolist())
-    if len(spread) >= min(HIGHEST_THRESHOLD, len(person)):
+def _some_of(person: Ints, most: int = HIGHEST_THRESHOLD) -> frozenset[int]:
+    """At least `most` different people, or else all of them."""
+    spread = frozenset(person[:: len(person) // (2 * most) + 1].tolist())
+    if len(spread) >= min(most, len(person)):
         return spread
-    return frozenset(pd.unique(person)[:HIGHEST_THRESHOLD].tolist())
+    return frozenset(pd.unique(person)[:most].tolist())
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from gatekeeper.report.figure import FEWEST, rounded
 from gatekeeper.stats.intervals import Z95
 
 SMALLEST_P = 1e-6  # a smaller one is shown as 0, since its exponent would count people
-_FINEST, _COARSEST = 1 / 20, 1 / MOST  # one person's worth, in standard errors
+_FINEST, _COARSEST = 1 / 10, 1 / MOST  # one person's worth, in standard errors
 UNBOUNDED = (-math.inf, math.inf)
 
 

@@ -27,7 +27,8 @@ from gatekeeper.report.figure import Figure
 Controls = Mapping[tuple[str, str | None], Controlled]  # by measure and table
 
 _EXACT = (
-    "The exact figure, on which the rule is judged, is {} the limit. The one shown is protected."
+    "The exact figure, on which the rule is judged, is {} the limit. The one shown has noise, and"
+    " leaves out what is rare."
 )
 
 

@@ -13,11 +13,17 @@ import pandas as pd
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.links import target_key
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import BLANK, Column, Floats, Table
+from gatekeeper.data.table import BLANK, Column, Floats, Mask, Table
 from gatekeeper.exhibits import Sample
 from gatekeeper.model.study import Study
 from gatekeeper.report.disclosure.noise import Noise, digest, person_hashes
-from gatekeeper.report.disclosure.people import are_few, inner_range, known, people_with_label
+from gatekeeper.report.disclosure.people import (
+    are_few,
+    has_people,
+    inner_range,
+    known,
+    people_with_label,
+)
 from gatekeeper.report.figure import FEWEST, round_step
 
 OTHERS = "(others)"
@@ -33,7 +39,7 @@ class Protected:
 
 def protect(study: Study) -> Protected:
     source, secret = _sampled(study.source, study.source)
-    release = _recoded(study.source, study.release)
+    release = _recoded(study.source, study.release, is_release=True)
     others, holdout = digest(person_hashes(release)), None
     if study.whole_holdout:
         holdout, held = _sampled(study.source, study.whole_holdout)
@@ -69,10 +75,10 @@ def left_out(people: int) -> int:
     return min(people // 20, 100)
 
 
-def _recoded(source: Dataset, dataset: Dataset) -> Dataset:
+def _recoded(source: Dataset, dataset: Dataset, is_release: bool = False) -> Dataset:
     """A release is recoded too, since its values may be real."""
     tables = {
-        name: _table(source.tables[name], table, _linking(source, name))
+        name: _Recoder(source.tables[name], table, is_release).recoded(_linking(source, name))
         for name, table in dataset.tables.items()
     }
     return replace(dataset, tables=tables)
@@ -90,63 +96,78 @@ def _linking(source: Dataset, name: str) -> set[str]:
     return columns
 
 
-def _table(source: Table, table: Table, linking: set[str]) -> Table:
-    columns, cells = dict(table.columns), {name: table.frame[name].array for name in table.columns}
-    for name in (name for name in table.features if name not in linking and len(table)):
-        if table.columns[name].is_numeric:
-            cells[name] = _numbers(source, table, name)
-        else:
-            columns[name], cells[name] = _labels(source, table, name)
-    frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
-    return replace(table, columns=columns, frame=frame)
+@dataclass(frozen=True, repr=False)
+class _Recoder:
+    source: Table
+    table: Table
+    is_release: bool
 
+    def recoded(self, linking: set[str]) -> Table:
+        table = self.table
+        columns, cells = dict(table.columns), {n: table.frame[n].array for n in table.columns}
+        for name in (name for name in table.features if name not in linking and len(table)):
+            if table.columns[name].is_numeric:
+                cells[name] = self._numbers(name)
+            else:
+                columns[name], cells[name] = self._labels(name)
+        frame = pd.DataFrame(cells, index=table.frame.index, copy=False)
+        return replace(table, columns=columns, frame=frame)
 
-def _labels(source: Table, table: Table, name: str) -> tuple[Column, pd.Categorical]:
-    """Labels that under ten real people have are pooled. A pool, or blanks, that under ten people
-    fall in go to the commonest label."""
-    column, people = source.columns[name], people_with_label(source, name)
-    common: list[int] = np.flatnonzero(people >= FEWEST).tolist()
-    pool = len(common)
-    places = np.full(len(table.frame[name].array.categories) + 1, pool)
-    places[common], places[BLANK] = np.arange(pool), BLANK
-    codes = places[table.labels(name)]
-    # By the label's text, since a tie must not be settled by the order of the rows.
-    commonest = max(common, key=lambda at: (people[at], column.labels[at]), default=None)
-    for cell, instead in ((pool, BLANK), (BLANK, pool)):
-        if are_few(table.person[rows := codes == cell]):
-            codes[rows] = instead if commonest is None else places[commonest]
-    labels, spellings = (
-        [texts[at] for at in common] for texts in (column.labels, column.spellings or column.labels)
-    )
-    categories = pd.Index([*labels, OTHERS], dtype="str")
-    if people.sum() - people[common].sum() >= FEWEST:  # or else only a release can have the pool
-        labels, spellings = [*labels, OTHERS], [*spellings, OTHERS]
-    elif not (codes == pool).any():
-        categories = categories[:-1]
-    column = replace(table.columns[name], labels=labels, spellings=spellings)
-    return column, pd.Categorical.from_codes(codes, categories)
+    def _is_small(self, in_source: Mask, rows: Mask) -> bool:
+        """Whether a cell is merged into another. Where the source's is, so is another table's of
+        about that size, or a gap would open between them."""
+        if has_people(self.source.person[in_source], FEWEST):
+            return not self.is_release and are_few(self.table.person[rows])
+        return not has_people(self.table.person[rows], 2 * FEWEST)
 
+    def _labels(self, name: str) -> tuple[Column, pd.Categorical]:
+        """Labels that under ten real people have are pooled. A small pool, or a few blanks, go to
+        the commonest label."""
+        column, people = self.source.columns[name], people_with_label(self.source, name)
+        common: list[int] = np.flatnonzero(people >= FEWEST).tolist()
+        pool = len(common)
+        places = np.full(len(self.table.frame[name].array.categories) + len(people) + 1, pool)
+        places[common], places[BLANK] = np.arange(pool), BLANK
+        real, codes = places[self.source.labels(name)], places[self.table.labels(name)]
+        # By the label's text, since a tie must not be settled by the order of the rows.
+        commonest = max(common, key=lambda at: (people[at], column.labels[at]), default=None)
+        for cell, other in ((pool, BLANK), (BLANK, pool)):
+            if self._is_small(real == cell, rows := codes == cell):
+                codes[rows] = other if commonest is None else places[commonest]
+        texts = (column.labels, column.spellings or column.labels)
+        labels, spellings = ([*(each[at] for at in common), OTHERS] for each in texts)
+        has_pool = has_people(self.source.person[real == pool], FEWEST)
+        categories = pd.Index(labels[: pool + (has_pool or (codes == pool).any())], dtype="str")
+        kept = slice(pool + has_pool)
+        column = replace(self.table.columns[name], labels=labels[kept], spellings=spellings[kept])
+        return column, pd.Categorical.from_codes(codes, categories)
 
-def _numbers(source: Table, table: Table, name: str) -> Floats:
-    """Extremes are top-coded. Blanks or a code that under ten people have become the median."""
-    values, amounts = table.values(name).copy(), table.amounts(name)
-    sample = known(Sample(amounts, table.person))
-    median = math.nan
-    if own := limits_of(sample):
-        low, high = _source_limits(source, name) or own
-        if low == high:
-            low, high = low - 1, high + 1  # so that a release which varies is seen to
-        # Where much lies beyond, that is the release's fault, and no one person's value.
-        if own[0] == own[1] or ((sample.values < low) | (sample.values > high)).mean() > 0.25:
-            low, high = own
-        values = np.where(np.isnan(amounts), values, amounts.clip(low, high))
-        median = median_of(sample.values)
-    else:
-        values[~np.isnan(amounts)] = math.nan
-    for rows in (*(values == code for code in table.columns[name].codes), np.isnan(values)):
-        if are_few(table.person[rows]):
-            values[rows] = median
-    return values
+    def _numbers(self, name: str) -> Floats:
+        """Extremes are top-coded. A few blanks, or a few with some code, become the median."""
+        real, values = self.source.values(name), self.table.values(name).copy()
+        amounts = self.table.amounts(name)
+        filled, limits = ~np.isnan(amounts), self._limits(name)
+        values[filled] = amounts[filled].clip(*limits) if limits else math.nan
+        median = median_of(values[filled]) if filled.any() else math.nan
+        cells = [(real == code, values == code) for code in self.table.columns[name].codes]
+        for in_source, rows in (*cells, (np.isnan(real), np.isnan(values))):
+            if self._is_small(in_source, rows):
+                values[rows] = median
+        return values
+
+    def _limits(self, name: str) -> Limits | None:
+        """The source's. But where much lies beyond them, that is a fault of the whole column, and
+        no one person's value."""
+        sample = known(Sample(self.table.amounts(name), self.table.person))
+        if (limits := _source_limits(self.source, name)) is None:
+            return limits_of(sample)
+        low, high = limits
+        beyond = (sample.values < low) | (sample.values > high)
+        if self.table is self.source or not has_people(sample.person[beyond], 2 * FEWEST):
+            return limits
+        if beyond.mean() > 0.25:
+            return limits_of(sample)
+        return (low - 1, high + 1) if low == high else limits  # so that it is seen to vary
 
 
 @shared
