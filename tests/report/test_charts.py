@@ -25,7 +25,7 @@ from gatekeeper.exhibits import (
 )
 from gatekeeper.plugin import Estimate, Measurement, Unit
 from gatekeeper.report.disclosure.people import pool_neighbours, tally
-from gatekeeper.report.formats.html import render_html
+from gatekeeper.report.formats.templating import render_html
 from tests.report.scenes import CAPTION, GAP, cohort, disclosed, profiles
 
 

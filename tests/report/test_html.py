@@ -8,7 +8,7 @@ import pytest
 import gatekeeper
 from gatekeeper.model.record import Custody
 from gatekeeper.plugin import Estimate, Measurement
-from gatekeeper.report.formats.html import notebook_view, render_html
+from gatekeeper.report.formats.templating import notebook_view, render_html
 from tests.report.scenes import GAP, RATE, cohort, disclosed, fidelity_policy, profiles
 
 HOSTILE = "</td><script>document.title='run'</script>\"'"

@@ -14,10 +14,10 @@ from gatekeeper.plugin import Diagnosis, Estimate, Flagged, Lack, Measurement, U
 from gatekeeper.report.disclosure import Disclosed, disclose
 from gatekeeper.report.formats.feedback import feedback_note
 from gatekeeper.report.formats.findings import findings_csv
-from gatekeeper.report.formats.html import render_html
 from gatekeeper.report.formats.junit import junit_xml
 from gatekeeper.report.formats.markdown import markdown_summary
 from gatekeeper.report.formats.pdf import render_pdf
+from gatekeeper.report.formats.templating import render_html
 from gatekeeper.report.formats.terminal import print_summary
 from tests.report.scenes import COPIED, GAP, RATE, cohort, disclosed, pages_of, result
 

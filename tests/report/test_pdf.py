@@ -13,8 +13,8 @@ from pyhanko.pdf_utils.reader import PdfFileReader
 from gatekeeper.errors import InputError
 from gatekeeper.plugin import Estimate, Lack, Measurement, Unavailable
 from gatekeeper.policy.decide import Waiver
-from gatekeeper.report.formats.html import render_html
 from gatekeeper.report.formats.pdf import render_pdf
+from gatekeeper.report.formats.templating import render_html
 from tests.report.scenes import COPIED, GAP, RATE, cohort, disclosed, pages_of, profiles
 
 PASSING = Measurement(COPIED, Estimate(0))

@@ -15,10 +15,10 @@ from gatekeeper.plugin.registry import installed
 from gatekeeper.report.annex import guidance_in
 from gatekeeper.report.disclosure import disclose
 from gatekeeper.report.formats.feedback import feedback_note
-from gatekeeper.report.formats.html import render_html
 from gatekeeper.report.formats.junit import junit_xml
 from gatekeeper.report.formats.markdown import markdown_summary
 from gatekeeper.report.formats.pdf import render_pdf
+from gatekeeper.report.formats.templating import render_html
 from gatekeeper.system.resources import TEMPLATES
 from tests.report.scenes import COPIED, GAP, NOW, RATE, disclosed, pages_of, result
 

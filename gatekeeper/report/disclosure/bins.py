@@ -59,12 +59,13 @@ def date_edges(low: float, high: float, sample: Sample) -> Edges:
 def binned(samples: Mapping[Side, Sample], edges: Edges, source: Source, name: str) -> Bins | None:
     """Nothing where pooling leaves only one bin."""
     least = source.noise.threshold(name)
+    each_has = max(len(next(iter(samples.values())).values) / source.population, 1)  # rows
 
     def is_enough(each: Bin) -> bool:
         # A heap on one side must be seen, so the other sides' few are drawn as none.
         holds = each.holds(least)
         return all(holds) or any(
-            h and n >= 4 * least for h, n in zip(holds, each.rows, strict=True)
+            h and n >= 4 * least * each_has for h, n in zip(holds, each.rows, strict=True)
         )
 
     placed = [(edges.bins_of(sample.values), sample.person) for sample in samples.values()]
@@ -76,8 +77,7 @@ def binned(samples: Mapping[Side, Sample], edges: Edges, source: Source, name: s
 
     def share(each: Bin, at: int, side: Side) -> float:
         rows, noise = len(samples[side].values), source.noise_on(side).people(name, each.members)
-        people = min(rows, source.population) if side is Side.REAL else rows
-        noisy = min(each.rows[at] / rows + noise / people, 1) if each.holds(least)[at] else 0
+        noisy = min((each.rows[at] + noise * each_has) / rows, 1) if each.holds(least)[at] else 0
         return rounded(max(noisy, 0), 2)
 
     sides = list(enumerate(samples))

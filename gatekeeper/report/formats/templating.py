@@ -34,6 +34,16 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return not is_pydantics and super().is_safe_attribute(obj, attr, value)
 
 
+def render_html(disclosed: Disclosed, templates: Path | None = None) -> str:
+    """Self-contained: it fetches nothing. Unlike the PDF, its tables hold every column."""
+    return fill("dossier.html", disclosed, templates, medium="screen", scale=1.0)
+
+
+def notebook_view(disclosed: Disclosed) -> str:
+    """In a frame of its own, so that its styles and the notebook's leave each other alone."""
+    return fill("notebook.html", disclosed, None, page=render_html(disclosed))
+
+
 def fill(template: str, record: Stored, templates: Path | None, **context: object) -> str:
     if isinstance(record, Disclosed):
         texts = guidance_in([*filter(None, [templates]), TEMPLATES])
