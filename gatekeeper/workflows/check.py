@@ -95,7 +95,7 @@ class Checked(Result):
         )
 
     def _repr_html_(self) -> str:
-        from gatekeeper.report.formats.html import notebook_view
+        from gatekeeper.report.formats.templating import notebook_view
 
         return notebook_view(self.disclosed())
 

@@ -14,9 +14,9 @@ from gatekeeper.model.result import Result
 from gatekeeper.report.disclosed import Disclosed
 from gatekeeper.report.formats.feedback import feedback_note
 from gatekeeper.report.formats.findings import findings_csv
-from gatekeeper.report.formats.html import render_html
 from gatekeeper.report.formats.junit import junit_xml
 from gatekeeper.report.formats.markdown import markdown_summary
+from gatekeeper.report.formats.templating import render_html
 from gatekeeper.system.files import require_new, require_outside, write_new
 
 # A pipeline writes its summaries again on each run. The stamp tells them from anyone else's file.
