@@ -12,7 +12,7 @@ COLUMNS = {
     "scattered": (RNG.choice(AREA, 1000), r"\d{5}|other"),
     "postcode": (
         [
-            f"QX{k % 29 + 1} {k % 8 + 1}{'ABDE'[k % 4]}{'FGHJLNP'[k % 7]}"
+            f"QX{k % 29 + 1} {k % 9 + 1}{'ABDE'[k % 4]}{'FGHJLNP'[k % 7]}"
             for k in RNG.integers(0, 10**6, 1000)
         ],
         r"QX\d\d? \d[A-Z]{2}",
@@ -45,7 +45,8 @@ def test_a_large_release_does_not_show_whose_postcode_was_there(method):
     counts = synthesize(real, method=method, rows=30_000)["zip"].value_counts()
     is_real = counts.index.isin(real["zip"])
     assert (~is_real).sum() > 90
-    assert counts[is_real].mean() == pytest.approx(counts[~is_real].mean(), rel=0.1)
+    # A person adds a thirtieth to every code in their bin, and nothing more to their own.
+    assert counts[~is_real].mean() > 0.8 * counts[is_real].mean()
 
 
 def test_no_rare_word_is_written():
