@@ -77,7 +77,7 @@ class Amounts:
 
     @classmethod
     def of(
-        cls, real: Floats, person: Ints | None, scale: float, grains: Sequence[int] = DECIMAL_GRAINS
+        cls, real: Floats, person: Ints | None, scale: float, grains: Sequence[int]
     ) -> "Amounts":
         whole = np.rint(real * scale)
         step = int(np.gcd.reduce(np.diff(pd.unique(whole)).astype(np.int64))) or 1
@@ -127,11 +127,11 @@ class FloatingAmounts:
 
 
 def numbers_like(
-    real: Floats, person: Ints | None, decimals: int | None, grains: Sequence[int] = DECIMAL_GRAINS
+    real: Floats, person: Ints | None, decimals: int | None
 ) -> Amounts | FloatingAmounts:
     if decimals is None or np.abs(real).max(initial=0) >= _EXACT / 10**decimals:
         return FloatingAmounts.of(real, person)
-    return Amounts.of(real, person, 10.0**decimals, grains)
+    return Amounts.of(real, person, 10.0**decimals, DECIMAL_GRAINS)
 
 
 def _significant(amounts: Floats, digits: int) -> Floats:

@@ -19,7 +19,7 @@ class Dates:
     """The day and the time of day are redrawn apart, so that office hours stay office hours."""
 
     shared: Floats
-    monthly: int | None  # the day of the month, from 0, if every date falls on it
+    monthly: int | None  # as `day_of_month` gives it
     days: Amounts  # or months
     weekdays: Floats | None  # their shares, if those differ
     clock: Amounts
@@ -28,7 +28,7 @@ class Dates:
     def of(cls, real: Floats, person: Ints | None) -> "Dates":
         days, times = _day_and_time(real)
         monthly = day_of_month(days)
-        model = Amounts.of(days if monthly is None else _month(days), person, 1, ())
+        model = Amounts.of(days if monthly is None else _month(days - monthly), person, 1, ())
         rare = days[~pd.Series(days).isin(model.histogram.shared)]
         is_daily = monthly is None and model.histogram.step == 1
         clock = Amounts.of(times, person, 1, [1000 * grain for grain in CLOCK_GRAINS])
@@ -40,7 +40,7 @@ class Dates:
         if self.monthly is None:
             days = self._on_weekdays(days, self.days.near(days, rng), rng)
         else:
-            days = _first_day(self.days.near(_month(days), rng)) + self.monthly
+            days = _first_day(self.days.near(_month(days - self.monthly), rng)) + self.monthly
         fresh = (days * MILLISECONDS_A_DAY + self.clock.near(times, rng)) / MILLISECONDS_A_DAY
         return np.where(pd.Series(dates).isin(self.shared), dates, fresh)
 
@@ -55,8 +55,11 @@ class Dates:
 
 
 def day_of_month(dates: Floats) -> int | None:
-    """Counted from 0, if all the dates have the same."""
-    offsets = pd.unique(np.floor(dates) - _first_day(_month(np.floor(dates))))
+    """Counted from 0, or -1 for the last, if all the dates have the same."""
+    days = pd.unique(np.floor(dates))
+    offsets = pd.unique(days - _first_day(_month(days)))
+    if len(offsets) > 1 and (_first_day(_month(days + 1)) == days + 1).all():
+        return -1
     return int(offsets[0]) if len(offsets) == 1 else None
 
 

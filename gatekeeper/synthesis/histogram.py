@@ -13,7 +13,7 @@ import pandas as pd
 from gatekeeper.data.table import Floats, Ints, Mask
 from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, Census
 
-_SCALE_POINTS = 12  # a column with no more values than this is a scale, with none between them
+_SCALE_POINTS = 12  # no more values than this, which repeat, are a scale with none between them
 _GAP = 3  # times as wide as the ten people on either side of it: no bin spans that
 
 
@@ -37,7 +37,10 @@ class Histogram:
         shared = census.held_by(FEWEST if is_scale else FEWEST_AMONG_MANY)
         rare = np.flatnonzero(~pd.Series(amounts).isin(shared))
         parts, unit = [np.tile(shared, (4, 1))], 1.0
-        if len(rare) >= FEWEST and not (is_scale and len(shared)):
+        are_points = (
+            is_scale and len(shared) and len(rare) > 1.5 * (len(census.values) - len(shared))
+        )
+        if len(rare) >= FEWEST and not are_points:
             rare = rare[np.argsort(amounts[rare], kind="stable")]
             unit = _unit(amounts[rare])
             runs = _Runs.of(amounts[rare], None if person is None else person[rare], shared, unit)

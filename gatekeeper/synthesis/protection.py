@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from gatekeeper.data.inference.cells.times import TimeNotation
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Floats, Ints, Mask, Table
 from gatekeeper.synthesis.amounts import Amounts, FloatingAmounts, numbers_like
 from gatekeeper.synthesis.census import FEWEST, Census
-from gatekeeper.synthesis.dates import Dates
+from gatekeeper.synthesis.dates import CLOCK_GRAINS, Dates
 from gatekeeper.synthesis.labels import has_many_labels
 
 
@@ -63,6 +64,8 @@ def _amounts(real: Table, column: str) -> Amounts | FloatingAmounts | Dates:
         amounts, person = amounts[:1].repeat(FEWEST), None  # a constant describes no one
     if kind.type is ColumnType.DATE:
         return Dates.of(amounts, person)
+    if isinstance(kind.form.notation, TimeNotation) and kind.decimals == 0:
+        return Amounts.of(amounts, person, 1, CLOCK_GRAINS)
     return numbers_like(amounts, person, kind.decimals)
 
 

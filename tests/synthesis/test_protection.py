@@ -104,11 +104,12 @@ def test_tiny_numbers_keep_their_size():
     assert not made.isin(real["p"]).any()
 
 
-def test_monthly_dates_stay_on_their_day_of_the_month():
+@pytest.mark.parametrize("day", [0, 14, -1])
+def test_monthly_dates_stay_on_their_day_of_the_month(day):
     months = np.random.default_rng(0).integers(0, 400, 300).astype("datetime64[M]")
-    real, made = protected(months.astype("datetime64[s]") + np.timedelta64(14, "D"))
+    real, made = protected(months.astype("datetime64[s]") + np.timedelta64(day, "D"))
     assert (real != made).mean() > 0.5
-    assert (pd.to_datetime(made, unit="D").day == 15).all()
+    assert (pd.to_datetime(made - day, unit="D").day == 1).all()
 
 
 def test_appointments_stay_on_weekdays_and_in_office_hours():

@@ -13,16 +13,14 @@ import numpy as np
 from gatekeeper.plugin import Floats, Ints
 from gatekeeper_plugins.synthesizers.bins import Bytes
 from gatekeeper_plugins.synthesizers.sequential import likelihood
+from gatekeeper_plugins.synthesizers.sequential.calibration import Calibration, RealSlopes
 from gatekeeper_plugins.synthesizers.sequential.design import DesignMatrix
 from gatekeeper_plugins.synthesizers.sequential.selection import Predictors
 
 _RIDGE = 0.5  # rows
 _STEPS = 15
 _CONVERGED = 0.5  # the squared length of the next step, in standard errors
-_CORRECTIONS = 3
-_FEWEST_ROWS = 100  # whose slopes are worth correcting
-_TOLERANCE = 0.08  # of a slope
-_DAMPING = 0.1  # of the column's variance, so that a tight relation is not bent to fit a slope
+_FEWEST_ROWS = 100  # whose slopes are worth calibrating
 
 
 @dataclass(frozen=True)
@@ -38,15 +36,6 @@ class LeafClasses:
     def sums(self) -> tuple[Floats, Floats]:
         """For each leaf and class, the number of rows and the sum of their scores."""
         return likelihood.class_sums(self.leaf, self.classes, self.score, *self.shape)
-
-
-@dataclass(frozen=True)
-class RealSlopes:
-    """Of the score on each term by itself."""
-
-    slopes: Floats
-    mean: float
-    rows: int
 
 
 @dataclass(frozen=True)
@@ -85,7 +74,7 @@ class Tilt:
                 real.classes[mixed], bounds, counts * is_mixed[:, None], scores, base
             )
             weights = _newton(matrix, means, leaves)
-        due = RealSlopes(slopes, real.score.mean(), len(real.rows))
+        due = RealSlopes(slopes, real.score.mean(), real.score.var(), len(real.rows))
         return cls(terms, weights, means @ weights, levels, scores, base, due)
 
     def draw(
@@ -93,40 +82,17 @@ class Tilt:
     ) -> Ints:
         """`whole` says that the rows stand for all the real ones, and should have their slopes."""
         linear = self.terms.total(bins, self.weights, rows) - self.centres[leaf]
-        model = leaf, self.scores, self.base, rng.random(len(rows))
-        classes, means, variances = likelihood.draw_classes(linear, *model)
-        corrects = whole and len(self.weights) and len(rows) >= _FEWEST_ROWS
-        for _ in range(_CORRECTIONS if corrects else 0):
-            shift = self._correction(bins, rows, means + self.levels[leaf], variances)
-            if shift is None:
-                break
-            classes, means, variances = likelihood.draw_classes(linear := linear + shift, *model)
-        return classes
+        luck = rng.random(len(rows))
+        if not (whole and len(self.weights) and len(rows) >= _FEWEST_ROWS):
+            return likelihood.draw_classes(linear, leaf, self.scores, self.base, luck)[0]
 
-    def _correction(
-        self, bins: Bytes, rows: Ints, means: Floats, variances: Floats
-    ) -> Floats | None:
-        """A damped Newton step towards the real slopes, or None if the rows are near enough.
+        def moments(linear: Floats) -> tuple[Ints, Floats, Floats]:
+            classes, means, variances = likelihood.draw_classes(
+                linear, leaf, self.scores, self.base, luck
+            )
+            return classes, means + self.levels[leaf], variances
 
-        An effect that runs through many weak links is lost with them, however well each column is
-        fitted on the real rows.
-        """
-        terms = bins, rows, self.terms.lines, self.terms.tables
-        (products, _), squares = likelihood.cross_products(*terms, means - means.mean(), variances)
-        due, variance = self.real.slopes * squares, means.var() + variances.mean()
-        error = np.sqrt(variance * squares.clip(min=0) * max(len(rows) / self.real.rows, 1))
-        is_off = np.abs(due - products) > np.maximum(_TOLERANCE * np.abs(due), error)
-        gaps = (due - products) * (is_off & self.terms.is_main)
-        if not gaps.any() or not variances.any():
-            return None
-        bounds = np.array([0, len(rows)])
-        information = likelihood.information(
-            likelihood.term_matrix(*terms, bounds)[0], bounds, variances
-        )
-        step = np.linalg.solve(information + np.diag(_DAMPING * variance * (squares + 1)), gaps)
-        shift = self.terms.total(bins, step, rows)
-        level = (self.real.mean - means.mean()) / (variances.mean() + _DAMPING * variance)
-        return np.asarray(shift - np.average(shift, weights=variances) + level)
+        return Calibration(self.real, self.terms, bins, rows).classes(linear, moments)
 
 
 def _newton(matrix: likelihood.Singles, means: Floats, leaves: likelihood.LeafModel) -> Floats:
