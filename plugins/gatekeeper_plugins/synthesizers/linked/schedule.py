@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper.plugin import BLANK, Floats, Ints, Mask, Table
 from gatekeeper.synthesis.census import FEWEST
 from gatekeeper_plugins.longitudinal.histories import opens, places
 from gatekeeper_plugins.synthesizers.linked.nesting import holders
@@ -14,6 +14,7 @@ from gatekeeper_plugins.synthesizers.linked.partial_table import AUXILIARY, Part
 from gatekeeper_plugins.synthesizers.linked.values import draw_in_sequence, steps
 
 _EXPLAINED = 0.7  # of the variance in the events' order
+_NEARLY = 0.98  # as much as the best label explains: of those, the coarsest is taken
 _MOST_LABELS = 200
 _LONG = 5  # events for each owner
 _ANY_STEP = 1e-6  # the chance of a step that too few people take, so that every length is possible
@@ -35,13 +36,21 @@ def _schedule_column(events: Table, names: Sequence[str], owner: Ints) -> str | 
     """The label that says how far into its history an event is, if one does."""
     place = pd.Series(places(opens(owner))).rank()
     most = min(len(events) / 10, _MOST_LABELS)
-    shares = {
-        name: place.groupby(events.labels(name)).transform("mean").var() / place.var()
-        for name in names
-        if name in events.categorical and place.var() and len(events.columns[name].labels) < most
+
+    def common(name: str) -> Ints:
+        labels = events.labels(name)
+        return np.where(holders(labels, events.person) >= FEWEST, labels, BLANK)
+
+    sizes = {name: len(events.columns[name].labels) for name in names if name in events.categorical}
+    explained = {
+        name: place.groupby(common(name)).transform("mean").var()
+        for name, size in sizes.items()
+        if size < most and place.var()
     }
-    best = max(shares, key=shares.__getitem__, default=None)
-    return best if best and shares[best] >= _EXPLAINED else None
+    enough = max(_EXPLAINED * place.var(), _NEARLY * max(explained.values(), default=0))
+    return min(
+        (n for n in explained if explained[n] >= enough), key=sizes.__getitem__, default=None
+    )
 
 
 def _bridged(
