@@ -28,4 +28,5 @@ def rows(scratch: Path) -> Iterator[Row]:
 
 def _judged(source: Path, release: Path, maker: str) -> str:
     result = gatekeeper.check(source, release)
-    return f"{maker}: whole-people AUC {result.measurements['people.auc'].estimate.value:.2f}, {result.verdict}"
+    auc = result.measurements["people.auc"].estimate.value
+    return f"{maker}: whole-people AUC {auc:.2f}, {result.verdict}"

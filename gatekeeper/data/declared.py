@@ -119,7 +119,8 @@ def _respelt(
         what = f"{sheets[target].place}: the schema names a column"
         key = [*_matched(listed(link.key), sheets[target].columns, what).values()]
         update = {"table": target, "column": as_names([*map(column, link.columns)])}
-        return link.model_copy(update=update | {"key": as_names(key) or None})
+        when = link.when and (column(link.when[0]), link.when[1])
+        return link.model_copy(update=update | {"key": as_names(key) or None, "when": when})
 
     links = {
         "key": as_names([*map(column, listed(table.key))]) or None,

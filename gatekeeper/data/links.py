@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gatekeeper.data.inference.cells.labels import counterparts
 from gatekeeper.data.inference.cells.precision import numerals
-from gatekeeper.data.inference.cells.text import TEXT, Texts, whole
+from gatekeeper.data.inference.cells.text import TEXT, Texts, fold, texts, whole
 from gatekeeper.data.schema import ForeignKey, TableSchema, listed
 from gatekeeper.data.table import BLANK, Ints, Mask, Table
 
@@ -63,7 +63,7 @@ def can_follow(tables: Mapping[str, Table], name: str, link: ForeignKey) -> bool
     target = tables.get(link.table)
     return (
         target is not None
-        and set(link.columns) <= tables[name].columns.keys()
+        and has_columns(tables[name], link)
         and set(target_key(link, target.schema)) <= target.columns.keys()
     )
 
@@ -73,14 +73,30 @@ def linked_rows(tables: Mapping[str, Table], name: str, link: ForeignKey | None)
     if link is None or not can_follow(tables, name, link):
         return np.full(len(table), NO_ROW)
     target = tables[link.table]
-    return matching_rows(
+    rows = matching_rows(
         [key_part(table, column) for column in link.columns],
         [key_part(target, column) for column in target_key(link, target.schema)],
     )
+    return np.where(applies(table, link), rows, NO_ROW) if link.when else rows
 
 
 def is_filled(table: Table, link: ForeignKey) -> Mask:
-    return np.asarray(table.frame[list(link.columns)].notna().all(axis=1))
+    return np.asarray(table.frame[list(link.columns)].notna().all(axis=1) & applies(table, link))
+
+
+def applies(table: Table, link: ForeignKey) -> Mask:
+    """One column may point at several tables, and another say in each row at which."""
+    if link.when is None:
+        return np.ones(len(table), dtype=bool)
+    return has_label(key_part(table, link.when[0]), link.when[1])
+
+
+def has_label(cells: KeyPart, label: str) -> Mask:
+    return np.asarray(matching_rows([cells], [(texts([fold(label)]), np.zeros(1, np.int64))]) == 0)
+
+
+def has_columns(table: Table, link: ForeignKey) -> bool:
+    return {*link.columns, *(link.when or ())[:1]} <= table.columns.keys()
 
 
 def ancestry(tables: Mapping[str, Table], name: str) -> list[str]:

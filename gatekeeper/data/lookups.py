@@ -72,7 +72,8 @@ class Lookup:
             release, _ = conformed(self.sheet, real)
         except InputError:
             return np.ones(len(self), dtype=bool)
-        changed = ~np.isin(*(_hashes(table, list(release.columns)) for table in (release, real)))
+        names = list(release.columns)
+        changed = ~np.isin(_hashes(release, names), _hashes(real, names))
         for cells in release.extras.values():
             changed[cells.index] = True
         return changed
@@ -104,7 +105,7 @@ def _series(cells: Cells) -> pd.Series:
 
 def _hashes(table: Table, names: list[str]) -> np.ndarray:
     """Numbers count to about 12 digits, since programs differ in the last ones."""
-    cells = {}
+    cells: dict[str, np.ndarray] = {}
     for name in names:
         fraction, exponent = np.frexp(np.nan_to_num(table.values(name), nan=np.pi))
         cells[name] = np.ldexp(np.rint(fraction * 2.0**40), exponent) + 0.0

@@ -23,7 +23,7 @@ MOST_COLUMNS = 60
 _SAMPLE = 2000
 
 _TIME = (
-    r"\w*(?:time|days?|dy|weeks?|months?|years?)|age|fu|follow(?:up)?|surv\w*|t?start|t?stop|end"
+    r"\w*(?:time|days?|weeks?|months?|years?)|(?!body)\w\w(?:st|en|sit)?dy|age|fu|follow(?:up)?|surv\w*|t?start|t?stop|end"
     r"|begin|onset|entry|exit|arriv\w+|depart\w*|admi\w+|disch\w+"
 )
 _BIRTH, _DEATH = r"birth\w*|brth\w*|born|dob", r"death\w*|dth\w*|died|dod|deceased"

@@ -6,21 +6,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gatekeeper.data.inference.cells.text import TEXT
 from gatekeeper.data.links import (
     NO_ROW,
     can_follow,
-    key_numbers,
+    has_columns,
+    is_filled,
     key_part,
     label_names,
     linked_rows,
     target_key,
 )
 from gatekeeper.data.schema import ForeignKey
-from gatekeeper.data.table import BLANK, Ints, Table
+from gatekeeper.data.table import BLANK, Ints, Mask, Table
 
-__all__ = ["grouped", "label_names", "routes", "with_people"]
+__all__ = ["label_names", "routes", "with_people"]
 
 _UNKNOWN = -1
 
@@ -85,13 +87,13 @@ def _with_orphans(tables: Mapping[str, Table], people: dict[str, Ints]) -> dict[
 
 
 def _pairs(
-    tables: Mapping[str, Table], starts: Mapping[str, int], is_orphan: np.ndarray
+    tables: Mapping[str, Table], starts: Mapping[str, int], is_orphan: Mask
 ) -> Iterator[Ints]:
     """Pairs of one person's rows, numbered through all the tables, of which one is an orphan."""
     unknown: dict[object, list[pd.Series]] = {}
     for name, table in tables.items():
         for link in routes(tables, name):
-            if not set(link.columns) <= table.columns.keys():
+            if not has_columns(table, link):
                 continue
             rows, own = linked_rows(tables, name, link), starts[name] + np.arange(len(table))
             if can_follow(tables, name, link):
@@ -109,7 +111,7 @@ def _pairs(
 def _key_texts(table: Table, link: ForeignKey, rows: Ints) -> pd.Series:
     """Those rows' keys, by row, without the blank ones."""
     parts = [key_part(table, column) for column in link.columns]
-    rows = rows[key_numbers(parts)[rows] != BLANK]
+    rows = rows[is_filled(table, link)[rows]]
     texts = [names.take(at[rows]) for names, at in parts]
-    joined = pa.compute.binary_join_element_wise(*texts, pa.scalar("\0", TEXT))
+    joined = pc.binary_join_element_wise(*texts, pa.scalar("\0", TEXT))
     return pd.Series(joined.to_numpy(zero_copy_only=False), rows)

@@ -78,6 +78,7 @@ class ForeignKey(Section):
     column: Names
     key: Names | None = None  # the columns that it points at, unless they are the table's key
     same_person: bool | None = None  # whether the two rows belong to one person
+    when: tuple[str, str] | None = None  # a column, and its label in the rows that this is for
 
     @property
     def columns(self) -> tuple[str, ...]:

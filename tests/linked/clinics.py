@@ -13,7 +13,7 @@ from gatekeeper.policy.load import load_policy
 from gatekeeper.workflows.check import judge
 from gatekeeper_plugins.fidelity import histories as fidelity
 from gatekeeper_plugins.privacy import histories as privacy
-from gatekeeper_plugins.structure.keys import Structure
+from gatekeeper_plugins.structure import Constraints, Orderings, Structure
 
 
 def clinic(people, seed):
@@ -54,7 +54,7 @@ def long_table(tables):
 @cache
 def _linked_rules():
     standard = load_policy("standard", installed())
-    metrics = (*privacy.METRICS, *fidelity.METRICS, Structure)
+    metrics = (*privacy.METRICS, *fidelity.METRICS, Constraints, Orderings, Structure)
     ours = {measure.name for metric in metrics for measure in metric.measures}
     ours.add("histories.smallest_leak")
     rules = {name: rule for name, rule in standard.rules.items() if rule.measure in ours}

@@ -22,7 +22,7 @@ def with_visits(visits):
 
 def test_no_rule_applies_to_a_plain_table():
     result = checked(REAL["patients"], OTHER["patients"])
-    assert set(result.outcomes.values()) == {"not-applicable"}
+    assert {r for r, o in result.outcomes.items() if o != "not-applicable"} == {"constraints"}
 
 
 def test_long_form_and_a_persons_own_columns_are_recognised():

@@ -107,6 +107,18 @@ def test_where_the_people_are_unclear_it_asks():
         read_real(tables | {"controls": people.drop(columns="id")})
 
 
+def test_a_patient_who_is_listed_twice_is_one_person():
+    tables = exports.practice()
+    tables["patients"] = pd.concat([tables["patients"], tables["patients"][:2]])
+    assert len(read_real(tables).persons) == 300
+
+
+def test_a_key_to_a_lookup_table_is_found_under_another_name():
+    tables = exports.with_clinics()
+    tables["patients"] = tables["patients"].rename(columns={"clinic_id": "practice"})
+    assert outline(read_real(tables))["patients"] == ["clinics"]
+
+
 def test_a_table_that_points_at_people_is_no_lookup():
     with pytest.raises(InputError, match="cannot be a lookup table"):
         read_real(exports.practice(), {"tables": {"visits": {"role": "lookup"}}})

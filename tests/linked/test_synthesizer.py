@@ -111,6 +111,10 @@ def test_tiny_sources_and_releases_stay_linked(people, rows):
     assert release["labs"]["visit_id"].isin(release["visits"]["visit_id"]).all()
 
 
+def test_the_hidden_markov_model_may_draw_the_dates():
+    assert not stopped(checked(REAL, synthesized(REAL, dates="hmm")))
+
+
 def test_any_column_model_may_draw_the_dates():
     visits = synthesized(REAL, dates="tree")["visits"]
     assert (visits.groupby("id")["day"].diff().dropna() >= 0).all()

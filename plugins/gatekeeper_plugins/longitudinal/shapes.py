@@ -59,7 +59,7 @@ def counters(real: Dataset, name: str) -> tuple[str, ...]:
             continue
         if column in key and column.lower().endswith("seq"):
             found.append(column)
-        elif np.nanmin(values) == 1 and np.nanmax(values) <= np.bincount(parent + 1).max():
+        elif np.fmin.reduce(values) == 1 and np.nanmax(values) <= np.bincount(parent + 1).max():
             place = pd.Series(values).groupby(parent).rank(method="first")
             found += [column] if np.mean(place == values) >= NEARLY_ALL else []
     return tuple(found)

@@ -10,6 +10,7 @@ from gatekeeper.data.links import (
     ancestry,
     can_follow,
     faulty_keys,
+    has_columns,
     is_filled,
     is_turned,
     key_part,
@@ -110,7 +111,7 @@ def _links(study: Study, name: str) -> Iterator[tuple[str, Estimate]]:
     if table.schema.parent and parent_of(study.real, table):
         orphaned = share(orphans(side, name) for side in sides)
         yield (
-            ", ".join(table.schema.parent.columns),
+            _title(table.schema.parent),
             _strictly(orphaned, table.schema.parent.column),
         )
     for link in table.schema.references:
@@ -118,14 +119,18 @@ def _links(study: Study, name: str) -> Iterator[tuple[str, Estimate]]:
             broken = share(_misleads(side, name, link) for side in sides)
             # One side of a split points at people on the other, as many as there are.
             if link.same_person or not broken.reference:
-                yield ", ".join(link.columns), _strictly(broken, link.column)
-        elif len(study.source.lookups.get(link.table, ())) and {*link.columns} <= {*table.columns}:
+                yield _title(link), _strictly(broken, link.column)
+        elif len(study.source.lookups.get(link.table, ())) and has_columns(table, link):
             lookups = (side.lookups.get(link.table, sides[0].lookups[link.table]) for side in sides)
             lacking = (
                 lookup.lacks(side.tables[name], link)
                 for lookup, side in zip(lookups, sides, strict=True)
             )
-            yield ", ".join(link.columns), share(lacking)
+            yield _title(link), share(lacking)
+
+
+def _title(link: ForeignKey) -> str:
+    return f"{', '.join(link.columns)} to {link.table}"
 
 
 def orphans(dataset: Dataset, name: str) -> Mask:

@@ -11,7 +11,14 @@ from gatekeeper.data.inference.cells.labels import labels_of
 from gatekeeper.data.inference.cells.text import BLANK_WORDS
 from gatekeeper.data.inference.model import vocabulary
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.links import NO_ROW, KeyPart, faulty_keys, key_numbers, matching_rows
+from gatekeeper.data.links import (
+    NO_ROW,
+    KeyPart,
+    faulty_keys,
+    has_label,
+    key_numbers,
+    matching_rows,
+)
 from gatekeeper.data.names import compact, names_a_code, names_a_person
 from gatekeeper.data.schema import TableSchema, listed
 from gatekeeper.data.table import Ints
@@ -43,12 +50,17 @@ class Link:
     columns: tuple[str, ...]
     target: str
     key: tuple[str, ...]
+    when: tuple[str, str] | None = None
 
     @cached_property
     def rows(self) -> Ints:
         """The row that each row points at, or NO_ROW."""
         own = parts_of(self.sheets[self.table], self.columns)
-        return matching_rows(own, parts_of(self.sheets[self.target], self.key))
+        rows = matching_rows(own, parts_of(self.sheets[self.target], self.key))
+        if self.when:
+            (cells,) = parts_of(self.sheets[self.table], self.when[:1])
+            rows[~has_label(cells, self.when[1])] = NO_ROW
+        return rows
 
     @cached_property
     def coverage(self) -> float:
@@ -138,7 +150,9 @@ def _to(
             for column in (c for c in sheet.columns if c not in taken):
                 link = Link(sheets, table, (column,), target, (key,))
                 is_named = link.naming == QUALIFIED or (link.naming == EXACT and table != target)
-                if is_named and is_unique(sheets[target], [key]) and _holds(link):
+                # The table of people may list someone twice.
+                is_key = vocabulary.names_patients(target) and names_a_person(key)
+                if is_named and (is_key or is_unique(sheets[target], [key])) and _holds(link):
                     yield link
 
 

@@ -39,6 +39,7 @@ class Hierarchy:
     def grow(self, links: Sequence[Link], declared: Mapping[str, Link], lookups: set[str]) -> None:
         """Add every table that leads to the people, and every one that holds their own rows."""
         links = [x for x in links if x.table != x.target and not {x.table, x.target} & lookups]
+        links = [link for link in links if link.coverage or link in declared.values()]
         turned: set[str] = set()
         while True:
             waiting = [link for link in links if link.table not in self.person]

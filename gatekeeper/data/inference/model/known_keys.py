@@ -50,7 +50,7 @@ def declared_link(
             f"{target.place}: has no key that fits '{', '.join(link.columns)}' in '{name}'. In the "
             f'schema, under [tables.{toml_key(link.table)}], write key = "COLUMN".'
         )
-    return Link(sheets, name, link.columns, link.table, key)
+    return Link(sheets, name, link.columns, link.table, key, link.when)
 
 
 def _likeliest_key(

@@ -1,6 +1,6 @@
 """Settle the data model: as it is declared, and otherwise as names and values suggest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,6 @@ from gatekeeper.data.inference.identifiers import person_column
 from gatekeeper.data.inference.model import vocabulary
 from gatekeeper.data.inference.model.foreign_keys import (
     Link,
-    candidate_keys,
     composite_links,
     is_unique,
     named_links,
@@ -19,9 +18,9 @@ from gatekeeper.data.inference.model.hierarchy import Hierarchy
 from gatekeeper.data.inference.model.known_keys import declared_link, overlaid
 from gatekeeper.data.inference.model.roles import table_of_people, unlinked
 from gatekeeper.data.inference.model.standard import published_schema
-from gatekeeper.data.inference.model.unnamed_keys import links_by_value
+from gatekeeper.data.inference.model.unnamed_keys import links_by_value, unnamed_links
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.names import compact, names_an_identifier
+from gatekeeper.data.names import names_a_person, names_an_identifier
 from gatekeeper.data.schema import ColumnType, ForeignKey, TableSchema, as_names, listed, toml_key
 from gatekeeper.errors import InputError
 
@@ -62,8 +61,12 @@ def infer_model(
     links = [*known.values(), *named_links(sheets, schemas, people)]
     links += [] if published.people else composite_links(sheets, links)
     people = people or table_of_people(sheets, schemas, links)
-    schemas[people] = _with_person(sheets[people], schemas[people])
-    links += _links_to_people(sheets, schemas, people, links)
+    pointed_at = (
+        link.key for link in links if link.target == people and names_a_person(link.key[-1])
+    )
+    repeated = next((key[0] for key in pointed_at if not is_unique(sheets[people], key)), None)
+    schemas[people] = _with_person(sheets[people], schemas[people], repeated)
+    links += unnamed_links(sheets, schemas, people, links)
     parents = {name: link for (name, own), link in known.items() if own == schemas[name].parent}
     hierarchy = _hierarchy(sheets, schemas, people, links, parents)
     _require_lookups(sheets, schemas, hierarchy, links)
@@ -88,58 +91,12 @@ def _single(name: str, sheet: Sheet, schema: TableSchema) -> DataModel:
     return DataModel({name: schema}, {}, {name: dict.fromkeys(keys, ColumnType.IDENTIFIER)})
 
 
-def _with_person(sheet: Sheet, schema: TableSchema) -> TableSchema:
-    name = schema.person or person_column(sheet)
+def _with_person(sheet: Sheet, schema: TableSchema, repeated: str | None = None) -> TableSchema:
+    """`repeated` is a column that other tables point at, and in which someone stands twice."""
+    name = schema.person or repeated or person_column(sheet)
     told = schema.columns.get(name or "")
     is_open = schema.person or told is None or told.type in (None, ColumnType.IDENTIFIER)
     return schema.model_copy(update={"person": name}) if is_open else schema
-
-
-def _links_to_people(
-    sheets: Sheets, schemas: Schemas, people: str, links: list[Link]
-) -> list[Link]:
-    """Those that only values reveal, and those to the `person` column of a long table."""
-    taken = {(link.table, column) for link in links for column in link.columns}
-    taken |= {(link.target, column) for link in links for column in link.key}
-    taken |= {(n, c) for n, s in schemas.items() for c in (*listed(s.key), *listed(s.person))}
-    free = {
-        name: [c for c in sheet.columns if (name, c) not in taken and _is_open(schemas[name], c)]
-        for name, sheet in sheets.items()
-        if not (schemas[name].role or vocabulary.names_a_lookup(name))
-    }
-    found: dict[tuple[str, tuple[str, ...]], Link] = {}
-    person = schemas[people].person
-    for name, columns in free.items() if person else ():
-        for column in (c for c in columns if compact(c) == compact(str(person))):
-            found[name, (column,)] = Link(sheets, name, (column,), people, listed(person))
-    for name, key in _keys(sheets, schemas, people, links):
-        own = free if name == people else {name: [*filter(vocabulary.names_a_key, free[name])]}
-        for link in links_by_value(sheets, name, key, own):
-            found.setdefault((link.table, link.columns), link)
-    return list(found.values())
-
-
-def _is_open(schema: TableSchema, column: str) -> bool:
-    told = schema.columns.get(column)
-    return told is None or told.type in (None, ColumnType.IDENTIFIER)
-
-
-def _keys(
-    sheets: Sheets, schemas: Schemas, people: str, links: list[Link]
-) -> Iterator[tuple[str, str]]:
-    """What an unnamed key may point at: the people, or a row of its own table."""
-    if person := schemas[people].person:
-        yield people, person
-    for name in dict.fromkeys([people, *(link.table for link in links)]):
-        if name == people or not (schemas[name].role or vocabulary.names_a_lookup(name)):
-            foreign = {link.columns for link in links if link.table == name}
-            pointed_at = [x.key[0] for x in links if x.target == name and len(x.key) == 1]
-            named = filter(
-                vocabulary.names_a_key, candidate_keys(name, sheets[name], schemas[name])
-            )
-            keys = (k for k in (*pointed_at, *named) if (k,) not in foreign)
-            if key := next((k for k in keys if is_unique(sheets[name], [k])), None):
-                yield name, key
 
 
 def _hierarchy(
@@ -158,14 +115,14 @@ def _require_lookups(
 ) -> None:
     """The other tables will be copied as they are, so there must be no doubt about any."""
     others = [name for name in sheets if name not in hierarchy.person]
-    for link in links:
-        if link.table in others and link.target in hierarchy.person and link.naming:
-            if vocabulary.is_generic(link.columns[0]) or link.target != hierarchy.people:
-                continue
+    turned = {name for name, link in hierarchy.parents.items() if link not in links}
+    for link in (x for x in links if x.table in others and x.coverage and x.naming):
+        is_accident = vocabulary.is_generic(link.columns[0]) and link.is_one_to_one
+        if link.target in hierarchy.person.keys() - turned and not is_accident:
             raise InputError(
                 f"{sheets[link.table].place}: cannot be a lookup table, since its column "
-                f"'{link.columns[0]}' points at people. Under [tables.{toml_key(link.table)}] in "
-                "the schema, take `role` out or mend `parent`."
+                f"'{link.columns[0]}' points at people's rows. Under "
+                f"[tables.{toml_key(link.table)}] in the schema, take `role` out or mend `parent`."
             )
     used = {link.target for link in links if link.table != link.target}
     for name in others:
@@ -189,7 +146,11 @@ def _resolved(
             same = None if is_parent else hierarchy.agrees(link, hierarchy.person[link.table])
         key = None if link.key == keys[link.target] else as_names(link.key)
         return ForeignKey(
-            table=link.target, column=as_names(link.columns), key=key, same_person=same
+            table=link.target,
+            column=as_names(link.columns),
+            key=key,
+            same_person=same,
+            when=link.when,
         )
 
     resolved = {}

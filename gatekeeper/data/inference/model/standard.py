@@ -18,6 +18,13 @@ from gatekeeper.data.schema import (
 from gatekeeper.system.validation import read_toml
 
 
+class Polymorphic(Section):
+    """A column that points at the key `{table}_id` of one of several tables."""
+
+    by: str  # the column that says at which
+    tables: dict[str, str]  # by that column's label
+
+
 class Standard(Section):
     people: str
     recognised_by: tuple[str, ...]  # columns of the table of people
@@ -26,6 +33,7 @@ class Standard(Section):
     identifiers: tuple[str, ...]
     keys: dict[str, tuple[str, ...]]  # by table
     references: dict[str, str]  # by column, the "table.column" that it points at
+    polymorphic: dict[str, Polymorphic] = {}  # by column
 
 
 @cache
@@ -62,7 +70,9 @@ def _table(standard: Standard, name: str, sheets: Mapping[str, Sheet]) -> TableS
         if any(fnmatchcase(column, pattern.format(table=table)) for pattern in patterns)
     }
     return TableSchema(
-        columns=types, key=own_key, references=(*_references(standard, name, sheets),)
+        columns=types,
+        key=own_key,
+        references=(*_references(standard, name, sheets), *_polymorphic(standard, name, sheets)),
     )
 
 
@@ -77,3 +87,15 @@ def _references(standard: Standard, name: str, sheets: Mapping[str, Sheet]) -> I
                 keys[key],
             ):
                 yield ForeignKey(table=tables[table], column=column, key=keys[key])
+
+
+def _polymorphic(
+    standard: Standard, name: str, sheets: Mapping[str, Sheet]
+) -> Iterator[ForeignKey]:
+    tables, own = _by_lower_case(sheets), _by_lower_case(sheets[name].columns)
+    for column, choice in standard.polymorphic.items():
+        for label, table in choice.tables.items() if {column, choice.by} <= own.keys() else ():
+            keys = _by_lower_case(sheets[tables[table]].columns) if table in tables else {}
+            if key := keys.get(f"{table}_id"):
+                when = own[choice.by], label
+                yield ForeignKey(table=tables[table], column=own[column], key=key, when=when)

@@ -8,14 +8,79 @@ import pyarrow.compute as pc
 from gatekeeper.data.inference.cells.labels import labels_of
 from gatekeeper.data.inference.cells.text import BLANK_WORDS, Texts, matches, places
 from gatekeeper.data.inference.model import vocabulary
-from gatekeeper.data.inference.model.foreign_keys import Link, is_unique, parts_of
+from gatekeeper.data.inference.model.foreign_keys import Link, candidate_keys, is_unique, parts_of
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import compact
+from gatekeeper.data.schema import ColumnType, TableSchema, listed
 from gatekeeper.data.table import Floats
 
 SAMPLE = 500  # cells of each column
 FEWEST = 5  # distinct keys among them
 LEAST_FOUND = 0.15  # a holdout's rows mostly point at people who are not in it
+
+
+def unnamed_links(
+    sheets: Mapping[str, Sheet], schemas: Mapping[str, TableSchema], people: str, links: list[Link]
+) -> list[Link]:
+    """Those that only values reveal, and those to the `person` column of a long table."""
+    taken = {(link.table, column) for link in links for column in link.columns}
+    taken |= {(link.target, column) for link in links for column in link.key}
+    taken |= {(n, c) for n, s in schemas.items() for c in (*listed(s.key), *listed(s.person))}
+    free = {
+        name: [c for c in sheet.columns if (name, c) not in taken and _is_open(schemas[name], c)]
+        for name, sheet in sheets.items()
+        if not (schemas[name].role or vocabulary.names_a_lookup(name))
+    }
+    found: dict[tuple[str, tuple[str, ...]], Link] = {}
+    person = schemas[people].person
+    for name, columns in free.items() if person else ():
+        for column in (c for c in columns if compact(c) == compact(str(person))):
+            found[name, (column,)] = Link(sheets, name, (column,), people, listed(person))
+    for name, key in _keys(sheets, schemas, people, links):
+        own = free if name == people else {name: [*filter(vocabulary.names_a_key, free[name])]}
+        for link in links_by_value(sheets, name, key, own):
+            found.setdefault((link.table, link.columns), link)
+    for link in _to_lookups(sheets, schemas, free):
+        found.setdefault((link.table, link.columns), link)
+    return list(found.values())
+
+
+def _to_lookups(
+    sheets: Mapping[str, Sheet], schemas: Mapping[str, TableSchema], free: Mapping[str, list[str]]
+) -> Iterator[Link]:
+    """Such as `gp` for a table of doctors. Most of the lookup table's rows must be in use."""
+    for target in (name for name in sheets if name not in free):
+        key = next(iter(listed(schemas[target].key) or sheets[target].columns))
+        if not vocabulary.names_a_key(key) or not is_unique(sheets[target], [key]):
+            continue
+        for table, columns in free.items():
+            for column in filter(vocabulary.names_a_lookup, columns):
+                link = Link(sheets, table, (column,), target, (key,))
+                if link.found == 1 and len(np.unique(link.rows)) > len(sheets[target]) / 2:
+                    yield link
+
+
+def _is_open(schema: TableSchema, column: str) -> bool:
+    told = schema.columns.get(column)
+    return told is None or told.type in (None, ColumnType.IDENTIFIER)
+
+
+def _keys(
+    sheets: Mapping[str, Sheet], schemas: Mapping[str, TableSchema], people: str, links: list[Link]
+) -> Iterator[tuple[str, str]]:
+    """What an unnamed key may point at: the people, or a row of its own table."""
+    if person := schemas[people].person:
+        yield people, person
+    for name in dict.fromkeys([people, *(link.table for link in links)]):
+        if name == people or not (schemas[name].role or vocabulary.names_a_lookup(name)):
+            foreign = {link.columns for link in links if link.table == name}
+            pointed_at = [x.key[0] for x in links if x.target == name and len(x.key) == 1]
+            named = filter(
+                vocabulary.names_a_key, candidate_keys(name, sheets[name], schemas[name])
+            )
+            keys = (k for k in (*pointed_at, *named) if (k,) not in foreign)
+            if key := next((k for k in keys if is_unique(sheets[name], [k])), None):
+                yield name, key
 
 
 def links_by_value(

@@ -38,11 +38,12 @@ class DriftingTree:
     """Every other column of `real` is a predictor. What it draws are real values: protect them."""
 
     def __init__(self, tree: Tree, real: Table, column: str) -> None:
-        fitted = tree.fit(real, column, [name for name in real.columns if name != column])
-        self.donors = replace(fitted, values=np.arange(len(real), dtype=float))
         self.values, amounts = real.values(column), _without_spikes(real.amounts(column))
         self.scale = _Scale(amounts)
         is_fine = column in real.numeric and len(self.scale.values) >= _FEWEST_VALUES
+        tree = tree.model_copy(update={"effects": not is_fine})  # or they would count twice
+        fitted = tree.fit(real, column, [name for name in real.columns if name != column])
+        self.donors = replace(fitted, values=np.arange(len(real), dtype=float))
         scales = {n: _Scale(real.values(n)) for n in real.numeric if is_fine and n != column}
         self.scales = {name: scale for name, scale in scales.items() if len(scale.values) > 1}
         if self.scales:

@@ -78,7 +78,10 @@ def _first_times(
     for ours, theirs, anchor in line.anchors(np.ones(len(line.real), dtype=bool)):
         part, rows = line.sheet.take(ours, theirs), firsts[1][theirs]
         if anchor is None:
-            origin, spans = 0.0, line.ticks(part.draw(line.column, line.real[ours], rng))
+            origin, spans = (
+                np.zeros(len(rows)),
+                line.ticks(part.draw(line.column, line.real[ours], rng)),
+            )
         else:
             origins = anchor[0][ours], anchor[1][theirs]
             sources = add_distances(part, line, (ours, theirs), origins)

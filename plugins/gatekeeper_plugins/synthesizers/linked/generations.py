@@ -50,6 +50,9 @@ class Generations:
             return name in bounding and table.people == len(table)
 
         for shape in sorted(shapes(self.real), key=lambda shape: not is_single(shape.table)):
+            link = self.real.tables[shape.table].schema.parent
+            if link and link.table not in self.drawn:  # its people have no such rows
+                continue
             self._keep(shape.table, self._children(shape, first))
             if is_single(shape.table):
                 self._tell_people(shape.table)

@@ -9,7 +9,7 @@ import pandas as pd
 from gatekeeper.data.completion import fresh_identifiers
 from gatekeeper.data.inference.cells.labels import labels_of
 from gatekeeper.data.inference.cells.text import strings
-from gatekeeper.data.links import NO_ROW, ancestry, is_filled, is_turned, target_key
+from gatekeeper.data.links import NO_ROW, ancestry, applies, is_filled, is_turned, target_key
 from gatekeeper.data.schema import ColumnType, ForeignKey, listed
 from gatekeeper.data.table import stored
 from gatekeeper.plugin import Column, Dataset, Floats, Ints, Mask, Table
@@ -58,12 +58,15 @@ class KeyMaker:
 
     def _follow(self, name: str, link: ForeignKey) -> None:
         """Two foreign keys may share a column. The later one fills what is still blank."""
-        rows = self._rows(name, link)
+        rows = self._polymorphic(name, link) if link.when else self._rows(name, link)
         for column, key in zip(link.columns, self._key(link), strict=True):
             if (link.table, key) in self.keys and column not in self.real.tables[name].features:
                 place, fresh = self.keys[link.table, key]
                 place = np.append(place, NO_ROW)[rows]
-                earlier = self.keys.get((name, column), (place,))[0]
+                earlier, others = self.keys.get((name, column), (place, fresh))
+                if others is not fresh:
+                    both = others.append(fresh).unique()
+                    place, fresh = np.append(both.get_indexer(fresh), NO_ROW)[place], both
                 self.keys[name, column] = np.where(earlier == NO_ROW, place, earlier), fresh
 
     def _rows(self, name: str, link: ForeignKey) -> Ints:
@@ -81,8 +84,14 @@ class KeyMaker:
             rows = np.where(rows == NO_ROW, self.rng.integers(len(target), size=len(rows)), rows)
         filled = _share(is_filled(real, link))
         is_kept = self.rng.random(len(rows)) * np.mean(rows != NO_ROW if len(rows) else 0) <= filled
-        is_needed = link.same_person and self.parents[name] == NO_ROW
+        is_needed = (self.parents[name] == NO_ROW) & bool(link.same_person)
         return np.where((is_kept | is_needed) & (filled > 0), rows, NO_ROW)
+
+    def _polymorphic(self, name: str, link: ForeignKey) -> Ints:
+        """A row whose person has no row of the kind that it names points at another person's."""
+        rows = self._nearest(name, link.table)
+        rows = np.where(rows == NO_ROW, self._anyone(name, link), rows)
+        return np.where(applies(self.made[name], link), rows, NO_ROW)
 
     def _anyone(self, name: str, link: ForeignKey) -> Ints:
         """Another person's row or, as often as in the source, the row itself."""

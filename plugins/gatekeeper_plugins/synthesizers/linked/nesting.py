@@ -40,7 +40,10 @@ class Pairings:
         return cls(pd.Index(partners), pd.Index(values), allowed, len(allowed) / max(len(pair), 1))
 
     def allows(self, partner: Floats, values: Floats) -> Mask:
-        group, value = self.partners.get_indexer(partner), self.values.get_indexer(values)
+        group, value = (
+            self.partners.get_indexer(pd.Index(partner)),
+            self.values.get_indexer(pd.Index(values)),
+        )
         pair = np.where((group < 0) | (value < 0), -1, group * len(self.values) + value)
         return np.asarray(
             self.allowed.searchsorted(pair) < self.allowed.searchsorted(pair, "right")
@@ -50,7 +53,7 @@ class Pairings:
         self, partner: Floats, values: Floats, rows: Mask, rng: np.random.Generator
     ) -> Floats:
         """`values`, with those rows' drawn from what goes with their partner, if anything does."""
-        group, width = self.partners.get_indexer(partner), len(self.values)
+        group, width = self.partners.get_indexer(pd.Index(partner)), len(self.values)
         start, stop = (self.allowed.searchsorted(g * width) for g in (group, group + 1))
         rows, values = rows & (start < stop), values.copy()
         values[rows] = self.values[self.allowed[rng.integers(start[rows], stop[rows])] % width]

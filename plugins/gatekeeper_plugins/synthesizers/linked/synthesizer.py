@@ -40,7 +40,8 @@ class Linked(Synthesizer):
         blocks = [self._block(part, count, rng) for part, count in _parts(real, people, rng)]
         joined = {name: _joined(real, name, blocks, rng) for name in real.tables}
         del blocks
-        tables, parents = ({name: pair[at] for name, pair in joined.items()} for at in (0, 1))
+        tables = {name: table for name, (table, _) in joined.items()}
+        parents = {name: rows for name, (_, rows) in joined.items()}
         return Dataset(KeyMaker(real, tables, parents, rng).tables(), real.schema)
 
     def _block(self, real: Dataset, people: int, rng: np.random.Generator) -> Block:
