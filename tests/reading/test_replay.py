@@ -278,6 +278,17 @@ def test_part_of_one_note_is_found_wherever_it_stands(column):
     assert found(people(1, note=notes(1)), release, FreeText()) == 1
 
 
+def test_the_rare_items_of_a_list_match_by_chance_and_a_typed_entry_does_not():
+    def reasons(seed, rare):
+        common = np.random.default_rng(seed).choice(words(0, 6, 3), N)
+        return people(seed, reason=with_first(common, rare))
+
+    listed, typed = words(1, 4, 9), words(2, 1, 15)
+    real = reasons(1, [*listed, *typed, *words(3, 20, 5)])
+    assert found(real, reasons(2, listed), FreeText()) == 0
+    assert found(real, reasons(2, [*listed, *typed]), FreeText()) == 1
+
+
 def test_a_note_that_was_entered_twice_is_still_one_persons():
     real = people(1, note=notes(1))
     release = people(2, note=with_first(notes(2), real.note[:1]))

@@ -44,6 +44,7 @@ TEXT = Measure(
 
 PHRASE = 4  # words
 FEWEST_PHRASES = 4  # in a row, these make seven words
+LONGEST_LISTED = 10  # phrases, or thirteen words: a longer entry was typed, not picked
 
 
 class FreeText(DatasetMetric):
@@ -74,6 +75,9 @@ def _matches(real: TextColumn, release: list[TextColumn]) -> Iterator[TextMatch]
     enough = 2 * np.quantile(np.append(usual, 0), 0.99, method="higher") + FEWEST_PHRASES
     sought = real.words.counts >= PHRASE - 1
     repeats = 2 * int((sought & (real.holders == 2)).sum())
+    if (real.holders[real.at] > 1).mean() > 0.5:
+        # Most entries come from a list, whose rarer items one person has by chance.
+        enough, repeats = max(enough, LONGEST_LISTED), max(repeats, int((real.holders > 1).sum()))
     for column in (column for column in release if not is_dictionary(real, column)):
         yield equal_texts(real, column, sought & (real.holders == 1), repeats)
         common = private.merge(_phrases(column.words), on="phrase")
