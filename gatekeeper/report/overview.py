@@ -34,6 +34,10 @@ def _is_on_analyses(rule: ShownRule) -> bool:
     return (rule.measure or "").startswith("analyses.")
 
 
+def _some(titles: list[str]) -> str:
+    return "; ".join(titles if len(titles) <= 7 else [*titles[:6], f"and {len(titles) - 6} more"])
+
+
 def _in_turn(rules: list[ShownRule]) -> list[ShownRule]:
     """Every group's first, then every group's second, and so on."""
     by_group = ([rule for rule in rules if rule.group is group] for group in Group)
@@ -209,7 +213,7 @@ class Overview:
             if rule.untested:
                 by_reason.setdefault(rule.untested, []).append(rule.title)
         return [
-            f"{reason} That leaves {len(titles)} rules untested: {'; '.join(titles)}."
+            f"{reason} That leaves {len(titles)} rules untested: {_some(titles)}."
             if titles[1:]
             else f"{titles[0]}: {reason}"
             for reason, titles in by_reason.items()

@@ -17,7 +17,9 @@ from gatekeeper.report.formats.templating import compile_shipped, fill
 _POINTS = 0.75  # in a CSS pixel
 _SCALES = (1.0, 0.92, 0.84, 0.74, 0.62, 0.5)  # of page one's type, tried until it fits
 _PAGE_ONE_END = '<div id="page-one-end"></div>'
-_ROOMY = 1700  # characters on page one, which nearly always fit
+# Page one has room for about 4,300 letters, if each of these counts as so many.
+_ROOM_TAKEN = {"<tr": 60, "<li": 60, "<br": 60, "<h2": 60, "<img": 250, 'class="signature"': 250}
+_ROOMY = 4000
 _SAMPLE = """<html lang="en"><body style='font-family: "Liberation Sans", sans-serif'><h1>a</h1>
 <table><tr><td>a</table><svg width="9" height="9"><path d="M0 0H9"/><text>a</text></svg>"""
 _log = logging.getLogger(__name__)
@@ -75,10 +77,12 @@ def render_pdf(
 
 
 def _may_fit(html: str) -> bool:
-    """A full page one is tried alone, which costs a twentieth of the whole document."""
+    """A full page one is tried alone, which costs a fifteenth of the whole document."""
     before, marker, _ = html.partition(_PAGE_ONE_END)
-    words = re.sub(r"<[^>]*>|\s+", "", before.partition("<body")[2])
-    return not marker or len(words) < _ROOMY or _fits(_lay_out(before + marker))
+    body = before.partition("<body")[2]
+    letters = len(re.sub(r"<[^>]*>|\s+", "", body))
+    room = letters + sum(size * body.count(tag) for tag, size in _ROOM_TAKEN.items())
+    return not marker or room < _ROOMY or _fits(_lay_out(before + marker))
 
 
 def _fits(pages: Any) -> bool:
