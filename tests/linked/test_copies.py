@@ -1,9 +1,12 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import gatekeeper
 from benchmarks.histories import CASES, leaked
+from gatekeeper.workers import executor
 from tests.linked.clinics import checked, clinic, long_table, stopped, with_labs
 
 REAL, OTHER = clinic(400, 1), clinic(400, 2)
@@ -192,3 +195,21 @@ def test_one_whole_history_decides_among_long_ones_that_are_partly_alike():
     assert "history-copies" not in stopped(checked(real, release))
     release.loc[:99, "dose"] = real["dose"][:100]
     assert copied(checked(real, release)).estimate.value == 1
+
+
+def test_the_search_gives_the_same_result_where_its_blocks_travel():
+    labels = []
+
+    def elsewhere(work, common, blocks):
+        labels.append(work.__module__.rpartition(".")[2])
+        work, common, blocks = pickle.loads(pickle.dumps((work, common, blocks)))
+        return (work(common, block) for block in blocks)
+
+    release = CASES["thinned"](REAL, OTHER, 0.1, rng())
+    token = executor.set(elsewhere)
+    try:
+        remote = copied(checked(REAL, release)).estimate
+    finally:
+        executor.reset(token)
+    assert {"candidates", "search"} <= set(labels)
+    assert remote == copied(checked(REAL, release)).estimate
