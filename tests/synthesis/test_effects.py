@@ -67,3 +67,14 @@ def test_it_keeps_the_odds_of_death_on_myocardial(shared):
     made = synthesize(real, rows=17_000)
     real, made = (frame.dropna(subset=["AGE", "K_SH_POST"]) for frame in (real, made))
     assert kept(real, made, "LET_IS > 0", ["AGE", "K_SH_POST"]) == pytest.approx(1, abs=0.2)
+
+
+def test_an_effect_among_the_complete_rows_is_kept():
+    real, rng = patients(5000)
+    is_complete = rng.random(5000) < 0.6
+    real["dose"] = real["dose"].where(is_complete)
+    real["y"] = (
+        real["age"] / 10 + 0.25 * real["male"] * is_complete + rng.normal(size=5000)
+    ).round(2)
+    made = synthesize(real, rows=50_000)
+    assert kept(real.dropna(), made.dropna(), "y", ["age", "male"]) == pytest.approx(1, abs=0.15)

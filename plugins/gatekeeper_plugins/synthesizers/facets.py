@@ -104,14 +104,14 @@ def normal_scores(counts: Ints) -> Floats:
 
 
 def linear_scores(values: Floats, counts: Ints) -> Floats:
-    """Halfway between the values themselves and their normal scores, with mean 0 and variance 1.
+    """Two parts the values themselves and one their normal scores, with mean 0 and variance 1.
 
-    Analysts regress on a skewed amount or on its logarithm, and this is close to both.
+    Analysts regress on a skewed amount, or less often on its logarithm. This is close to both.
     """
     ends = counts.cumsum().searchsorted([_EXTREMES, counts.sum() - 1 - _EXTREMES], side="right")
     clipped = values.clip(*np.sort(values.take(ends, mode="clip")))
     plain = _standardised(clipped / (np.abs(clipped).max() or 1), counts)
-    return _standardised(plain + _standardised(normal_scores(counts), counts), counts)
+    return _standardised(2 * plain + _standardised(normal_scores(counts), counts), counts)
 
 
 def _standardised(values: Floats, counts: Ints) -> Floats:

@@ -19,6 +19,7 @@ from gatekeeper_plugins.synthesizers.sequential.likelihood import (
 )
 
 _TRIALS = 4
+_CLEAR = 3  # standard errors: a weaker slope may be two effects that cancel, and is left alone
 _TOLERANCE = 0.08  # of a slope; one standard error is tolerated too
 _DAMPING = 0.1  # of the column's variance, so that a tight relation is not bent to fit a slope
 
@@ -77,6 +78,7 @@ class Calibration:
         loss = (gaps**2 / (squares + 1)).sum() + count * level**2
         error = np.sqrt(real.variance * squares * max(count / real.rows, 1))
         gaps *= np.abs(gaps) > np.maximum(_TOLERANCE * np.abs(due), error)
+        gaps *= np.abs(due) > _CLEAR * error
         return _Trial(linear, classes, variances, squares, gaps, level, loss)
 
     def _step(self, at: _Trial) -> Floats:

@@ -1,5 +1,6 @@
 """Pick a donor for each synthetic row among the real rows of its leaf."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,7 @@ class Leaves:
     places: Ints
     counts: Ints  # leaves by classes
     models: tuple[Tilt, ...] = ()
+    extended: Callable[[Bytes], Bytes] | None = None  # adds the lines that the models need
 
     @classmethod
     def plain(cls, places: Ints, bounds: Ints) -> "Leaves":
@@ -33,6 +35,7 @@ class Leaves:
 
     @classmethod
     def tilted(cls, facet: Facet, places: Ints, bounds: Ints, predictors: Predictors) -> "Leaves":
+        predictors, extended = predictors.with_complete_cases()
         leaf = np.arange(len(bounds) - 1).repeat(np.diff(bounds))
         if facet.is_graded:
             shape = (len(bounds) - 1, _AMOUNT_CLASSES)
@@ -49,10 +52,11 @@ class Leaves:
             return cls.plain(places, bounds)
         cell = leaf * shape[1] + classes
         counts = np.bincount(cell, minlength=shape[0] * shape[1]).reshape(shape)
-        return cls(places[np.argsort(cell, kind="stable")], counts, tuple(models))
+        return cls(places[np.argsort(cell, kind="stable")], counts, tuple(models), extended)
 
     def pick(self, leaf: Ints, bins: Bytes, rng: np.random.Generator, whole: bool) -> Ints:
         cell, rows = leaf * self.counts.shape[1], np.arange(len(leaf))
+        bins = self.extended(bins) if self.extended else bins
         for model in self.models:
             drawn = model.draw(bins, rows, leaf[rows], rng, whole)
             cell[rows] += drawn

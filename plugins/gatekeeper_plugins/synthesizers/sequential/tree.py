@@ -41,9 +41,8 @@ class Tree(DonorModel):
         nodes, lefts, leaf_at, leaves = self._grown(training, bins)
 
         def pick(given: Bytes, rng: np.random.Generator, whole: bool) -> Ints:
-            if line:
-                given = np.vstack([given, binned(line.predict(given), cuts)])
-            return leaves.pick(leaf_at[descend(nodes, lefts, given)], given, rng, whole)
+            seen = np.vstack([given, binned(line.predict(given), cuts)]) if line else given
+            return leaves.pick(leaf_at[descend(nodes, lefts, seen)], given, rng, whole)
 
         return pick
 
