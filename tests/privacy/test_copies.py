@@ -41,6 +41,29 @@ def test_one_copied_person_is_found_and_named_by_row(check, parts):
     assert result.measurements["copies.exact"].estimate.people == 1
 
 
+@pytest.mark.parametrize("changed", [["surname"], ["surname", "age"]])
+def test_a_changed_cell_hides_no_one(check, parts, rng, changed):
+    def named(rows, stem):
+        return rows.assign(surname=[f"{stem}{n}" for n in rng.integers(0, 4000, len(rows))])
+
+    source, release = named(parts.source, "real"), named(parts.unseen, "made")
+    assert check(source, release).outcomes["copies"] == "pass"
+    kept = source.columns.difference(changed)
+    release.loc[7, kept] = source.loc[41, kept]
+    assert pairs(check(source, release)) == [("real", 41, 7)]
+
+
+def test_events_that_people_share_by_chance_are_no_copies(check, rng):
+    def doses(first):
+        who = np.repeat(np.arange(first, first + 60), 12)
+        day = np.repeat(rng.integers(0, 3000, len(who) // 3), 3)
+        code = rng.integers(0, 40, len(who))
+        labels = {name: [f"{name} {c}" for c in code] for name in ("code", "text", "maker")}
+        return pd.DataFrame({"id": who + 5000, "day": day, "cost": code * 7.5, **labels})
+
+    assert check(doses(0), doses(100)).outcomes["copies"] == "pass"
+
+
 def test_copies_of_the_holdout_fail_too(check, parts):
     release = pd.concat([parts.holdout[:3], parts.unseen])
     result = check(parts.source, release, holdout=parts.holdout)
@@ -132,7 +155,7 @@ def test_the_public_policy_needs_a_holdout_and_passes_an_honest_release(rng):
     assert gatekeeper.check(source, release, policy="public").verdict == "inconclusive"
 
 
-def test_the_test_for_crowded_tables_finds_small_edits_and_nothing_else(parts):
+def test_small_edits_are_found_by_their_shortfall(parts):
     def flagged(release):
         study = Study.of(*read_study(parts.source, release))
         table = study.table(study.real.root.name)

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from gatekeeper.stats.search import Neighbours
-from gatekeeper_plugins.privacy.exceedance import TOLERANCE, ExceedanceTest, smallest_found
+from gatekeeper_plugins.privacy.constants import TOLERANCE
+from gatekeeper_plugins.privacy.exceedance import ExceedanceTest, smallest_found
 from gatekeeper_plugins.privacy.margins import Tail, gaps
 from gatekeeper_plugins.privacy.membership.scoring import (
     crowding,
@@ -43,6 +44,11 @@ def test_gaps_drawn_like_the_null_are_seldom_significant(rng):
         )
 
     assert np.mean([p_value() < 0.05 for _ in range(200)]) <= 0.05
+
+
+def test_a_null_that_is_mostly_tied_keeps_its_tail(rng):
+    null = np.append(np.zeros(900), rng.exponential(5, 100))
+    assert Tail.of(null)(np.array([25.0]), 1000)[0] > 100 * np.exp(-25 / 5) / 2
 
 
 def test_twenty_among_a_million_are_found_and_few_others_flagged(rng):

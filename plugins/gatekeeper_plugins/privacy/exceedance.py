@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import betainc
 
 from gatekeeper.data.table import Floats, Ints, Mask
+from gatekeeper_plugins.privacy.constants import TOLERANCE
 
-# An honest model of the real table sits a little closer to it than unseen people do.
-TOLERANCE = 1.5
 DEFAULT_LEVEL = 0.001  # for a policy that shows a measure and has no rule on it
 _PLANTINGS = 9
 

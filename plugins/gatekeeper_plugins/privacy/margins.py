@@ -6,13 +6,14 @@ import numpy as np
 
 from gatekeeper.data.table import Floats, Ints
 from gatekeeper.stats.search import NO_ROW, Neighbours
+from gatekeeper_plugins.privacy.constants import TAIL_SCALE, TAIL_SHAPE
 
 _SHAPES, _SCALES = np.meshgrid(np.linspace(0.001, 0.4, 9), np.geomspace(0.5, 50, 64))
 _SHAPE, _SCALE = _SHAPES.reshape(-1, 1), _SCALES.reshape(-1, 1)
 # A similarity is a log-probability, so its tail is about exponential, on a scale of a nat or so.
 # Columns that depend on each other stretch the scale, and make a heavier shape likelier too.
-_SHAPE_SPREAD = 0.035 * _SCALE
-_LOG_PRIOR = -((_SHAPE / _SHAPE_SPREAD) ** 2 + np.log(_SCALE / 1.5) ** 2) / 2 - np.log(
+_SHAPE_SPREAD = TAIL_SHAPE * _SCALE
+_LOG_PRIOR = -((_SHAPE / _SHAPE_SPREAD) ** 2 + np.log(_SCALE / TAIL_SCALE) ** 2) / 2 - np.log(
     _SHAPE_SPREAD
 )
 _SLACK = 0.05  # nats: counting the query's own cell must not break a tie with the null
@@ -57,7 +58,8 @@ class Tail:
         null = np.sort(np.maximum(null, 0))
         size = min(max(len(null) // 3, 25), 1000, len(null) // 2)
         start = float(null[-size - 1])
-        beyond = null[len(null) - size :] - start
+        beyond = null[null > start] - start  # ties with the start say nothing of the scale
+        size = max(len(beyond), 1)
         densities = -np.log(_SCALE) - (1 / _SHAPE + 1) * np.log1p(_SHAPE * beyond / _SCALE)
         # Two rows that are each other's nearest give much the same gap, and so count as one.
         belief = densities.sum(axis=1) / 2 + _LOG_PRIOR[:, 0]
@@ -74,3 +76,21 @@ class Tail:
         mean = self.weights @ counts
         second = self.weights @ counts**2 * (1 + 2 / np.maximum(seen, self.size))
         return mean, mean + second - mean**2
+
+
+@dataclass(frozen=True, repr=False)
+class BeyondAll:
+    """The count seen in the null and, past its highest score, an exponential tail.
+
+    Scores are minus log-probabilities, so its scale would be 1 if their model were right. Twice
+    that is taken, or twice what the null's own top shows.
+    """
+
+    null: Floats  # sorted
+
+    def __call__(self, thresholds: Floats, rows: float) -> tuple[Floats, Floats]:
+        seen, top = len(self.null) - self.null.searchsorted(thresholds), self.null[-40:].clip(0)
+        scale = 2 * max(1.0, float(top.mean() - top[0]))
+        beyond = np.exp(-np.maximum(thresholds - top[-1], 0) / scale)
+        mean = np.maximum(seen, beyond) * rows / len(self.null)
+        return mean, mean + 2 * mean**2 / np.maximum(seen, 1)

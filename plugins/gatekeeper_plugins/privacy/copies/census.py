@@ -4,16 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import pdtr
 
 from gatekeeper.data.table import stack
 from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper_plugins.privacy.constants import TOLERANCE, TRACE_OF_TWINS
 from gatekeeper_plugins.privacy.copies.cells import fingerprints
-from gatekeeper_plugins.privacy.copies.rarity import rarities
+from gatekeeper_plugins.privacy.copies.rarity import surprisals
 from gatekeeper_plugins.privacy.copies.repeats import Repeats
-from gatekeeper_plugins.privacy.exceedance import TOLERANCE
-
-_TRACE = 0.005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +27,8 @@ class Census:
     is_member: Mask  # of the source
     fingerprint: Ints
     is_own: Mask  # no one else has this row
-    rarity: Floats
+    surprisal: NDArray[np.float32]  # of each cell
+    rarity: Floats  # minus the log of how many such rows a table of this size should hold
     repeats: Repeats
     crowding: float  # how many other rows equal the average row
     twins_within: int  # the source's rows that were dropped as entered twice
@@ -43,11 +43,16 @@ class Census:
         """
         members, across = int(self.is_member.sum()), len(self.twins_across)
         rate = 2 * self.twins_within / (members + self.twins_within)
-        if not rate or (rate > _TRACE and not across):
+        if not rate or (rate > TRACE_OF_TWINS and not across):
             return False
         held = len(self.table) - members + across
         expected = rate * np.array([different, min(different**2 / members / 2, different), held])
         return bool(pdtr([repeated, rows - different, across], expected / TOLERANCE).min() > 0.01)
+
+
+def holds_events(table: Table) -> bool:
+    """Whether people usually have several rows, so that one row is far from a whole person."""
+    return len(table) > 1.5 * table.people
 
 
 def census(real: Table, holdout: Table | None) -> Census:
@@ -57,8 +62,9 @@ def census(real: Table, holdout: Table | None) -> Census:
     first = np.unique(cell, return_index=True)[1]
     is_new_to_person = ~pd.DataFrame({"cell": cell, "person": both.person}).duplicated().to_numpy()
     people, rows = np.bincount(cell[is_new_to_person]), np.bincount(cell)
-    rarity = rarities(both, rows[cell])
-    repeats = Repeats.of(rarity[first], people)
+    nats = surprisals(both, rows[cell])
+    rarity = nats.sum(axis=1, dtype=float) - np.log(len(both))
+    repeats = Repeats.of(rarity[first], people, twins=not holds_events(both))
     twice = repeats.is_entered_twice(rarity[first], people)
     is_twin = twice[cell] & (both.person != both.person[first[cell]])
     is_member = np.arange(len(both)) < len(real)
@@ -70,6 +76,7 @@ def census(real: Table, holdout: Table | None) -> Census:
         is_member=is_member[kept],
         fingerprint=prints[kept],
         is_own=((twice | (people == 1))[cell] & is_new_to_person)[kept],
+        surprisal=nats[kept],
         rarity=rarity[kept],
         repeats=repeats,
         crowding=float(np.bincount(cell[kept])[cell[kept]].mean() - 1),

@@ -13,14 +13,12 @@ import pandas as pd
 from scipy.special import bdtrc, gammainc
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper_plugins.privacy.constants import COLUMN_TOLERANCE, TOLERANCE
 from gatekeeper_plugins.privacy.copies.cells import levels, pair_counts, starts
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
-from gatekeeper_plugins.privacy.exceedance import TOLERANCE
 
 _MOST_COLUMNS = 8
 _STARTS = 2
-# An honest model learns a few columns' joint counts more closely than it learns whole rows.
-_TOLERANCE = 2 * TOLERANCE
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,5 +137,5 @@ def _closer_than_resampling(tally: _Tally, margins: int) -> float:
 def _uniques_repeated(tally: _Tally) -> float:
     """Chance repeats a unique row twice as often as the real table holds a pair (Good 1953)."""
     hits, pairs = ((tally.real == 1) & (tally.release > 0)).sum(), (tally.real == 2).sum()
-    odds = _TOLERANCE * 2 * tally.release.sum() / tally.real.sum()
+    odds = COLUMN_TOLERANCE * 2 * tally.release.sum() / tally.real.sum()
     return float(bdtrc(hits - 1, hits + pairs, odds / (1 + odds)))

@@ -21,9 +21,10 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats.intervals import Z95, wilson
+from gatekeeper_plugins.privacy.constants import TOLERANCE
 from gatekeeper_plugins.privacy.copies.cells import levels
 from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of
-from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, TOLERANCE, ExceedanceTest
+from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, ExceedanceTest
 from gatekeeper_plugins.privacy.margins import Tail
 
 OVERLAP = Measure(

@@ -7,23 +7,20 @@ from enum import Enum, auto
 import numpy as np
 
 from gatekeeper.plugin import Ints, Mask, Table, TableStudy
+from gatekeeper_plugins.privacy import constants
+from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.columns import copied_columns
+from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.matching import Matches, matches
 from gatekeeper_plugins.privacy.copies.pool import pool_of
 from gatekeeper_plugins.privacy.copies.versions import versions
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
-
-_CROWDED = 100_000  # rows, among which chance gives gaps as large as a copy's
 
 
 class LeakKind(Enum):
     VERBATIM = auto()
     NEAR = auto()
     COLUMNS = auto()
-
-
-# Shares of the level
-_VERBATIM, _NEAR, _NEARLY_WHOLE, _COLUMNS = 0.25, 0.71, 0.02, 0.02
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,14 +45,16 @@ class Leak:
 
 def scans(view: Matches, side: Mask) -> list[tuple[LeakKind, ExceedanceTest, float]]:
     """Each with its share of the level."""
-    near = [view.near(side)]
-    if len(view.pool.table) >= _CROWDED:
-        near.append(view.barely_edited(side))
-    return [
-        (LeakKind.VERBATIM, view.exact(side), _VERBATIM),
-        *((LeakKind.NEAR, scan, _NEAR / len(near)) for scan in near),
-        (LeakKind.NEAR, view.nearly_whole(side), _NEARLY_WHOLE),
+    tests = [
+        (LeakKind.VERBATIM, view.exact(side), constants.VERBATIM_SHARE),
+        (LeakKind.NEAR, view.near(side), constants.NEAR_SHARE),
+        (LeakKind.NEAR, view.barely_edited(side), constants.BARELY_EDITED_SHARE),
     ]
+    # One event says too little to decide alone. Whole histories are searched instead.
+    if not holds_events(view.pool.table):
+        tests.append((LeakKind.NEAR, view.nearly_whole(side), constants.NEARLY_WHOLE_SHARE))
+        tests.append((LeakKind.NEAR, view.mostly_equal(side), constants.MOSTLY_EQUAL_SHARE))
+    return tests
 
 
 def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> Iterator[Leak]:
@@ -63,13 +62,21 @@ def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> It
     side = pool.members != held_out
     for release in releases:
         view = matches(pool, release)
+        # Amounts that were put on the source's scale are its own values, and equal by design.
+        is_snapped = (
+            release is not study.release and undisguised(study.real, study.release).rescaled
+        )
         for kind, scan, share in scans(view, side):
+            if is_snapped and kind is LeakKind.VERBATIM:
+                continue
             excess, people = scan.excess(level * share / len(releases)), np.zeros(len(side), bool)
             people[side] = excess.flagged
             p_value = min(1.0, excess.p_value * len(releases) / share)
             yield Leak(kind, view, p_value, *view.best_pairs(people), excess.expected)
         if not held_out:
-            yield from _columns(study.real, release, view, _COLUMNS / len(releases), level)
+            yield from _columns(
+                study.real, release, view, constants.COLUMNS_SHARE / len(releases), level
+            )
 
 
 def plainest(leaks: Sequence[Leak]) -> Leak:

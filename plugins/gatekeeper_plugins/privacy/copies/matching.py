@@ -7,13 +7,13 @@ import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
 from gatekeeper.stats.search import Neighbours, Points, nearest
+from gatekeeper_plugins.privacy.constants import NEARLY_WHOLE
 from gatekeeper_plugins.privacy.copies.cells import fingerprints
+from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.pool import Pool, points_of
 from gatekeeper_plugins.privacy.copies.repeats import ChanceRepeats, banded
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
-from gatekeeper_plugins.privacy.margins import Tail, gaps
-
-_NEARLY_WHOLE = 0.75
+from gatekeeper_plugins.privacy.margins import BeyondAll, Tail, gaps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,8 +49,20 @@ class Matches:
     def nearly_whole(self, side: Mask) -> ExceedanceTest:
         """Look-alikes share part of a row. A match on nearly all of it can decide alone."""
         near = self.near(side)
-        scores = np.where(near.scores > _NEARLY_WHOLE * near.if_copied, near.scores, -np.inf)
+        scores = np.where(near.scores > NEARLY_WHOLE * near.if_copied, near.scores, -np.inf)
         return replace(near, scores=scores, fewest=1)
+
+    def mostly_equal(self, side: Mask) -> ExceedanceTest:
+        """Does a row equal a person's in all but a few cells, where the rest are too rare for it?
+
+        Chance is set by real rows that differ in up to twice as many.
+        """
+        pool, matched = self.pool, self.neighbours.rows[:, 0]
+        most = 2 if len(pool.points.names) >= 10 else 1
+        scores = pool.by_person(_shared_rarity(self.points, pool, matched, most), matched)[side]
+        null = _shared_rarity(pool.points, pool, pool.neighbours.rows[:, 0], 2 * most)
+        unplanted = np.full(len(scores), -np.inf)  # verbatim copies are left to `exact`
+        return ExceedanceTest(scores, unplanted, BeyondAll(np.sort(null)), self.rows, fewest=1)
 
     def exact(self, side: Mask) -> ExceedanceTest:
         """Are their own rows repeated more often than rows so rare repeat among real people?"""
@@ -61,9 +73,8 @@ class Matches:
         pairs = (own.sum() / pool.is_member.sum()) ** 2  # twins grow with the square of the rows
         twins = round(pool.twins_within * pairs) if self.shares_twins else 0
         chance = ChanceRepeats.of(pool.repeats, rarity[own], len(pool.table), twins)
-        return ExceedanceTest(
-            scores[side], pool.by_person(rarity)[side], chance, self.rows, fewest=1
-        )
+        test = ExceedanceTest(scores[side], pool.by_person(rarity)[side], chance, self.rows)
+        return test if holds_events(pool.table) else replace(test, fewest=1)
 
     def best_pairs(self, people: Mask) -> tuple[Ints, Ints]:
         """For each of these people, a row of theirs, and the index of the release's likest row."""
@@ -76,6 +87,15 @@ class Matches:
         person, first = np.unique(self.pool.table.person[real], return_index=True)
         first = first[people[person]]
         return real[first], self.release.frame.index.to_numpy()[release[first]]
+
+
+def _shared_rarity(queries: Points, pool: Pool, matched: Ints, most_changed: int) -> Floats:
+    """The rarity of the cells that each query shares with its match, if only a few differ."""
+    real = pool.points
+    differs = (queries.low != real.low[matched]) | (queries.high != real.high[matched])
+    rarity = pool.rarity[matched] - (pool.surprisal[matched] * differs).sum(axis=1)
+    changed = differs.sum(axis=1)
+    return np.where((changed > 0) & (changed <= most_changed) & (rarity > 0), rarity, -np.inf)
 
 
 @shared

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper_plugins.privacy.constants import UNCOMMON_AMOUNT
 from gatekeeper_plugins.privacy.copies.cells import keys, levels, pair_counts, spread_out, starts
 
-_UNCOMMON = 0.02
 
-
-def rarities(table: Table, repeats: Ints) -> Floats:
-    """Minus the log of how many rows like each one a table of this size should hold.
+def surprisals(table: Table, repeats: Ints) -> NDArray[np.float32]:
+    """Rows by columns: minus the log of each cell's chance, given its parent's level.
 
     A row's `repeats`, itself among them, are left out of its own estimate.
     """
@@ -22,7 +22,7 @@ def rarities(table: Table, repeats: Ints) -> Floats:
     def others(cell: Ints) -> Ints:
         return np.asarray(np.bincount(cell)[cell] - repeats)
 
-    rarity, carried = np.full(rows, -np.log(rows)), _carried_over(table)
+    nats, carried = np.empty((len(names), rows), np.float32), _carried_over(table)
     for column, parent in _tree([level[spread_out(rows)] for level in coarse]):
         level, size = coarse[column], int(coarse[column].max()) + 1
         in_level = others(level) + 1
@@ -34,8 +34,8 @@ def rarities(table: Table, repeats: Ints) -> Floats:
         share = share * np.where(others(value), others(value) + 1, _unseen(value)) / in_level
         if names[column] in carried:
             share = np.maximum(share, carried[names[column]] * carried[names[column]].mean())
-        rarity -= np.log(share)
-    return rarity
+        nats[column] = -np.log(share)
+    return nats.T
 
 
 def _unseen(value: Ints) -> float:
@@ -49,7 +49,7 @@ def _carried_over(table: Table) -> dict[str, Mask]:
     amounts = np.full((len(table), len(table.numeric)), np.nan, np.float32)
     for column, name in enumerate(table.numeric):
         value = pd.factorize(table.values(name), use_na_sentinel=False)[0]
-        uncommon = np.bincount(value)[value] < _UNCOMMON * len(table)
+        uncommon = np.bincount(value)[value] < UNCOMMON_AMOUNT * len(table)
         amounts[uncommon, column] = table.values(name)[uncommon].clip(-1e38, 1e38)
     order = np.argsort(amounts, axis=1, kind="stable")
     again = np.diff(np.take_along_axis(amounts, order, axis=1), axis=1) == 0

@@ -4,16 +4,22 @@ Chance repeats common rows far more than rare ones, while a clerk repeats any ro
 real table's own repeats are fitted as the sum of the two, over a grid of possible fits.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from gatekeeper.plugin import Floats, Ints, Mask
+from gatekeeper_plugins.privacy.constants import (
+    LIFT_PENALTY,
+    LOW_SLOPE_PENALTY,
+    RARE_ROW,
+    SLOPE_PENALTY,
+    TWIN_SHARE_PENALTY,
+    TWINS_PENALTY,
+)
 
 CROWD = 10  # a row that this many people share is no one's own, however rare it looks
 
-_RARE = 8  # nats. A commoner row may always be repeated by chance.
-_STRAY = 0.4  # repeats allowed beyond the fit, among rows not far rarer than those that do repeat
 _STEP = 0.5
 _RARITY = np.arange(-6, 80, _STEP)
 # A row's chance of being repeated is exp(lift - slope * rarity). Dependences that the rarity misses
@@ -24,8 +30,12 @@ _LIFT, _SLOPE = (
 _RATE = np.exp(np.minimum(_LIFT - _SLOPE * _RARITY, 5))
 _ALONE = _RATE / np.expm1(_RATE)
 _TWICE = np.array([0, *np.geomspace(0.001, 0.3, 16), 0.5, 0.7, 0.9, 0.999])
-_FIT_PRIOR = (-np.abs(_LIFT) / 1.5 + 6 * _SLOPE - 20 * np.maximum(0.5 - _SLOPE, 0))[:, 0]
-_TWICE_PRIOR = np.where(_TWICE > 0, -4 - 5 * _TWICE, 0)
+_FIT_PRIOR = (
+    -LIFT_PENALTY * np.abs(_LIFT)
+    - SLOPE_PENALTY * (1 - _SLOPE)
+    - LOW_SLOPE_PENALTY * np.maximum(0.5 - _SLOPE, 0)
+)[:, 0]
+_TWICE_PRIOR = np.where(_TWICE > 0, -TWINS_PENALTY - TWIN_SHARE_PENALTY * _TWICE, 0)
 
 
 def _band(rarity: Floats) -> Ints:
@@ -41,29 +51,29 @@ class Repeats:
     rates: Floats  # fits by bands of rarity: the repeats of a row, in a table of the same size
     weights: Floats  # of the fits
     twice: float  # the share of records that were entered more than once
-    rarest: float = 0.0  # of the rows that chance repeated
 
     @classmethod
-    def of(cls, rarity: Floats, people: Ints) -> "Repeats":
-        """Takes the rarity of each different row, and how many people have it."""
+    def of(cls, rarity: Floats, people: Ints, *, twins: bool) -> "Repeats":
+        """Takes the rarity of each different row, and how many people have it.
+
+        Without `twins`, as where two people share an event, every repeat is put down to chance.
+        """
         single, repeated = (
             np.bincount(_band(rarity[rows]), minlength=len(_RARITY))
             for rows in (people == 1, (people > 1) & (people < CROWD))
         )
-        some, once = repeated > 0, 1 - _TWICE[:, None] * (_RARITY >= _RARE)
+        some, once = repeated > 0, 1 - _TWICE[:, None] * (_RARITY >= RARE_ROW)
         belief = np.log(_ALONE) @ single + (np.log(once) @ single)[:, None]
         belief += np.log((1 - once[:, None, some] * _ALONE[:, some]).clip(1e-300)) @ repeated[some]
-        belief += _FIT_PRIOR + _TWICE_PRIOR[:, None]
+        belief += _FIT_PRIOR + np.where(twins | (_TWICE == 0), _TWICE_PRIOR, -np.inf)[:, None]
         weights = np.exp(belief - belief.max())
         weights /= weights.sum()
         fits = weights.sum(axis=0) > 1e-8
-        fitted = cls(_RATE[fits], weights.sum(axis=0)[fits], float(_TWICE @ weights.sum(axis=1)))
-        by_chance = (people > 1) & (people < CROWD) & ~fitted.is_entered_twice(rarity, people)
-        return replace(fitted, rarest=float(rarity[by_chance].max(initial=0)))
+        return cls(_RATE[fits], weights.sum(axis=0)[fits], float(_TWICE @ weights.sum(axis=1)))
 
     def is_entered_twice(self, rarity: Floats, people: Ints) -> Mask:
         by_chance = (self.weights @ self.rates)[_band(rarity)] / 2
-        may_be = (people > 1) & (people < CROWD) & (rarity > _RARE)
+        may_be = (people > 1) & (people < CROWD) & (rarity > RARE_ROW)
         return np.asarray(may_be & (self.twice > by_chance))
 
 
@@ -90,5 +100,4 @@ class ChanceRepeats:
         mean = weights @ means
         doubt = weights @ (means - mean) ** 2
         doubt += (-np.expm1(-echo * rows) * counted.sum(axis=0)) ** 2 / max(self.twins, 1)
-        stray = _STRAY * (np.isfinite(thresholds) & (thresholds < self.repeats.rarest + _RARE))
-        return mean + stray, weights @ (hit * (1 - hit)) @ counted + doubt + stray
+        return mean, weights @ (hit * (1 - hit)) @ counted + doubt

@@ -23,11 +23,11 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats.intervals import wilson
+from gatekeeper_plugins.privacy.constants import TOLERANCE
 from gatekeeper_plugins.privacy.copies.cells import keys
 from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.pool import NO_ROWS
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
-from gatekeeper_plugins.privacy.exceedance import TOLERANCE
 
 _TELLS_NOTHING = 0.75  # a value that is this likely to reappear anyway
 _MANY_GUESSES = 0.2  # of all cells

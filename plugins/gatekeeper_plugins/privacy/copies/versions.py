@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from gatekeeper.plugin import Floats, Table, TableStudy, shared
+from gatekeeper_plugins.privacy.constants import SHIFT_PAIRS
 from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.matching import matches
 from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of
-
-_SMALL = 2000  # rows. In larger tables, the distributions alone fix a shift closely enough.
-_PAIRS = 20
 
 
 def versions(study: TableStudy) -> list[Table]:
@@ -18,17 +16,15 @@ def versions(study: TableStudy) -> list[Table]:
     undone = undisguised(study.real, study.release)
     if not undone.altered:
         return [study.release]
-    if len(study.real) >= _SMALL:
-        return [study.release, undone.release]
     shifted = tuple(name for name in undone.altered if name in study.real.numeric)
-    return [study.release, _nudged(pool_of(study), undone.release, shifted)]
+    return [study.release, _unshifted(pool_of(study), undone.release, shifted)]
 
 
 @shared
-def _nudged(pool: Pool, release: Table, names: tuple[str, ...]) -> Table:
+def _unshifted(pool: Pool, release: Table, names: tuple[str, ...]) -> Table:
     """Take off what is left of a shift, which shows as one difference in many of the best pairs."""
     view = matches(pool, release)
-    best = np.argsort(-view.gaps, kind="stable")[:_PAIRS]
+    best = np.argsort(-view.gaps, kind="stable")[:SHIFT_PAIRS]
     moved = {}
     for name in names:
         real = pool.table.amounts(name)[view.neighbours.rows[best, 0]]
@@ -41,4 +37,4 @@ def _nudged(pool: Pool, release: Table, names: tuple[str, ...]) -> Table:
 
 def _commonest(differences: Floats) -> float:
     values, counts = np.unique(differences[~np.isnan(differences)].round(9), return_counts=True)
-    return float(values[counts.argmax()]) if counts.max(initial=0) >= _PAIRS / 3 else 0.0
+    return float(values[counts.argmax()]) if counts.max(initial=0) >= SHIFT_PAIRS / 3 else 0.0

@@ -48,7 +48,7 @@ TOGETHER = Measure(
 )
 _MISSING = (
     "An earlier release of these people could not be found, so this one was not attacked together "
-    "with it. Give its file with `--alongside`."
+    "with it. Give its file with “--alongside”."
 )
 _TOO_MANY = (
     "Together, the releases of these people are too large to be tested without a holdout. "
@@ -96,7 +96,7 @@ def _together(stacks: Sequence[TableStudy]) -> Iterator[Measurement | Unavailabl
     if controlled := [study for study in stacks if has_control(study)]:
         yield _attacked(controlled)
     if rest := [study for study in stacks if study not in controlled]:
-        found = [agreement for study in rest for agreement in agreements(study)]
+        found = [agreement for study in rest for agreement in agreements(study).values()]
         worst = clearest(found)
         estimate = replace(worst, p_value=min(1.0, worst.p_value * len(found))).members_found()
         yield Measurement(

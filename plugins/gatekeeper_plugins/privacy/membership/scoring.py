@@ -9,7 +9,7 @@ from scipy.special import bdtrc, expit, ndtri
 from gatekeeper.data.table import Floats, Mask
 from gatekeeper.model.measurement import Estimate
 from gatekeeper.stats.intervals import Z95, wilson
-from gatekeeper_plugins.privacy.exceedance import TOLERANCE
+from gatekeeper_plugins.privacy.constants import TOLERANCE
 from gatekeeper_plugins.statistics.roc import auc_with_influence
 
 FALSE_POSITIVES = 0.01

@@ -14,6 +14,7 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
+from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.matching import matches
 from gatekeeper_plugins.privacy.copies.pool import pool_of
 from gatekeeper_plugins.privacy.copies.versions import versions
@@ -31,8 +32,8 @@ _LARGEST = 2.5  # times the source's rows. A larger release leaks through less t
 _SELDOM = 0.1  # other rows that equal the average real row
 
 GET_A_HOLDOUT = (
-    f"To get one, set aside at least {FEWEST_OUTSIDERS} people with `gatekeeper split`, make the "
-    "release from the rest, and check it with `--holdout`."
+    f"To get one, set aside at least {FEWEST_OUTSIDERS} people with “gatekeeper split”, make the "
+    "release from the rest, and check it with “--holdout”."
 )
 _TOO_LARGE = (
     "The release is much larger than its source, and only a holdout can show what it gives away. "
@@ -65,23 +66,25 @@ class WithoutHoldout(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         if has_control(study):
             raise UnmeasurableError(Lack.SUBJECT, "The attack was measured on the holdout.")
-        found = dict(zip(("Rows", "Values", "Counts"), agreements(study), strict=False))
+        found = agreements(study)
         by = {name: agreement.members_found() for name, agreement in found.items()}
         yield Measurement.of_parts(ESTIMATED, by, diagnosis=clearest(found.values()).diagnosis)
         if is_too_large(study):
             yield Unavailable(ESTIMATED, Lack.EVIDENCE, _TOO_LARGE)
 
 
-def agreements(study: TableStudy) -> Iterator[Agreement]:
-    """Of rows, of values and, where each person has one row, of counts."""
-    pool, real = pool_of(study), study.real
-    # Amounts on the wrong scale look like blur, so rows are compared on the source's.
-    yield row_agreement(matches(pool, versions(study)[-1]))
+def agreements(study: TableStudy) -> dict[str, Agreement]:
+    pool, real, found = pool_of(study), study.real, {}
+    # The events of a few people are too like each other to show what chance is.
+    if not holds_events(real) or real.people >= FEWEST_OUTSIDERS:
+        # Amounts on the wrong scale look like blur, so rows are compared on the source's.
+        found["Rows"] = row_agreement(matches(pool, versions(study)[-1]))
     # Repeating a release's rows would hide its agreement, unless chance repeats rows too.
     release = matches(pool, study.release).release if pool.crowding < _SELDOM else study.release
-    yield value_agreement(real, release)
-    if real.people == len(real):  # a schedule of visits fixes their counts
-        yield marginal_agreement(real, release)
+    found["Values"] = value_agreement(real, release)
+    if not holds_events(real):  # a schedule of visits fixes their counts
+        found["Counts"] = marginal_agreement(real, release)
+    return found
 
 
 def is_too_large(study: TableStudy) -> bool:

@@ -98,21 +98,17 @@ def _affinity(real: Sequence[Ints], sizes: Sequence[int]) -> NDArray[np.float32]
 
 
 def _pairing(merit: Floats) -> tuple[Ints, Floats]:
-    """A level for each value, or -1, and the least that would be lost by trading it for another.
-
-    The commonest values choose first, and then pairs trade for as long as that gains.
-    """
+    """A level for each value, or -1, and the least that trading it for another would lose."""
     values, size = merit.shape
     square = np.zeros((max(values, size),) * 2)
     square[:values, :size] = merit - merit.min() + 1
-    level, free = np.arange(len(square)), np.ones(len(square), bool)
-    for value, merits in enumerate(square):
-        level[value] = np.where(free, merits, -1).argmax()
-        free[level[value]] = False
-    while True:
-        loss = square[:, level].diagonal()[:, None] - square[:, level]
-        loss = loss + loss.T + np.diag(np.full(len(square), np.inf))
-        if loss.min() > -1e-6:
-            return np.where(level < size, level, -1)[:values], loss.min(axis=1)[:values]
-        one, other = divmod(int(loss.argmin()), len(square))
-        level[[one, other]] = level[[other, one]]
+    level = square[:values].argmax(axis=1)
+    if len(np.unique(level)) == values:  # as in most releases, so the slow import is spared
+        level = np.append(level, np.setdiff1d(np.arange(len(square)), level))
+    else:
+        from scipy.optimize import linear_sum_assignment
+
+        level = linear_sum_assignment(square, maximize=True)[1]
+    loss = square[:, level].diagonal()[:, None] - square[:, level]
+    loss = loss + loss.T + np.diag(np.full(len(square), np.inf))
+    return np.where(level < size, level, -1)[:values], loss.min(axis=1)[:values]

@@ -10,14 +10,20 @@ _GRID = np.linspace(0.02, 0.98, 49)
 _CHANCE = 1.5  # two samples of one population are further apart one time in fifty
 
 
-def distance(real: Floats, release: Floats) -> float:
-    """Kolmogorov's distance between two sorted samples, or 0 where chance may explain it."""
+def distance(real: Floats, release: Floats, people: tuple[float, ...] = (math.inf,) * 2) -> float:
+    """Kolmogorov's distance between two sorted samples, or 0 where chance may explain it.
+
+    A sample counts for no more than the people behind it.
+    """
     if not len(real) or not len(release):
         return 0.0
     at = np.concatenate([_sketch(real), _sketch(release)])
     below = [side.searchsorted(at, "right") / len(side) for side in (real, release)]
     gap = float(np.abs(below[0] - below[1]).max())
-    return gap if gap > _CHANCE * math.sqrt(1 / len(real) + 1 / len(release)) else 0.0
+    variance = sum(
+        1 / min(len(side), most) for side, most in zip((real, release), people, strict=True)
+    )
+    return gap if gap > _CHANCE * math.sqrt(variance) else 0.0
 
 
 def on_real_scale(real: Floats, amounts: Floats) -> Floats:

@@ -40,6 +40,7 @@ _UNKNOWN = "\0"
 class Undisguised:
     release: Table
     altered: tuple[str, ...]  # the columns that changed enough to search again
+    rescaled: bool  # some amounts were replaced by real ones
     unpaired: Mapping[str, Mask]  # rows whose label stands for no real one
     unsure: Mapping[str, Mask]  # those, and rows whose label's meaning is a guess
 
@@ -97,7 +98,8 @@ def undisguised(real: Table, release: Table) -> Undisguised:
     unpaired = {name: c.rows(c.reading.meaning < 0) for name, c in coded.items()}
     unsure = {name: c.rows(~c.reading.sure) for name, c in coded.items()}
     table = replace(release.select(real.features), frame=pd.DataFrame(stored, release.frame.index))
-    return Undisguised(table, tuple(altered), unpaired, unsure)
+    rescaled = any(isinstance(c, _Measured) and cells[name][1] for name, c in columns.items())
+    return Undisguised(table, tuple(altered), rescaled, unpaired, unsure)
 
 
 def _column(real: Table, release: Table, name: str) -> _Coded | _Measured:
@@ -121,7 +123,8 @@ def _coded(known: Floats, cells: Floats, most: int) -> _Coded:
 
 def _measured(real: Table, release: Table, name: str) -> _Measured:
     known, own = ordered_amounts(real, name), ordered_amounts(release, name)
-    values, amounts, misfit = release.values(name), release.amounts(name), distance(known, own)
+    values, amounts = release.values(name), release.amounts(name)
+    misfit = distance(known, own, (real.people, release.people))
 
     def rescaled(sign: int) -> Floats:
         return np.where(np.isnan(amounts), values, on_real_scale(known, sign * amounts))
