@@ -19,6 +19,7 @@ from gatekeeper_plugins.synthesizers.sequential.likelihood import (
 )
 
 _TRIALS = 4
+_SAMPLE = 3000  # rows for the curvature, which only sets the length of a step
 _CLEAR = 3  # standard errors: a weaker slope may be two effects that cancel, and is left alone
 _TOLERANCE = 0.08  # of a slope; one standard error is tolerated too
 _DAMPING = 0.1  # of the column's variance, so that a tight relation is not bent to fit a slope
@@ -82,9 +83,11 @@ class Calibration:
         return _Trial(linear, classes, variances, squares, gaps, level, loss)
 
     def _step(self, at: _Trial) -> Floats:
-        bounds, damping = np.array([0, len(self.rows)]), _DAMPING * self.real.variance
-        matrix, _ = term_matrix(self.bins, self.rows, self.terms.lines, self.terms.tables, bounds)
-        curvature = information(matrix, bounds, at.variances) + np.diag(damping * (at.squares + 1))
+        stride = len(self.rows) // _SAMPLE + 1
+        rows, variances = self.rows[::stride].copy(), at.variances[::stride] * stride
+        bounds, damping = np.array([0, len(rows)]), _DAMPING * self.real.variance
+        matrix, _ = term_matrix(self.bins, rows, self.terms.lines, self.terms.tables, bounds)
+        curvature = information(matrix, bounds, variances) + np.diag(damping * (at.squares + 1))
         shift = self.terms.total(self.bins, np.linalg.solve(curvature, at.gaps), self.rows)
         level = at.level / (at.variances.mean() + damping)
         return np.asarray(shift - np.average(shift, weights=at.variances) + level)

@@ -19,6 +19,7 @@ from gatekeeper_plugins.synthesizers.sequential.selection import Predictors
 
 _RIDGE = 0.5  # rows
 _STEPS = 15
+_QUICK = 20
 _CONVERGED = 0.5  # the squared length of the next step, in standard errors
 _FEWEST_ROWS = 100  # whose slopes are worth calibrating
 
@@ -99,7 +100,7 @@ def _newton(matrix: likelihood.Singles, means: Floats, leaves: likelihood.LeafMo
     """The weights. The leaves' `base` is left to match them."""
     residuals, variances = np.empty((2, len(matrix)))
     weights, step = np.zeros((2, matrix.shape[1]))
-    best, ridge, inverse = -np.inf, 0.0, None
+    best, ridge, inverse, length = -np.inf, 0.0, None, np.inf
 
     def fitted(trial: Floats) -> float:
         fit = likelihood.profile(matrix, trial, means @ trial, *leaves, residuals, variances)
@@ -113,10 +114,15 @@ def _newton(matrix: likelihood.Singles, means: Floats, leaves: likelihood.LeafMo
         gradient = (
             likelihood.gradient(matrix, leaves.bounds, residuals, variances) - ridge * weights
         )
-        if inverse is not None and gradient @ inverse @ gradient < _CONVERGED:
+        left = np.inf if inverse is None else gradient @ inverse @ gradient
+        if left < _CONVERGED:
             return weights
-        information = likelihood.information(matrix, leaves.bounds, variances)
-        inverse = np.linalg.pinv(information + ridge * np.eye(len(step)), hermitian=True)
+        # The curvature is costly, and is kept for as long as it makes quick progress.
+        if inverse is None or left > length / _QUICK:
+            information = likelihood.information(matrix, leaves.bounds, variances)
+            inverse = np.linalg.pinv(information + ridge * np.eye(len(step)), hermitian=True)
         step = inverse @ gradient
+        if (length := step @ gradient) < _CONVERGED:
+            return weights
     fitted(weights)
     return weights

@@ -17,6 +17,7 @@ from gatekeeper_plugins.synthesizers.bins import BINS, Bytes
 Singles = NDArray[np.float32]
 
 _LARGEST_LOG_ODDS = 30.0
+_BLOCK = 256  # rows that stay in the processor's cache
 _BALANCING_ROUNDS = 30
 _BALANCED = 0.02  # standard deviations of a class's count
 
@@ -76,12 +77,13 @@ def term_matrix(
     means = np.zeros((len(bounds) - 1, len(lines)))
     for leaf in range(len(means)):
         start, stop = bounds[leaf], bounds[leaf + 1]
-        for term in range(len(lines)):
-            table, cells, total = tables[term], bins[lines[term]], 0.0
-            for i in range(start, stop):
-                matrix[i, term] = value = table[cells[rows[i]]]
-                total += value
-            means[leaf, term] = total / max(stop - start, 1)
+        for first in range(start, stop, _BLOCK):
+            for term in range(len(lines)):
+                table, cells, total = tables[term], bins[lines[term]], 0.0
+                for i in range(first, min(first + _BLOCK, stop)):
+                    matrix[i, term] = value = table[cells[rows[i]]]
+                    total += value
+                means[leaf, term] += total / (stop - start)
     return matrix, means
 
 

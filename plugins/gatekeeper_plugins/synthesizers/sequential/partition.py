@@ -37,9 +37,9 @@ def grow(
     visits = np.zeros(person.max() + 1 if len(person) else 0)
     counts = np.zeros((BINS, _LABEL_CLASSES))
     nodes[0, _START], nodes[0, _STOP] = 0, len(rows)
-    at = forks = 0
-    while at <= 2 * forks:
-        node, left = nodes[at], lefts[forks]
+    forks, pending = 0, [0]  # depth first, so that a branch's rows stay in the cache
+    while pending:
+        node, left = nodes[pending.pop()], lefts[forks]
         members = rows[node[_START] : node[_STOP]]
         if len(members) >= 2 * leaf and target[members[0]] != target[members[-1]]:
             classes = _classes(target, members, _AMOUNT_CLASSES if ordered else _LABEL_CLASSES)
@@ -52,21 +52,28 @@ def grow(
             first, second = nodes[2 * forks + 1], nodes[2 * forks + 2]
             first[_START], first[_STOP] = node[_START], middle
             second[_START], second[_STOP] = middle, node[_STOP]
+            pending.append(2 * forks + 2)
+            pending.append(2 * forks + 1)
             node[_FORK], forks = forks, forks + 1
-        at += 1
-    return nodes[:at], lefts[:forks], rows
+    return nodes[: 2 * forks + 1], lefts[:forks], rows
 
 
 @compiled
 def descend(nodes: Ints, lefts: Mask, bins: Bytes) -> Ints:
-    """For each row, the node that is its leaf."""
-    leaves = np.empty(bins.shape[1], np.int64)
-    for i in range(len(leaves)):
-        at = 0
-        while nodes[at, _PREDICTOR] >= 0:
-            fork = nodes[at, _FORK]
-            at = 2 * fork + 2 - lefts[fork, bins[nodes[at, _PREDICTOR], i]]
-        leaves[i] = at
+    """For each row, the node that is its leaf. The rows go down together, which suits the cache."""
+    rows, spare = np.arange(bins.shape[1]), np.empty(bins.shape[1], np.int64)
+    leaves, ranges = np.empty(len(rows), np.int64), np.zeros((len(nodes), 2), np.int64)
+    ranges[0, 1] = len(rows)
+    for at in range(len(nodes)):
+        start, stop = ranges[at, 0], ranges[at, 1]
+        predictor, fork = nodes[at, _PREDICTOR], nodes[at, _FORK]
+        if predictor < 0:
+            for i in range(start, stop):
+                leaves[rows[i]] = at
+        elif start < stop:
+            middle = start + _divide(rows[start:stop], bins[predictor], lefts[fork], spare)
+            ranges[2 * fork + 1, 0], ranges[2 * fork + 1, 1] = start, middle
+            ranges[2 * fork + 2, 0], ranges[2 * fork + 2, 1] = middle, stop
     return leaves
 
 
@@ -148,13 +155,16 @@ def _split(
     present, excess = np.empty(BINS, np.int64), np.empty((BINS, len(scale)))
     best, chosen = 0.0 if evidence >= 0 else -np.inf, -1
     for predictor in range(len(real)):
-        bins, top = real[predictor], 0
-        for i, row in enumerate(node):
-            counts[bins[row], classes[i]] += 1
-            people[bins[row]] += shares[i]
-            top = max(top, int(bins[row]))
-        found = 0
-        for b in range(top + 1):
+        bins, found = real[predictor], 0
+        if _is_constant(bins, node):
+            continue
+        bottom, top = BINS, 0
+        for i in range(len(node)):
+            own = bins[node[i]]
+            counts[own, classes[i]] += 1
+            people[own] += shares[i]
+            bottom, top = min(bottom, int(own)), max(top, int(own))
+        for b in range(bottom, top + 1):
             if people[b]:
                 present[found], found = b, found + 1
                 sizes[b] = _drain(counts[b], expected, scale, ordered, excess[b])
@@ -172,8 +182,16 @@ def _split(
         if gain > best:
             best, chosen = gain, predictor
             _mark(left, order, cut, sizes, free)
-        people[: top + 1] = 0
+        people[bottom : top + 1] = 0
     return chosen
+
+
+@compiled
+def _is_constant(bins: Bytes, node: Ints) -> bool:
+    for row in node:  # noqa: SIM110 (numba compiles no generator)
+        if bins[row] != bins[node[0]]:
+            return False
+    return True
 
 
 @compiled
