@@ -100,10 +100,10 @@ def _of_rows(study: TableStudy) -> Measurement | Unavailable:
 
 def _of_histories(study: Study) -> Measurement | Unavailable:
     try:
-        views, tests, level = history_tests(study)
+        found, tests, level = history_tests(study)
     except UnmeasurableError as gap:
         return Unavailable(OF_HISTORIES, gap.lack, str(gap))
-    people, segments = len(tests[0].scores), len(views[0].pool.owner)
+    people, segments = len(tests[0].scores), len(found.pool.segments.person)
     rng = study.rng("planting")
     power = _planted(OF_HISTORIES, [(test, level) for test in tests], people, segments, rng)
     is_bland = np.median(np.max([test.if_copied for test in tests], axis=0)) < np.log(people)

@@ -20,14 +20,16 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.stats.intervals import counted_people
-from gatekeeper_plugins.privacy.exceedance import (
-    DEFAULT_LEVEL,
-    ExceedanceTest,
-    Excess,
-)
+from gatekeeper_plugins.privacy.baseline import Matched
+from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, ExceedanceTest, Excess
 from gatekeeper_plugins.privacy.histories.likelihood import BOTH, TIMES, VALUES, VIEWS
 from gatekeeper_plugins.privacy.histories.pairs import flagged_pairs
-from gatekeeper_plugins.privacy.histories.pool import HistoryMatches, HistoryPool, is_whole, matches
+from gatekeeper_plugins.privacy.histories.pool import (
+    HistoryMatches,
+    HistoryPool,
+    history_matches,
+    is_whole,
+)
 
 _OVERSTATED = 3  # times that the evidence may count one fact, since columns depend on each other
 
@@ -63,51 +65,49 @@ class HistoryCopies(DatasetMetric):
     measures = (COPIED,)
 
     def measure(self, study: Study) -> Iterator[Finding]:
-        views, scans, level = history_tests(study)
-        excesses = [scan.excess(level) for scan in scans]
+        found, tests, level = history_tests(study)
+        excesses = [test.excess(level) for test in tests]
         flagged = np.logical_or.reduce([excess.flagged for excess in excesses])
-        diagnosis = _diagnosis(views[0].pool, scans, flagged) if flagged.any() else None
+        diagnosis = _diagnosis(found.pool, tests, flagged) if flagged.any() else None
         yield Measurement(COPIED, _counted(flagged, excesses), diagnosis=diagnosis)
-        for view, excess in zip(views, excesses, strict=True):
-            yield from flagged_pairs(study, COPIED, view, flagged & excess.flagged)
+        for view, excess in zip((*VIEWS, BOTH), excesses, strict=True):
+            yield from flagged_pairs(study, COPIED, found, view, flagged & excess.flagged)
             flagged = flagged & ~excess.flagged
 
 
-def history_tests(study: Study) -> tuple[list[HistoryMatches], list[ExceedanceTest], float]:
-    """The view that each test reads, the tests, and the level of each."""
-    views = matches(study)
-    tests = [*map(_scan, views), _whole(views[BOTH])]
-    return [*views, views[BOTH]], tests, study.levels.get(COPIED.name, DEFAULT_LEVEL) / len(tests)
+def history_tests(study: Study) -> tuple[HistoryMatches, list[ExceedanceTest], float]:
+    """The matches, a test for each view and one for whole histories, and the level of each."""
+    found = history_matches(study)
+    tests = [*map(_near, found.views), _whole(found.views[BOTH])]
+    return found, tests, study.levels.get(COPIED.name, DEFAULT_LEVEL) / len(tests)
 
 
-def _scan(view: HistoryMatches) -> ExceedanceTest:
+def _near(view: Matched, among: Mask | bool = True) -> ExceedanceTest:
     """For a few people, in any disguise.
 
     It takes ln N nats to point at one person among N. Weaker matches are left out: how common they
     are depends on how faithful the release is, not on whom it copies.
     """
-    pool, baseline, least = view.pool, view.baseline, np.log(len(view.pool.person))
-    pointed, telling = view.found.scores[:, 0] >= least, np.flatnonzero(baseline.itself >= least)
-    scores = pool.by_person(view.gaps[pointed], view.best[pointed])
-    if_copied = pool.by_person((baseline.itself - baseline.crowd)[telling], telling)
-    return ExceedanceTest(scores, if_copied, baseline.tail, len(view.best))
+    pool, least = view.pool, np.log(len(view.pool.members))
+    scores = np.where(among & (view.neighbours.scores[:, 0] >= least), view.gaps, -np.inf)
+    if_copied = np.where(pool.self_similarity >= least, pool.gaps_if_copied, -np.inf)
+    return view.test(np.ones_like(pool.members), scores, if_copied, pool.tail)
 
 
-def _whole(view: HistoryMatches) -> ExceedanceTest:
+def _whole(view: Matched) -> ExceedanceTest:
     """For even one person, undisguised.
 
-    Long histories that are only partly alike give large leads too, and so the tail says little of
+    Long histories that are only partly alike give large gaps too, and so the tail says little of
     a whole one. But a likelihood ratio exceeds x with a chance of at most 1/x in each pair.
     """
-    scan, whole = _scan(view), is_whole(view.found, view.baseline.itself)
-    scores = view.pool.by_person(view.gaps[whole], view.best[whole])
 
     def chance(thresholds: Floats, rows: float) -> tuple[Floats, Floats]:
-        mean, variance = scan.chance(thresholds, rows)
+        mean, variance = view.pool.tail(thresholds, rows)
         bound = rows * len(view.pool.owner) * np.exp(-thresholds.clip(0) / _OVERSTATED)
         return np.minimum(mean, bound), np.where(bound < mean, bound, variance)
 
-    return replace(scan, scores=np.minimum(scores, scan.scores), chance=chance, fewest=1)
+    test = _near(view, is_whole(view.neighbours, view.pool.self_similarity))
+    return replace(test, chance=chance, fewest=1)
 
 
 def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
@@ -116,9 +116,9 @@ def _counted(flagged: Mask, excesses: list[Excess]) -> Estimate:
     return counted_people(int(flagged.sum()), len(flagged), expected, p_value)
 
 
-def _diagnosis(pool: HistoryPool, scans: list[ExceedanceTest], flagged: Mask) -> Diagnosis:
+def _diagnosis(pool: HistoryPool, tests: list[ExceedanceTest], flagged: Mask) -> Diagnosis:
     """Times alone, or values alone, where they say much more than the two together."""
-    nats = np.array([scans[view].scores[flagged].clip(0).sum() for view in VIEWS])
+    nats = np.array([tests[view].scores[flagged].clip(0).sum() for view in VIEWS])
     view = int(nats.argmax()) if nats.max() > 1.5 * nats[BOTH] else BOTH
     times = [h.rows.schema.order for h in pool.histories if view != VALUES]
     values = [name for h in pool.histories for name in h.shape.columns if view != TIMES]

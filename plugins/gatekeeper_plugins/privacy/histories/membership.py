@@ -17,8 +17,12 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper_plugins.longitudinal.histories import required_shapes
-from gatekeeper_plugins.privacy.histories.pool import HistoryMatches, matches
-from gatekeeper_plugins.privacy.membership.scoring import FEWEST_OUTSIDERS, members_found, strongest
+from gatekeeper_plugins.privacy.baseline import Matched
+from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
+from gatekeeper_plugins.privacy.histories.pool import history_matches
+from gatekeeper_plugins.privacy.membership.control import measured, require_control
+from gatekeeper_plugins.privacy.membership.scoring import strongest
+from gatekeeper_plugins.privacy.membership.surroundings import Surroundings
 
 FOUND = Measure(
     "histories.membership",
@@ -36,7 +40,7 @@ FOUND = Measure(
 
 class HistoryMembership(DatasetMetric):
     """Scores every person of the source and the holdout by how closely a synthetic history
-    follows theirs. Each half of them is judged by the score that did best on the other half.
+    follows theirs. The scores are those of the attack on rows, and are combined out of fold.
     """
 
     name = "history-membership"
@@ -46,18 +50,15 @@ class HistoryMembership(DatasetMetric):
         required_shapes(study)
         if study.holdout is None:
             raise UnmeasurableError(Lack.HOLDOUT, "A membership attack needs a holdout.")
-        views = matches(study)
-        member = views[0].pool.is_member
-        if min(member.sum(), (~member).sum()) < FEWEST_OUTSIDERS:
-            need = f"{FEWEST_OUTSIDERS} histories in the holdout, and as many in the source"
-            raise UnmeasurableError(Lack.HOLDOUT, f"A membership attack needs {need}.")
+        views = history_matches(study).views
+        member = views[0].pool.members
+        require_control(member)
         attacks = np.column_stack([score for view in views for score in _attacks(view)])
-        score, _ = strongest(member, attacks, study.rng("halves"))
-        yield Measurement(FOUND, members_found(member, score), table=study.real.root.name)
+        score, _ = strongest(member, attacks, study.rng("folds"))
+        found = measured(member, score, study.levels.get(FOUND.name, DEFAULT_LEVEL))
+        yield Measurement(FOUND, found, table=study.real.root.name)
 
 
-def _attacks(view: HistoryMatches) -> Iterator[Floats]:
-    """The best evidence against each person: beyond their own crowd's, and as a gap."""
-    rows, beyond = view.found.rows, view.found.scores - view.baseline.crowd[view.found.rows]
-    for scores, segments in ((beyond.ravel(), rows.ravel()), (view.gaps, view.best)):
-        yield np.log1p(view.pool.by_person(scores, segments).clip(0))
+def _attacks(view: Matched) -> Iterator[Floats]:
+    real, found = Surroundings.of(view.pool.neighbours), view.neighbours
+    return map(view.pool.by_person, (real.best(real.margins(found), found), real.weights(found)))

@@ -9,29 +9,23 @@ from gatekeeper_plugins.privacy.histories.pool import HistoryMatches
 
 
 def flagged_pairs(
-    study: Study, measure: Measure, view: HistoryMatches, people: Mask
+    study: Study, measure: Measure, found: HistoryMatches, view: int, people: Mask
 ) -> Iterator[Flagged]:
     """Each of those people and their copy, by their first rows in the first table that has both."""
     if not people.any():
         return
-    pool, copies = view.pool, _closest(view, people)
-    original = pool.owner[view.best[copies]]
+    matched = found.views[view]
+    segments, copies = matched.first_of_each(people, *matched.closest_first())
+    original = matched.pool.owner[segments]
     for side, is_source in ((study.real, True), (study.holdout, False)):
-        pending = pool.is_member[original] == is_source
+        pending = matched.pool.members[original] == is_source
         for name, table in side.tables.items() if side else ():
-            real = _first_rows(table, pool.person[original])
-            release = _first_rows(study.release.tables[name], view.person[copies])
+            real = _first_rows(table, found.pool.person[original])
+            release = _first_rows(study.release.tables[name], found.person[copies])
             if (both := pending & (real >= 0) & (release >= 0)).any():
                 pairs = real[both].tolist(), release[both].tolist()
                 yield Flagged(measure, *pairs, "real" if is_source else "holdout", name)
             pending &= ~both
-
-
-def _closest(view: HistoryMatches, people: Mask) -> Ints:
-    """For each of those people, the release's segment that is most like them."""
-    order = np.argsort(-view.gaps, kind="stable")[: np.isfinite(view.gaps).sum()]
-    person, first = np.unique(view.pool.owner[view.best[order]], return_index=True)
-    return np.asarray(order[first[people[person]]])
 
 
 def _first_rows(table: Table, people: Ints) -> Ints:

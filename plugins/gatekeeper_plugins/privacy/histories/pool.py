@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from gatekeeper.data.table import stack
 from gatekeeper.model.study import seeded
@@ -18,32 +18,17 @@ from gatekeeper.plugin import (
     UnmeasurableError,
     shared,
 )
-from gatekeeper.stats.search import NO_ROW, Neighbours
+from gatekeeper.stats.search import Neighbours
 from gatekeeper_plugins.longitudinal.histories import History, history, required_shapes
 from gatekeeper_plugins.longitudinal.shapes import Shape, shapes
+from gatekeeper_plugins.privacy.baseline import Baseline, Matched
 from gatekeeper_plugins.privacy.histories.likelihood import BOTH, VIEWS
 from gatekeeper_plugins.privacy.histories.search import compare, most_similar
 from gatekeeper_plugins.privacy.histories.sequences import Segments
-from gatekeeper_plugins.privacy.margins import Tail, gaps, highest
+from gatekeeper_plugins.privacy.margins import gaps
 
 FEWEST_PEOPLE = 10
 WHOLE = 0.9  # of the evidence that a history gives against itself
-
-
-@dataclass(frozen=True, repr=False)
-class Baseline:
-    """What real histories score against each other in one view.
-
-    Each view has its own: couples who visit together must not hide a copy of their values.
-    """
-
-    neighbours: Neighbours
-    itself: Floats  # for each segment, the evidence that a verbatim copy of it would give
-    tail: Tail
-
-    @property
-    def crowd(self) -> Floats:
-        return np.asarray(self.neighbours.scores[:, :3].mean(axis=1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,37 +37,16 @@ class HistoryPool:
 
     histories: Sequence[History]
     person: Ints  # each one's number in their own dataset
-    is_member: Mask  # of the source
     segments: Segments
+    # Each view has its own: couples who visit together must not hide a copy of their values.
     baselines: Sequence[Baseline]
-
-    @property
-    def owner(self) -> Ints:
-        """Whose each segment is."""
-        return self.segments.person
-
-    def by_person(self, scores: Floats, segments: Ints) -> Floats:
-        """Each person's highest score. `segments` says whose each score is."""
-        found = segments != NO_ROW
-        return highest(scores[found], self.owner[segments[found]], len(self.person))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HistoryMatches:
-    """The release's segments, each with the real ones most like it in one view."""
-
     pool: HistoryPool
-    baseline: Baseline
-    person: Ints  # whose each segment is
-    found: Neighbours
-
-    @property
-    def best(self) -> Ints:
-        return self.found.rows[:, 0]
-
-    @cached_property
-    def gaps(self) -> Floats:
-        return gaps(self.found, self.baseline.neighbours)
+    person: Ints  # whose each of the release's segments is
+    views: Sequence[Matched]
 
 
 def is_whole(found: Neighbours, itself: Floats) -> Mask:
@@ -90,21 +54,25 @@ def is_whole(found: Neighbours, itself: Floats) -> Mask:
     return found.scores[:, 0] > WHOLE * itself[found.rows[:, 0]]
 
 
-def matches(study: Study) -> list[HistoryMatches]:
-    """For each view."""
+def history_matches(study: Study) -> HistoryMatches:
     people = [study.real.tables[shape.table].person for shape in required_shapes(study)]
-    if len(np.unique(np.concatenate(people))) < FEWEST_PEOPLE:
+    if len(pd.unique(np.concatenate(people))) < FEWEST_PEOPLE:
         reason = "There are too few real histories to tell a copy from chance."
         raise UnmeasurableError(Lack.EVIDENCE, reason)
     return _matches(study.real, study.holdout, study.release)
 
 
 @shared
-def _matches(real: Dataset, holdout: Dataset | None, release: Dataset) -> list[HistoryMatches]:
+def _matches(real: Dataset, holdout: Dataset | None, release: Dataset) -> HistoryMatches:
     pool = _pool(real, holdout)
     segments = Segments.of(pool.histories, [history(release, shape) for shape in shapes(real)])
-    views = zip(pool.baselines, most_similar(segments, pool.segments), strict=True)
-    return [HistoryMatches(pool, baseline, segments.person, found) for baseline, found in views]
+    views = [
+        Matched(baseline, len(segments.person), found, gaps(found, baseline.neighbours))
+        for baseline, found in zip(
+            pool.baselines, most_similar(segments, pool.segments), strict=True
+        )
+    ]
+    return HistoryMatches(pool, segments.person, views)
 
 
 @shared
@@ -119,19 +87,21 @@ def _pool(real: Dataset, holdout: Dataset | None) -> HistoryPool:
     numbers = np.split(np.argsort(order), [len(people[0])])
     histories = [_pooled(shape, sides, people, numbers) for shape in shapes(real)]
     segments = Segments.of(histories, histories)
-    return HistoryPool(
-        histories, person[order], order < len(people[0]), segments, _baselines(segments)
-    )
+    baselines = _baselines(segments, order < len(people[0]))
+    return HistoryPool(histories, person[order], segments, baselines)
 
 
-def _baselines(real: Segments) -> list[Baseline]:
+def _baselines(real: Segments, members: Mask) -> list[Baseline]:
     """One history that was entered twice says nothing about chance, and is left out."""
     each = np.arange(len(real.person))
     found, itself = most_similar(real, real), compare(real, real, each, each).T
     nulls = [gaps(neighbours, neighbours) for neighbours in found]
     # The evidence is a log likelihood ratio, so among N² pairs chance gives about 2 ln N.
     twice = is_whole(found[BOTH], itself[BOTH]) & (nulls[BOTH] > 3 * np.log(len(each)))
-    return [Baseline(found[v], itself[v], Tail.of(np.where(twice, 0, nulls[v]))) for v in VIEWS]
+    return [
+        Baseline(real.person, members, found[v], itself[v], np.where(twice, 0, nulls[v]))
+        for v in VIEWS
+    ]
 
 
 def _pooled(shape: Shape, sides: list[Dataset], people: list[Ints], numbers: list[Ints]) -> History:

@@ -13,7 +13,7 @@ _BLOCK = 5_000  # pairs
 
 
 def most_similar(ours: Segments, real: Segments) -> list[Neighbours]:
-    """In each view, and for each segment, the most alike of four real people.
+    """In each view, and for each segment, the most alike of up to six real people.
 
     Given the real segments themselves, it leaves each one's own person out.
     """
@@ -42,7 +42,7 @@ def _one_for_each_person(found: Ints, nats: Floats, person: Ints) -> Neighbours:
     whose = person[found]
     again = np.tril(whose[:, :, None] == whose[:, None, :], -1).any(axis=2)
     found, nats = _best_first(np.where(again, NO_ROW, found), np.where(again, -1.0, nats))
-    return Neighbours(found[:, :4], nats[:, :4].clip(0))
+    return Neighbours(found, nats.clip(0))
 
 
 def _best_first(found: Ints, nats: Floats) -> tuple[Ints, Floats]:
