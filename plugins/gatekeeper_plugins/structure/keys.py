@@ -34,6 +34,8 @@ from gatekeeper.plugin import (
 from gatekeeper_plugins.longitudinal.shapes import parent_of, shapes
 from gatekeeper_plugins.structure.excess import Faults, fault_share
 
+_PARTIAL = 0.05  # of the source's own keys: a lookup table that lacks more is only an excerpt
+
 BAD_KEYS = Measure(
     "keys.repeated",
     "Keys that are repeated or blank",
@@ -126,7 +128,8 @@ def _links(study: Study, name: str) -> Iterator[tuple[str, Estimate]]:
                 lookup.lacks(side.tables[name], link)
                 for lookup, side in zip(lookups, sides, strict=True)
             )
-            yield _title(link), share(lacking)
+            if ((missing := share(lacking)).reference or 0) <= _PARTIAL:
+                yield _title(link), missing
 
 
 def _title(link: ForeignKey) -> str:

@@ -26,6 +26,7 @@ class KeyMaker:
     rng: np.random.Generator
     # For each table and column: the place of each row's key among the fresh ones, and those.
     keys: dict[tuple[str, str], tuple[Ints, pd.Index]] = field(default_factory=dict)
+    usual: dict[str, Ints] = field(default_factory=dict)  # each person's row of a lookup table
 
     def tables(self) -> dict[str, Table]:
         links = [(n, link) for n, t in self.real.tables.items() for link in t.schema.foreign_keys]
@@ -150,7 +151,7 @@ class KeyMaker:
         return table
 
     def _with_lookup_keys(self, name: str, table: Table, link: ForeignKey) -> Table:
-        """Where every real key is too rare to hand out, any row of the lookup table will do."""
+        """Where every real key is too rare to hand out, each person gets one at random."""
         lookup, real = self.real.lookups.get(link.table), self.real.tables[name]
         if (
             not lookup
@@ -158,7 +159,9 @@ class KeyMaker:
             or is_filled(table, link).any()
         ):
             return table
-        rows = self.rng.integers(len(lookup), size=len(table))
+        people = self.made[self.real.root.name].person.max() + 1
+        rows = self.usual.setdefault(link.table, self.rng.integers(len(lookup), size=people))
+        rows = rows[table.person]
         is_blank = self.rng.random(len(table)) >= _share(is_filled(real, link))
         for column, key in zip(link.columns, target_key(link, lookup.schema), strict=True):
             labels = labels_of(lookup.sheet.columns[key])
