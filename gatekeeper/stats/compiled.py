@@ -19,6 +19,5 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A step of a compiled function. It allocates nothing, so it counts no references."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Callable[P, R], njit(forceinline=True, **options)(function))
+    """A step of a compiled function."""
+    return cast(Callable[P, R], njit(forceinline=True)(function))

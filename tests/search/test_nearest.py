@@ -23,6 +23,7 @@ from gatekeeper.stats.search import (
     by_surprise,
     contributions,
     nearest,
+    reranked,
 )
 
 ENCODINGS = [by_surprise, by_hamming, by_gower, by_euclid]
@@ -101,6 +102,16 @@ def test_pruning_gives_what_the_full_search_gives(encode, rows, numbers, labels,
     real, other = (mixed(rng, size, numbers, labels, distinct) for size in (rows, 40))
     queries = encode(real, real).take(np.arange(min(rows, 40))) if own else encode(real, other)
     assert_exact(queries, encode(real, real), k, other_people=own)
+
+
+@pytest.mark.parametrize("encode", ENCODINGS)
+def test_reranking_gives_the_scores_and_order_of_a_search(encode):
+    real = mixed(np.random.default_rng(0), 12, numbers=120)
+    points, other = encode(real, real), by_gower(real, real)
+    found = reranked(points, points, nearest(other, other, 14, other_people=True))
+    searched = nearest(points, points, 14, other_people=True)
+    np.testing.assert_allclose(found.scores, searched.scores, rtol=1e-5)
+    assert ((found.rows == NO_ROW) == (searched.rows == NO_ROW)).all()
 
 
 def test_a_very_wide_table_neither_underflows_nor_overflows():

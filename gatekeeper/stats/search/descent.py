@@ -10,11 +10,12 @@ import numpy as np
 
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.compiled import compiled, inlined
-from gatekeeper.stats.search.keys import MANTISSA, NO_KEY, SMALLEST, Packing
+from gatekeeper.stats.search.keys import MANTISSA, MANTISSA_BITS, NO_KEY, SMALLEST, Packing
 from gatekeeper.stats.search.points import Combine, Singles
 from gatekeeper.stats.search.simd import (
     WIDTH,
     anywhere,
+    borrowed,
     from_bits,
     least,
     load,
@@ -22,6 +23,7 @@ from gatekeeper.stats.search.simd import (
     store,
     to_bits,
     where,
+    widened,
 )
 from gatekeeper.stats.search.tree import BoxTree
 
@@ -29,48 +31,72 @@ _SLOTS = np.arange(WIDTH)
 
 
 @inlined
-def _terms(cell: Singles, boxes: Singles, of_rows: bool) -> Any:
-    low, high, floor, cap = cell[0], cell[1], cell[2], cell[3]
-    lows, highs = load(boxes[0]), load(boxes[1])
-    if of_rows and low < 0:  # a label: the same answer in half the steps
-        return where(lows == low, repeat(floor), cap)
-    terms = where(highs > high, highs, high) - where(lows < low, lows, low) + floor
+def _terms(cells: Singles, boxes: Singles, column: int, of_rows: bool) -> Any:
+    """Two cells are equal or do not overlap, so the longer of two differences spans them both."""
+    low, high, floor, cap = cells[column, 0], cells[column, 1], cells[column, 2], cells[column, 3]
+    lows = load(boxes[column, 0])
+    above, below = load(boxes[column, 1]) - (low - floor), repeat(high + floor) - lows
+    terms = where(above > below, above, below)
+    if not of_rows:  # the query may lie inside a box
+        terms = where(terms > high - (low - floor), terms, high - (low - floor))
     return where(terms < cap, terms, cap)
 
 
 @inlined
-def _product(cells: Singles, boxes: Singles, of_rows: bool, run: int) -> Any:
-    bits = repeat(np.int64(SMALLEST))
-    for start in range(0, len(cells), run):
-        product = from_bits(bits & MANTISSA | SMALLEST)
-        for column in range(start, min(start + run, len(cells))):
-            product = product * _terms(cells[column], boxes[column], of_rows)
-        bits = (bits & ~MANTISSA) - SMALLEST + to_bits(product)
-    return bits
+def _label_terms(cells: Singles, boxes: Singles, column: int, of_rows: bool) -> Any:
+    low, floor, cap = cells[column, 0], cells[column, 2], cells[column, 3]
+    if of_rows:
+        return where(load(boxes[column, 0]) == low, repeat(floor), cap)
+    reaches = where(load(boxes[column, 0]) < low, repeat(cap), floor)
+    return where(load(boxes[column, 1]) > low, repeat(cap), reaches)
 
 
 @inlined
-def _keys(cells: Singles, tree: BoxTree, tile: int, of_rows: bool, packing: Packing) -> Any:
-    boxes, total = tree.boxes[tile], repeat(np.float32(0))
+def _any_terms(cells: Singles, boxes: Singles, column: int, of_rows: bool) -> Any:
+    if cells[column, 0] < 0:
+        return _label_terms(cells, boxes, column, of_rows)
+    return _terms(cells, boxes, column, of_rows)
+
+
+@inlined
+def _costs(cells: Singles, boxes: Singles, of_rows: bool, packing: Packing) -> tuple[Any, Any]:
+    """The bits of each single-precision cost, and the part of its exponent that was carried."""
+    carried, total = repeat(np.int32(0)), repeat(np.float32(0))
     if packing.combine == Combine.SURPRISE.value:
-        bits = _product(cells, boxes, of_rows, packing.run)
+        bits = repeat(np.int32(SMALLEST))
+        for start in range(0, len(cells), packing.run):
+            carried = carried + (bits >> MANTISSA_BITS) - 1
+            total = from_bits(bits & MANTISSA | SMALLEST)
+            for column in range(start, min(start + packing.run, len(cells))):
+                total = total * _any_terms(cells, boxes, column, of_rows)
+            bits = to_bits(total)
     elif packing.combine == Combine.SUM.value:
         for column in range(len(cells)):
-            total = total + _terms(cells[column], boxes[column], of_rows)
-        bits = to_bits(total)
+            total = total + _any_terms(cells, boxes, column, of_rows)
     else:
         for column in range(len(cells)):
-            terms = _terms(cells[column], boxes[column], False)
+            terms = _terms(cells, boxes, column, of_rows)
             total = total + terms * terms
-        bits = to_bits(total)
-    return bits << packing.row_bits | load(tree.first[tile])
+    return to_bits(total), carried
 
 
 @inlined
-def _keep_best(best: Ints, keys: Any, left_out: int, tree: BoxTree, packing: Packing) -> None:
+def _keys(bits: Any, carried: Any, first: Ints, packing: Packing) -> Any:
+    return ((widened(carried) << MANTISSA_BITS) + widened(bits)) << packing.row_bits | load(first)
+
+
+@inlined
+def _may_beat(bits: Any, carried: Any, key: int, packing: Packing) -> bool:
+    """By the exponents alone, which rules out most tiles in a few steps."""
+    exponent = min(key >> (packing.row_bits + MANTISSA_BITS), 2**30)
+    return bool(anywhere(carried + (bits >> MANTISSA_BITS) < exponent + 1))
+
+
+@inlined
+def _keep_best(best: Ints, keys: Any, left_out: int, person: Ints, packing: Packing) -> None:
     while anywhere(keys < best[-1]):
         key = least(keys)
-        if tree.person[key & ((1 << packing.row_bits) - 1)] != left_out:
+        if person[key & ((1 << packing.row_bits) - 1)] != left_out:
             place = len(best) - 1
             while place and best[place - 1] > key:
                 best[place] = best[place - 1]
@@ -98,6 +124,7 @@ def _hopeful(queries: Ints, bounds: Ints, best: Ints, kept: Ints) -> int:
 @compiled
 def descend(tree: BoxTree, cells: Singles, left_out: Ints, packing: Packing, best: Ints) -> None:
     """Lower `best` to the least keys of each query. `cells` is queries by columns by four."""
+    cells, best, person = borrowed(cells), borrowed(best), borrowed(tree.person)
     # For each level of the path from the root: its tile, the queries in it, and their bounds.
     tiles, counts = np.empty(tree.depth, np.int64), np.empty(tree.depth, np.int64)
     active = np.empty((tree.depth, len(cells)), np.int64)
@@ -108,12 +135,17 @@ def descend(tree: BoxTree, cells: Singles, left_out: Ints, packing: Packing, bes
         active[0, query] = query
     while True:
         of_rows, turns = level == tree.depth - 1, repeat(np.int64(NO_KEY))
+        boxes, first = borrowed(tree.boxes)[tiles[level]], borrowed(tree.first)[tiles[level]]
         for place in range(counts[level]):
             query = active[level, place]
-            keys = _keys(cells[query], tree, tiles[level], of_rows, packing)
             if of_rows:
-                _keep_best(best[query], keys, left_out[query], tree, packing)
+                bits, carried = _costs(cells[query], boxes, True, packing)
+                if _may_beat(bits, carried, best[query, -1], packing):
+                    keys = _keys(bits, carried, first, packing)
+                    _keep_best(best[query], keys, left_out[query], person, packing)
             else:
+                bits, carried = _costs(cells[query], boxes, False, packing)
+                keys = _keys(bits, carried, first, packing)
                 store(bounds[level, place], keys)
                 turns = _sooner(turns, keys, best[query, -1])
         store(waiting[level], turns)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Ints, Table
 
 AMOUNT = -1
@@ -20,9 +21,14 @@ def label_numbers(population: Table, table: Table, name: str) -> Ints:
         for number, code in enumerate(population.columns[name].codes, start=1):
             numbers[values == code] = number
         return numbers
+    return _label_places(population, table, name)[table.labels(name)]
+
+
+@shared
+def _label_places(population: Table, table: Table, name: str) -> Ints:
     known, own = population.frame[name].cat.categories, table.frame[name].cat.categories
     places = np.array(known.get_indexer(own))
     if (unseen := places < 0).any():
         hashes = pd.util.hash_array(own[unseen].to_numpy(dtype=object))
         places[unseen] = len(known) + hashes % _UNSEEN_LABELS
-    return np.append(places + 1, 0)[table.labels(name)]
+    return np.append(places + 1, 0)

@@ -37,9 +37,8 @@ def reranked(queries: Points, reference: Points, found: Neighbours) -> Neighbour
     from gatekeeper.stats.search.pairs import sort_pairs  # numba is slow to import
 
     _require_alike(queries, reference)
-    rows, costs = found.rows.copy(), np.empty(found.rows.shape)
-    cells = (queries.low, queries.high, queries.floor, queries.cap)
-    sort_pairs(cells, (reference.low, reference.high), queries.combine.value, rows, costs)
+    rows, cells = found.rows.copy(), (queries.low, queries.high, queries.floor, queries.cap)
+    costs = sort_pairs(cells, (reference.low, reference.high), queries.combine.value, rows)
     if queries.combine is Combine.SURPRISE:
         return Neighbours(rows, np.maximum(np.log(queries.cap.astype(float)).sum() - costs, 0))
     return Neighbours(rows, np.sqrt(costs) if queries.combine is Combine.SQUARES else costs)

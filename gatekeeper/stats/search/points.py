@@ -13,7 +13,7 @@ Singles = NDArray[np.float32]
 
 
 class Combine(IntEnum):
-    """How the columns' terms make a score."""
+    """How the columns' terms make a score. The number is the power that they are raised to."""
 
     SURPRISE = 0  # the sum of -log(term / cap): a similarity, in nats
     SUM = 1  # Hamming and Gower distances

@@ -19,25 +19,25 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 WIDTH = 64
 
 
-class Lanes(types.Type):
+class Vector(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+        super().__init__(f"Vector({dtype})")
 
 
-@register_model(Lanes)
+@register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, _vector(manager.lookup(lanes.dtype).get_value_type()))
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, _vector(manager.lookup(vector.dtype).get_value_type()))
 
 
 def _vector(element: Any) -> Any:
     return ir.VectorType(element, WIDTH)
 
 
-def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -> Any:
-    """Lanes as they are, or one number in every lane."""
-    if isinstance(given, Lanes):
+def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
+    """A vector as it is, or one number in every place."""
+    if isinstance(given, Vector):
         return value
     zeros, index = context.get_constant_null(wanted), ir.IntType(32)
     number = context.cast(builder, value, given, wanted.dtype)
@@ -46,23 +46,23 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes) -
 
 
 def _define(symbol: Callable[..., Any], on_floats: str, on_integers: str) -> None:
-    """`lanes <symbol> lanes or number`, from an instruction's name or a comparison's sign."""
+    """`vector <symbol> vector or number`, from an instruction's name or a comparison's sign."""
     compares = not on_integers.isidentifier()
 
     @type_callable(symbol)
     def typed(context: Any) -> Any:
         def result(left: Any, right: Any) -> Any:
-            if isinstance(left, Lanes):
-                return Lanes(types.boolean) if compares else left
+            if isinstance(left, Vector):
+                return Vector(types.boolean) if compares else left
             return None
 
         return result
 
-    @lower_builtin(symbol, Lanes, types.Any)
+    @lower_builtin(symbol, Vector, types.Any)
     def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes, other = signature.args
-        left, right = values[0], _spread(context, builder, values[1], other, lanes)
-        floats = isinstance(lanes.dtype, types.Float)
+        vector, other = signature.args
+        left, right = values[0], _spread(context, builder, values[1], other, vector)
+        floats = isinstance(vector.dtype, types.Float)
         name = on_floats if floats else on_integers
         if compares:
             return (builder.fcmp_ordered if floats else builder.icmp_signed)(name, left, right)
@@ -75,6 +75,7 @@ _define(operator.mul, "fmul", "mul")
 _define(operator.and_, "", "and_")
 _define(operator.or_, "", "or_")
 _define(operator.lshift, "", "shl")
+_define(operator.rshift, "", "ashr")
 _define(operator.lt, "<", "<")
 _define(operator.gt, ">", ">")
 _define(operator.eq, "==", "==")
@@ -82,7 +83,7 @@ _define(operator.eq, "==", "==")
 
 def _start(context: Any, builder: Any, kind: Any, array: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(data, context.get_value_type(Lanes(kind.dtype)).as_pointer())
+    return builder.bitcast(data, context.get_value_type(Vector(kind.dtype)).as_pointer())
 
 
 @intrinsic
@@ -92,15 +93,15 @@ def load(typing: Any, array: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_start(context, builder, array, values[0]), align=1)
 
-    return Lanes(array.dtype)(array), code
+    return Vector(array.dtype)(array), code
 
 
 @intrinsic
-def store(typing: Any, array: Any, lanes: Any) -> Any:
+def store(typing: Any, array: Any, vector: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[1], _start(context, builder, array, values[0]), align=1)
 
-    return types.none(array, lanes), code
+    return types.none(array, vector), code
 
 
 @intrinsic
@@ -108,7 +109,7 @@ def repeat(typing: Any, number: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _spread(context, builder, values[0], number, signature.return_type)
 
-    return Lanes(number)(number), code
+    return Vector(number)(number), code
 
 
 @intrinsic
@@ -141,16 +142,33 @@ def least(typing: Any, integers: Any) -> Any:
 @intrinsic
 def to_bits(typing: Any, singles: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.bitcast(values[0], _vector(ir.IntType(32)))
-        return builder.zext(bits, _vector(ir.IntType(64)))
+        return builder.bitcast(values[0], _vector(ir.IntType(32)))
 
-    return Lanes(types.int64)(singles), code
+    return Vector(types.int32)(singles), code
 
 
 @intrinsic
 def from_bits(typing: Any, integers: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = builder.trunc(values[0], _vector(ir.IntType(32)))
-        return builder.bitcast(bits, _vector(ir.FloatType()))
+        return builder.bitcast(values[0], _vector(ir.FloatType()))
 
-    return Lanes(types.float32)(integers), code
+    return Vector(types.float32)(integers), code
+
+
+@intrinsic
+def widened(typing: Any, integers: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sext(values[0], _vector(ir.IntType(64)))
+
+    return Vector(types.int64)(integers), code
+
+
+@intrinsic
+def borrowed(typing: Any, array: Any) -> Any:
+    """A view that counts no references, which is slow. The caller must keep the array alive."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        view = context.make_array(array)(context, builder, values[0])
+        return builder.insert_value(values[0], view.meminfo.type(None), 0)
+
+    return array(array), code

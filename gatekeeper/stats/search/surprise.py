@@ -33,7 +33,7 @@ def by_surprise(
     for place, name in enumerate(names):
         label = label_numbers(population, table, name)
         below, equal = _counts(population, table, name, label)
-        is_amount, far = label == AMOUNT, (label + 1) * spacing
+        is_amount, far = label == AMOUNT, (_by_frequency(population, name, label) + 1) * spacing
         low[:, place] = np.where(is_amount, below, far)
         high[:, place] = np.where(is_amount, below + equal, far)
         floor[:, place] = np.maximum(equal + own, 1) - is_amount * equal
@@ -65,13 +65,30 @@ def normal_scores(points: Points) -> Points:
     return replace(points, low=cells, high=cells, floor=floor, cap=cap, combine=Combine.SQUARES)
 
 
+@shared
+def _sharing(population: Table, name: str) -> Ints:
+    """How many have each label, and then 0 for any that no one has."""
+    known = label_numbers(population, population, name)
+    return np.append(np.bincount(known[known != AMOUNT]), 0)
+
+
+@shared
+def _ranked(population: Table, name: str) -> Floats:
+    return np.sort(population.values(name)[label_numbers(population, population, name) == AMOUNT])
+
+
+def _by_frequency(population: Table, name: str, label: Ints) -> Ints:
+    """Rare labels are put at one end, where fewer of the search's boxes reach them."""
+    places = np.argsort(np.argsort(-_sharing(population, name), kind="stable"))
+    return np.where(label < len(places), places.take(label, mode="clip"), label)
+
+
 def _counts(population: Table, table: Table, name: str, label: Ints) -> tuple[Ints, Ints]:
     """For each cell, how many of the population's amounts are below it, and how many are equal."""
-    known = label_numbers(population, population, name)
-    sharing = np.append(np.bincount(known[known != AMOUNT]), 0)
+    sharing = _sharing(population, name)
     below, equal = np.zeros(len(table), np.int64), sharing[np.minimum(label, len(sharing) - 1)]
     if (is_amount := label == AMOUNT).any():
-        ranked = np.sort(population.values(name)[known == AMOUNT])
+        ranked = _ranked(population, name)
         places, values = pd.factorize(table.values(name)[is_amount], sort=True)
         distinct: Floats = np.asarray(values)
         first, after = ranked.searchsorted(distinct), ranked.searchsorted(distinct, "right")

@@ -57,10 +57,12 @@ class Ruler:
     labels: Floats
 
     def levels(self, cells: Floats) -> Ints:
-        place = places(self.labels, cells)
+        value, values = pd.factorize(cells)  # most columns have few
+        place = places(self.labels, values)
         if self.edges is None:
-            return np.where(place < 0, len(self.labels), place)
-        return np.where(place < 0, self.edges.searchsorted(cells), len(self.edges) + 1 + place)
+            return np.where(place < 0, len(self.labels), place)[value]
+        bins = self.edges.searchsorted(values)
+        return np.where(place < 0, bins, len(self.edges) + 1 + place)[value]
 
 
 @shared

@@ -62,12 +62,9 @@ def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> It
     side = pool.members != held_out
     for release in releases:
         view = matches(pool, release)
-        # Amounts that were put on the source's scale are its own values, and equal by design.
-        is_snapped = (
-            release is not study.release and undisguised(study.real, study.release).rescaled
-        )
+        is_equal_by_design = release is not study.release and _is_refitted(study)
         for kind, scan, share in scans(view, side):
-            if is_snapped and kind is LeakKind.VERBATIM:
+            if is_equal_by_design and kind is LeakKind.VERBATIM:
                 continue
             excess, people = scan.excess(level * share / len(releases)), np.zeros(len(side), bool)
             people[side] = excess.flagged
@@ -77,6 +74,11 @@ def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> It
             yield from _columns(
                 study.real, release, view, constants.COLUMNS_SHARE / len(releases), level
             )
+
+
+def _is_refitted(study: TableStudy) -> bool:
+    """Undoing a disguise may give rows real amounts, or events a real person's own labels."""
+    return undisguised(study.real, study.release).rescaled or holds_events(study.real)
 
 
 def plainest(leaks: Sequence[Leak]) -> Leak:

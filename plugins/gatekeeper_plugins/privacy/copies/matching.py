@@ -6,24 +6,22 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
-from gatekeeper.stats.search import Neighbours, Points, nearest
+from gatekeeper.stats.search import Points, nearest
+from gatekeeper_plugins.privacy.baseline import Matched
 from gatekeeper_plugins.privacy.constants import NEARLY_WHOLE
 from gatekeeper_plugins.privacy.copies.cells import fingerprints
 from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.pool import Pool, points_of
 from gatekeeper_plugins.privacy.copies.repeats import ChanceRepeats, banded
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
-from gatekeeper_plugins.privacy.margins import BeyondAll, Tail, gaps
+from gatekeeper_plugins.privacy.margins import Tail, gaps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Matches:
+class Matches(Matched):
     pool: Pool
     release: Table  # each different row once
-    rows: float  # how many chances the release had to match someone
     points: Points
-    neighbours: Neighbours
-    gaps: Floats
     verbatim: Ints  # for each real row, the release's row that equals it, or -1
     shares_twins: bool  # records entered twice may explain its verbatim rows
 
@@ -33,18 +31,14 @@ class Matches:
 
     def barely_edited(self, side: Mask) -> ExceedanceTest:
         """The same, with each gap less its shortfall, which look-alikes seldom keep small."""
-        pool = self.pool
-        null = pool.gaps - pool.shortfalls(pool.neighbours)
-        usual = np.median(null)
+        pool, (usual, chance) = self.pool, self.pool.shortfall_tail
         scores = self.gaps - pool.shortfalls(self.neighbours) - usual
-        return self._scan(side, scores, pool.gaps_if_copied - usual, Tail.of(null - usual))
+        return self._scan(side, scores, pool.gaps_if_copied - usual, chance)
 
     def _scan(self, side: Mask, scores: Floats, if_copied: Floats, chance: Tail) -> ExceedanceTest:
-        pool, matched = self.pool, self.neighbours.rows[:, 0]
+        matched = self.neighbours.rows[:, 0]
         left_to_exact = self.shares_twins & (self.verbatim[matched] == np.arange(len(matched)))
-        scores = pool.by_person(np.where(left_to_exact, -np.inf, scores), matched)
-        rows = self.rows * side[pool.table.person[matched]].mean()
-        return ExceedanceTest(scores[side], pool.by_person(if_copied)[side], chance, rows)
+        return self.test(side, np.where(left_to_exact, -np.inf, scores), if_copied, chance)
 
     def nearly_whole(self, side: Mask) -> ExceedanceTest:
         """Look-alikes share part of a row. A match on nearly all of it can decide alone."""
@@ -58,11 +52,9 @@ class Matches:
         Chance is set by real rows that differ in up to twice as many.
         """
         pool, matched = self.pool, self.neighbours.rows[:, 0]
-        most = 2 if len(pool.points.names) >= 10 else 1
-        scores = pool.by_person(_shared_rarity(self.points, pool, matched, most), matched)[side]
-        null = _shared_rarity(pool.points, pool, pool.neighbours.rows[:, 0], 2 * most)
+        scores = pool.by_person(pool.shared_rarity(self.points, self.neighbours), matched)[side]
         unplanted = np.full(len(scores), -np.inf)  # verbatim copies are left to `exact`
-        return ExceedanceTest(scores, unplanted, BeyondAll(np.sort(null)), self.rows, fewest=1)
+        return ExceedanceTest(scores, unplanted, pool.shared_rarity_tail, self.rows, fewest=1)
 
     def exact(self, side: Mask) -> ExceedanceTest:
         """Are their own rows repeated more often than rows so rare repeat among real people?"""
@@ -81,21 +73,9 @@ class Matches:
         if not people.any():
             return np.zeros(0, np.int64), np.zeros(0, np.int64)
         equalled = np.flatnonzero((self.verbatim >= 0) & self.pool.is_own)
-        closest_first = np.argsort(-self.gaps, kind="stable")
-        real = np.concatenate([equalled, self.neighbours.rows[closest_first, 0]])
-        release = np.concatenate([self.verbatim[equalled], closest_first])
-        person, first = np.unique(self.pool.table.person[real], return_index=True)
-        first = first[people[person]]
-        return real[first], self.release.frame.index.to_numpy()[release[first]]
-
-
-def _shared_rarity(queries: Points, pool: Pool, matched: Ints, most_changed: int) -> Floats:
-    """The rarity of the cells that each query shares with its match, if only a few differ."""
-    real = pool.points
-    differs = (queries.low != real.low[matched]) | (queries.high != real.high[matched])
-    rarity = pool.rarity[matched] - (pool.surprisal[matched] * differs).sum(axis=1)
-    changed = differs.sum(axis=1)
-    return np.where((changed > 0) & (changed <= most_changed) & (rarity > 0), rarity, -np.inf)
+        pairs = np.hstack([(equalled, self.verbatim[equalled]), self.closest_first()])
+        real, release = self.first_of_each(people, *pairs)
+        return real, self.release.frame.index.to_numpy()[release]
 
 
 @shared
@@ -110,4 +90,4 @@ def matches(pool: Pool, release: Table) -> Matches:
     verbatim = prints[is_first].get_indexer(pd.Index(pool.fingerprint))
     twins = pool.twins_explain(int((verbatim >= 0).sum()), len(release), len(different))
     found_gaps = gaps(found, pool.neighbours)
-    return Matches(pool, different, rows, points, found, found_gaps, verbatim, twins)
+    return Matches(pool, rows, found, found_gaps, different, points, verbatim, twins)

@@ -7,17 +7,16 @@ import numpy as np
 
 from gatekeeper.plugin import (
     Floats,
-    Ints,
     Lack,
-    Mask,
     Table,
     TableStudy,
     UnmeasurableError,
     shared,
 )
-from gatekeeper.stats.search import Neighbours, Points, by_surprise, contributions, nearest
+from gatekeeper.stats.search import Neighbours, Points, by_surprise, nearest
+from gatekeeper_plugins.privacy.baseline import Baseline
 from gatekeeper_plugins.privacy.copies.census import Census, census
-from gatekeeper_plugins.privacy.margins import Tail, gaps, highest
+from gatekeeper_plugins.privacy.margins import BeyondAll, Tail, gaps
 
 _PAIRS = 80_000  # kept from a search, at 8 to 32 for each row: more find more blur, and cost more
 _FEWEST_TO_SEARCH = 5
@@ -26,36 +25,30 @@ TOO_FEW_PEOPLE = "There are too few real people to tell a copy from chance."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pool(Census):
+class Pool(Census, Baseline):
     """The census, with each row matched to the rows of other people."""
 
     points: Points
-    neighbours: Neighbours
-    gaps: Floats
-    tail: Tail
 
     @cached_property
-    def members(self) -> Mask:
-        """For each person."""
-        return np.bincount(self.table.person, self.is_member) > 0
+    def shortfall_tail(self) -> tuple[float, Tail]:
+        """The median of the gaps less their shortfalls, and the tail above it."""
+        null = self.gaps - self.shortfalls(self.neighbours)
+        return float(np.median(null)), Tail.of(null - np.median(null))
 
     @cached_property
-    def self_similarity(self) -> Floats:
-        rows = np.arange(len(self.table))
-        return np.asarray(contributions(self.points, self.points, rows, rows).sum(axis=1))
+    def shared_rarity_tail(self) -> BeyondAll:
+        return BeyondAll(np.sort(self.shared_rarity(self.points, self.neighbours, leeway=2)))
 
-    @cached_property
-    def gaps_if_copied(self) -> Floats:
-        return np.asarray(self.self_similarity - self.neighbours.scores[:, :3].mean(axis=1))
-
-    def shortfalls(self, found: Neighbours) -> Floats:
-        """How much less similar each best match is than a verbatim copy would be."""
-        return np.asarray(self.self_similarity[found.rows[:, 0]] - found.scores[:, 0])
-
-    def by_person(self, scores: Floats, rows: Ints | None = None) -> Floats:
-        """Each person's highest score. `rows` says which row each score belongs to."""
-        owners = self.table.person if rows is None else self.table.person[rows]
-        return highest(scores, owners, len(self.members))
+    def shared_rarity(self, queries: Points, found: Neighbours, leeway: int = 1) -> Floats:
+        """The rarity of the cells that each query shares with its match, if only a few differ."""
+        real, matched = self.points, found.rows[:, 0]
+        differs = (queries.low != real.low[matched]) | (queries.high != real.high[matched])
+        changed, most = differs.sum(axis=1), leeway * (2 if len(real.names) >= 10 else 1)
+        few, rarity = (changed > 0) & (changed <= most), np.zeros(len(matched))
+        lost = (self.surprisal[matched[few]] * differs[few]).sum(axis=1)
+        rarity[few] = self.rarity[matched[few]] - lost
+        return np.where(rarity > 0, rarity, -np.inf)
 
 
 def points_of(population: Table, table: Table) -> Points:
@@ -85,5 +78,13 @@ def _pool(real: Table, holdout: Table | None) -> Pool:
     people = census(real, holdout)
     points = points_of(people.table, people.table)
     found = nearest(points, points, min(max(_PAIRS // len(points), 8), 32), other_people=True)
-    null = gaps(found, found)
-    return Pool(**vars(people), points=points, neighbours=found, gaps=null, tail=Tail.of(null))
+    owner, own_terms = people.table.person, points.high - points.low + points.floor
+    return Pool(
+        **vars(people),
+        points=points,
+        owner=owner,
+        members=np.bincount(owner, people.is_member) > 0,
+        neighbours=found,
+        self_similarity=np.log(points.cap / own_terms).sum(axis=1, dtype=float),
+        gaps=gaps(found, found),
+    )

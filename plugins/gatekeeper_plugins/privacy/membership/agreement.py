@@ -21,8 +21,9 @@ from gatekeeper_plugins.privacy.copies.values import holders
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
 from gatekeeper_plugins.privacy.membership.channels import Channel
 from gatekeeper_plugins.privacy.membership.marginals import marginals
-from gatekeeper_plugins.privacy.membership.rows import NARROW, WIDE, clearest_columns, spacings
+from gatekeeper_plugins.privacy.membership.rows import NARROW, WIDE, clearest_columns
 from gatekeeper_plugins.privacy.membership.scoring import FALSE_POSITIVES
+from gatekeeper_plugins.privacy.membership.surroundings import spacings
 
 _CLEAR = 3.0  # standard errors, beyond which one column or table counts on its own
 _CELL = 4  # rows of the two tables that are next to each other in size

@@ -24,23 +24,14 @@ from gatekeeper_plugins.privacy.copies.pool import pool_of
 from gatekeeper_plugins.privacy.copies.versions import versions
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
 from gatekeeper_plugins.privacy.membership.channels import Attack, Channel
+from gatekeeper_plugins.privacy.membership.control import are_enough, measured, require_control
 from gatekeeper_plugins.privacy.membership.marginals import marginal_attacks
 from gatekeeper_plugins.privacy.membership.rows import row_attacks
 from gatekeeper_plugins.privacy.membership.scoring import (
-    FEWEST_OUTSIDERS,
-    crowding,
-    members_found,
     membership_auc,
-    merits,
     strongest,
 )
 from gatekeeper_plugins.privacy.membership.values import value_attacks
-
-_FEWEST_TO_TRY = 50
-_TOO_FEW = (
-    f"A membership attack needs at least {FEWEST_OUTSIDERS} people in the holdout, and as many in "
-    "the source."
-)
 
 FOUND = Measure(
     "membership.tpr_at_1pct",
@@ -78,22 +69,15 @@ class Membership(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         if study.holdout is None:
             raise UnmeasurableError(Lack.HOLDOUT, "A membership attack needs a holdout.")
-        if not has_control(study, _FEWEST_TO_TRY):
-            raise UnmeasurableError(Lack.HOLDOUT, _TOO_FEW)
-        member, attacks = pool_of(study).members, attacks_on(study)
-        score, diagnosis = combined(member, attacks, study.rng("folds"))
-        found, level = members_found(member, score), study.levels.get(FOUND.name, DEFAULT_LEVEL)
-        # A small holdout can show that there is a leak, but not that there is none.
-        if not has_control(study) and crowding(member, score) >= level:
-            raise UnmeasurableError(Lack.HOLDOUT, _TOO_FEW)
+        require_control(member := pool_of(study).members)
+        score, diagnosis = combined(member, attacks_on(study), study.rng("folds"))
+        found = measured(member, score, study.levels.get(FOUND.name, DEFAULT_LEVEL))
         yield Measurement(FOUND, found, diagnosis=diagnosis)
         yield Measurement(AUC, membership_auc(member, score), diagnosis=diagnosis)
 
 
-def has_control(study: TableStudy, fewest: int = FEWEST_OUTSIDERS) -> bool:
-    """Whether there are people enough on each side to measure an attack."""
-    member = pool_of(study).members
-    return bool(min(member.sum(), (~member).sum()) >= fewest)
+def has_control(study: TableStudy) -> bool:
+    return are_enough(pool_of(study).members)
 
 
 def attacks_on(study: TableStudy) -> list[Attack]:
@@ -117,9 +101,9 @@ def combined(
     member: Mask, attacks: Sequence[Attack], rng: np.random.Generator
 ) -> tuple[Floats, Diagnosis]:
     """Each person's score, out of fold, and the kind of leak that the best single attack uses."""
-    scores = np.array([attack.scores for attack in attacks]).T
-    ranked = (attacks[place] for place in np.argsort(-merits(member, scores), kind="stable"))
+    score, merits = strongest(member, np.array([attack.scores for attack in attacks]).T, rng)
+    ranked = (attacks[place] for place in np.argsort(-merits, kind="stable"))
     channel = next((attack.channel for attack in ranked if attack.channel), Channel.ROWS)
     columns = [a.columns for a in attacks if a.channel is channel and a.columns]
     telling = max(columns, key=lambda leads: sum(leads.values()), default={})
-    return strongest(member, scores, rng)[0], channel.diagnosis(telling)
+    return score, channel.diagnosis(telling)

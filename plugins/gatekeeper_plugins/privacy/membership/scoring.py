@@ -33,28 +33,28 @@ def crowding(member: Mask, score: Floats) -> float:
     return min(1.0, float(bdtrc(members[tops - 1] - 1, tops, odds / (1 + odds)).min()) * len(tops))
 
 
-def strongest(member: Mask, attacks: Floats, rng: np.random.Generator) -> tuple[Floats, int]:
+def strongest(member: Mask, attacks: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Score each fifth of the people by the attack that does best on the other four.
 
     `attacks` is people by attacks. A logistic regression on all of them competes too. Gives each
-    person's percentile in their fold, without ties, and how many folds chose the regression.
+    person's percentile in their fold, without ties, and how well each attack does alone.
     """
     shuffled = rng.permutation(len(member))
     fold = np.empty(len(member), int)
     fold[np.argsort(member[shuffled], kind="stable")] = np.arange(len(member)) % _FOLDS
-    terms, percentile, combined = _terms(attacks), np.empty(len(member)), 0
+    terms, percentile, count = _terms(attacks), np.empty(len(member)), attacks.shape[1]
+    alone = np.zeros(count)
     for number in range(_FOLDS):
         scored, others = shuffled[fold == number], shuffled[fold != number]
         taught = np.concatenate([others[member[others] == side][:_MOST_TAUGHT] for side in (1, 0)])
-        weights = _logistic(member[taught], terms[taught])
-        fitted = terms[taught] @ weights
-        singles = terms[taught, : attacks.shape[1]]
-        best = int(merits(member[taught], np.column_stack([fitted, singles])).argmax())
-        score = attacks[scored, best - 1] if best else terms[scored] @ weights
+        examples = terms[taught]
+        weights = _logistic(member[taught], examples)
+        merits = _merits(member[taught], np.column_stack([examples[:, :count], examples @ weights]))
+        best, alone = int(merits.argmax()), alone + merits[:count]
+        score = attacks[scored, best] if best < count else terms[scored] @ weights
         order = np.argsort(score, kind="stable")
         percentile[scored[order]] = (np.arange(len(scored)) + rng.random()) / len(scored)
-        combined += not best
-    return percentile, combined
+    return percentile, alone
 
 
 def _terms(attacks: Floats) -> NDArray[np.float32]:
@@ -84,15 +84,14 @@ def _logistic(member: Mask, terms: NDArray[np.float32]) -> NDArray[np.float32]:
     return weights
 
 
-def merits(member: Mask, attacks: Floats | NDArray[np.float32]) -> Floats:
+def _merits(member: Mask, attacks: NDArray[np.float32]) -> Floats:
     """The members' total log rank, which rewards the very top without resting on a few people.
 
     An attack's ties go to the outsiders.
     """
-    scores = np.ascontiguousarray(attacks.T)
-    members, outsiders = np.sort(scores[:, member])[:, ::-1], np.sort(scores[:, ~member])
+    members, outsiders = (np.sort(attacks[side].T.copy()) for side in (member, ~member))
     ahead = [len(o) - o.searchsorted(m) for m, o in zip(members, outsiders, strict=True)]
-    return np.asarray(-np.log(np.arange(1, members.shape[1] + 1) + ahead).sum(axis=1))
+    return np.asarray(-np.log(np.arange(members.shape[1], 0, -1) + ahead).sum(axis=1))
 
 
 def members_found(member: Mask, score: Floats) -> Estimate:

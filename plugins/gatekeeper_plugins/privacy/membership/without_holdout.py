@@ -16,7 +16,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.matching import matches
-from gatekeeper_plugins.privacy.copies.pool import pool_of
+from gatekeeper_plugins.privacy.copies.pool import TOO_FEW_PEOPLE, pool_of
 from gatekeeper_plugins.privacy.copies.versions import versions
 from gatekeeper_plugins.privacy.membership.agreement import (
     Agreement,
@@ -27,6 +27,7 @@ from gatekeeper_plugins.privacy.membership.agreement import (
 )
 from gatekeeper_plugins.privacy.membership.attack import has_control
 from gatekeeper_plugins.privacy.membership.scoring import FEWEST_OUTSIDERS
+from gatekeeper_plugins.privacy.power import FEWEST_PEOPLE
 
 _LARGEST = 2.5  # times the source's rows. A larger release leaks through less than the tests see.
 _SELDOM = 0.1  # other rows that equal the average real row
@@ -75,6 +76,8 @@ class WithoutHoldout(TableMetric):
 
 def agreements(study: TableStudy) -> dict[str, Agreement]:
     pool, real, found = pool_of(study), study.real, {}
+    if real.people < FEWEST_PEOPLE:  # the rule on power stops such a release
+        raise UnmeasurableError(Lack.SUBJECT, TOO_FEW_PEOPLE)
     # The events of a few people are too like each other to show what chance is.
     if not holds_events(real) or real.people >= FEWEST_OUTSIDERS:
         # Amounts on the wrong scale look like blur, so rows are compared on the source's.

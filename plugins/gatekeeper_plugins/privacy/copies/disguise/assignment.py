@@ -39,7 +39,7 @@ class LabelRecoding:
         counts, merit = holds.sum(axis=1, keepdims=True), holds @ suits[:, :size]
         merit -= (np.sqrt(counts) - np.sqrt(self.shares * len(self.given))) ** 2
         merit += 2 * _SURE * (self.named[:, None] == np.arange(size))
-        self.meaning, margin = _pairing(merit)
+        self.meaning, margin = _pairing(merit, self.meaning)
         self.sure = (margin > _SURE) & (self.meaning >= 0)
 
 
@@ -97,18 +97,20 @@ def _affinity(real: Sequence[Ints], sizes: Sequence[int]) -> NDArray[np.float32]
     return np.asarray(lift / np.sqrt(len(sizes)), np.float32)
 
 
-def _pairing(merit: Floats) -> tuple[Ints, Floats]:
+def _pairing(merit: Floats, meaning: Ints) -> tuple[Ints, Floats]:
     """A level for each value, or -1, and the least that trading it for another would lose."""
     values, size = merit.shape
     square = np.zeros((max(values, size),) * 2)
     square[:values, :size] = merit - merit.min() + 1
-    level = square[:values].argmax(axis=1)
-    if len(np.unique(level)) == values:  # as in most releases, so the slow import is spared
-        level = np.append(level, np.setdiff1d(np.arange(len(square)), level))
-    else:
+    level = np.append(meaning, np.full(len(square) - values, -1))
+    level[level < 0] = np.setdiff1d(np.arange(len(square)), meaning)
+    if _trade_losses(square, level).min() < 0:  # seldom, so most checks are spared a slow import
         from scipy.optimize import linear_sum_assignment
 
         level = linear_sum_assignment(square, maximize=True)[1]
+    return np.where(level < size, level, -1)[:values], _trade_losses(square, level)[:values]
+
+
+def _trade_losses(square: Floats, level: Ints) -> Floats:
     loss = square[:, level].diagonal()[:, None] - square[:, level]
-    loss = loss + loss.T + np.diag(np.full(len(square), np.inf))
-    return np.where(level < size, level, -1)[:values], loss.min(axis=1)[:values]
+    return np.asarray((loss + loss.T + np.diag(np.full(len(square), np.inf))).min(axis=1))
