@@ -17,13 +17,12 @@ class Surroundings:
     nearest: Floats
     usual: Floats  # the mean of the three nearest
     scale: float  # of the spacings between neighbours
-    weight: Floats  # what the record would be given, were the real ones the release
 
     @classmethod
     def of(cls, own: Neighbours) -> "Surroundings":
         usual = own.scores[:, :3].mean(axis=1)
         scale = max(float(spacings(own)[:, 1:].mean()), 0.01)
-        return cls(own.scores[:, 0].copy(), usual, scale, _weights(own, usual, scale))
+        return cls(own.scores[:, 0].copy(), usual, scale)
 
     def margins(self, found: Neighbours) -> Floats:
         """How far each match stands out, from both its real neighbours and the runners-up."""
@@ -36,16 +35,11 @@ class Surroundings:
         return highest(scores[listed], found.rows[listed], len(self.usual)).clip(least)
 
     def weights(self, found: Neighbours) -> Floats:
-        return _weights(found, self.usual, self.scale)
-
-
-def _weights(found: Neighbours, usual: Floats, scale: float) -> Floats:
-    """Each query is shared among its nearest records: -log of the chance that one made none."""
-    shares = softmax((found.scores - usual[found.rows] / 2) / scale, axis=1)
-    listed = found.rows != NO_ROW
-    return np.asarray(
-        np.bincount(found.rows[listed], -np.log1p(-0.999 * shares[listed]), len(usual)), float
-    )
+        """Each query is shared among its nearest records: -log of the chance that one made none."""
+        shares = softmax((found.scores - self.usual[found.rows] / 2) / self.scale, axis=1)
+        chances = -np.log1p(-0.999 * shares) * (found.rows != NO_ROW)
+        totals = np.bincount(found.rows.clip(0).ravel(), chances.ravel(), len(self.usual))
+        return np.asarray(totals, float)
 
 
 def spacings(found: Neighbours) -> Floats:
