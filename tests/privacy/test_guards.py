@@ -39,6 +39,15 @@ def test_a_holdout_of_other_people_fakes_no_leak(check, parts):
     assert "age" in result.measurements["holdout.shift"].diagnosis.columns
 
 
+def test_one_person_with_many_rows_is_no_other_population(check, rng):
+    def visits(first, most):
+        rows = patients(rng, 100).assign(id=np.arange(first, first + 100))
+        return rows.loc[np.repeat(rows.index, [most, *[3] * 99])]
+
+    result = check(visits(1000, 900), visits(2000, 3), holdout=visits(3000, 3))
+    assert result.outcomes["holdout-population"] == "pass"
+
+
 def test_a_small_holdout_is_not_used_for_membership(check, parts):
     result = check(parts.source, parts.unseen, holdout=parts.holdout[:100])
     assert (result.verdict, result.outcomes["membership"]) == ("pass", "not-applicable")

@@ -91,8 +91,14 @@ def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     size = max(int(cell.max()) for cell in cells) + 1
     source, held = (np.bincount(cell, minlength=size) / len(cell) for cell in cells)
     gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))
-    error = math.sqrt(1 / real.people + 1 / holdout.people) / 2
+    error = math.sqrt(1 / _effective_people(real) + 1 / _effective_people(holdout)) / 2
     p_value = min(1.0, 4 * len(real.features) * math.exp(-((gap / error) ** 2) / 2))
     low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
     largest_by_chance = error * math.sqrt(2 * math.log(1 + len(real.features)))
     return Estimate(gap, low, high, min(1.0, largest_by_chance), p_value)
+
+
+def _effective_people(table: Table) -> float:
+    """Kish's effective sample size: fewer than the people, where a few have most of the rows."""
+    rows = np.unique(table.person, return_counts=True)[1].astype(float)
+    return float(rows.sum() ** 2 / (rows @ rows)) if len(rows) else 1.0

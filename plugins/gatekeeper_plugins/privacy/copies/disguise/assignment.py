@@ -104,7 +104,7 @@ def _pairing(merit: Floats, meaning: Ints) -> tuple[Ints, Floats]:
     square[:values, :size] = merit - merit.min() + 1
     level = np.append(meaning, np.full(len(square) - values, -1))
     level[level < 0] = np.setdiff1d(np.arange(len(square)), meaning)
-    if _trade_losses(square, level).min() < 0:  # seldom, so most checks are spared a slow import
+    if _trade_losses(square, level).min() < -_SURE:  # seldom, which spares a slow import
         from scipy.optimize import linear_sum_assignment
 
         level = linear_sum_assignment(square, maximize=True)[1]
