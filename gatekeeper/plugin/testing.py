@@ -12,7 +12,7 @@ import pandas as pd
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.load import read_study
-from gatekeeper.data.schema import Parent, Prediction, Schema, TableSchema
+from gatekeeper.data.schema import ForeignKey, Prediction, Schema, TableSchema
 from gatekeeper.exhibits import Exhibit
 from gatekeeper.model.measurement import Measurement, Unavailable, UnmeasurableError
 from gatekeeper.model.study import Study, seeded
@@ -31,7 +31,7 @@ RARE_LABEL = "zyxwardia"
 _LINKS = Schema(
     tables={
         "people": TableSchema(key="id"),
-        "visits": TableSchema(parent=Parent(table="people", column="id"), order="day"),
+        "visits": TableSchema(parent=ForeignKey(table="people", column="id"), order="day"),
     }
 )
 
