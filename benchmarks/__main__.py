@@ -8,7 +8,17 @@ from pathlib import Path
 
 from benchmarks.harness import DATA
 
-SUITES = ("checking", "commands", "reading", "risks", "synthesis", "private", "scale", "million")
+SUITES = (
+    "checking",
+    "commands",
+    "reading",
+    "risks",
+    "synthesis",
+    "linked",
+    "private",
+    "scale",
+    "million",
+)
 
 chosen = sys.argv[1:] or SUITES
 if not set(chosen) <= set(SUITES):

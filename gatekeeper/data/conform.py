@@ -29,8 +29,8 @@ from gatekeeper.data.inference.cells.text import (
 from gatekeeper.data.inference.identifiers import counts_rows
 from gatekeeper.data.inference.types import blank_words, misfits_of
 from gatekeeper.data.io.sheet import Sheet
+from gatekeeper.data.links import label_names
 from gatekeeper.data.names import paired
-from gatekeeper.data.people import label_names
 from gatekeeper.data.schema import ColumnSchema, ColumnType
 from gatekeeper.data.table import BLANK, Column, Floats, Table
 from gatekeeper.errors import InputError

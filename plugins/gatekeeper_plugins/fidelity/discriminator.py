@@ -19,6 +19,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper_plugins.fidelity.columns import FEWEST_PEOPLE, require_evidence
 from gatekeeper_plugins.statistics.discrimination import Discrimination, discriminate
+from gatekeeper_plugins.statistics.long_histories import capped
 
 ADVICE = "Model the named columns together with those they depend on, and keep their rounding."
 
@@ -63,7 +64,8 @@ class Discriminator(TableMetric):
 
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         require_evidence(study)
-        found = discriminate(study.real, study.release, study.rng(self.name), **self.model_dump())
+        real, release = (capped(study.real, t, study.seed) for t in (study.real, study.release))
+        found = discriminate(real, release, study.rng(self.name), **self.model_dump())
         note = f"The {self.folds} folds’ scores have a standard deviation of {found.spread:.3f}."
         if found.sampled:
             note += (

@@ -18,6 +18,7 @@ from gatekeeper_plugins.statistics.half_samples import (
     shares,
     total_variation,
 )
+from gatekeeper_plugins.statistics.long_histories import capped
 
 KS_STEPS = 512  # the statistic is exact; its interval and reference use this many steps
 SPARSE = 20  # rows for each label, below which a distance does not shrink by the usual law
@@ -40,7 +41,7 @@ def label_gaps(
 ) -> Mapping[str, Contrast]:
     """Total variation distances, or `divergence`, without blanks."""
     names = comparable(real, release, real.categorical)
-    real, release = pooled(real, real), pooled(real, release)
+    real, release = [capped(real, pooled(real, side), seed) for side in (real, release)]
     return {name: _label_contrast(real, release, seed, name, distance) for name in names}
 
 
