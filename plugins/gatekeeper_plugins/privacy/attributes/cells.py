@@ -21,7 +21,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Cells:
+class RankedCells:
     """Columns by rows, with the real rows first and then the release's."""
 
     names: tuple[str, ...]
@@ -30,7 +30,7 @@ class Cells:
     real_rows: int
 
     @classmethod
-    def of(cls, real: Table, release: Table) -> "Cells":
+    def of(cls, real: Table, release: Table) -> "RankedCells":
         ranks, amounts = np.empty((len(real.columns), len(real) + len(release)), np.int32), []
         for own, name in zip(ranks, real.columns, strict=True):
             own[:] = label = np.concatenate([label_numbers(real, t, name) for t in (real, release)])
@@ -47,7 +47,7 @@ class Cells:
             amounts.append(distinct)
         return cls(tuple(real.columns), ranks, amounts, len(real))
 
-    def of_real_rows(self, rows: Ints) -> "Cells":
+    def of_real_rows(self, rows: Ints) -> "RankedCells":
         """Only those real rows, and all of the release's."""
         if len(rows) == self.real_rows:
             return self

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Ints
-from gatekeeper_plugins.privacy.attributes.cells import Cells, Ranks
+from gatekeeper_plugins.privacy.attributes.cells import RankedCells, Ranks
 from gatekeeper_plugins.privacy.attributes.predicates import Predicates, sole_fits
 
 _TRIES = 50_000  # shared among the rows, of which each gets at least one
@@ -16,7 +16,7 @@ _COLUMN_SETS = 1000
 
 
 def isolated(
-    cells: Cells, people: Sequence[Ints], size: int, rng: np.random.Generator
+    cells: RankedCells, people: Sequence[Ints], size: int, rng: np.random.Generator
 ) -> list[Ints]:
     """For each description that fits one synthetic person, its sole fit in each table.
 

@@ -6,6 +6,7 @@ the source's people, beyond the holdout's. Each half of the people guides a sear
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from heapq import heappop, heappush
@@ -14,7 +15,7 @@ import numpy as np
 
 from gatekeeper.data.names import words
 from gatekeeper.plugin import Floats, Ints
-from gatekeeper_plugins.privacy.attributes.cells import Cells
+from gatekeeper_plugins.privacy.attributes.cells import RankedCells
 from gatekeeper_plugins.privacy.attributes.lookup import Names
 from gatekeeper_plugins.privacy.attributes.targets import Targets
 
@@ -22,6 +23,7 @@ LARGEST = 7  # columns in a set
 _CLEAR = 4.0  # a z-score that chance seldom gives among the few hundred sets of a search
 _WORK = 4_000_000  # cells that a search reads before it gives up on finding such a set
 _FEWEST_STEPS, _MOST_STEPS = 3, 40
+_AT_ONCE = -math.inf  # the turn of the best set so far, which is followed however long it takes
 _DEMOGRAPHIC = re.compile(
     r"age|sex|gender|race|ethnic|birth|born|dob|marital|marriage|edu|occupation|job|nationality"
     r"|zip|post|city|town|place|county|region|state|country"
@@ -31,32 +33,32 @@ _DEMOGRAPHIC = re.compile(
 @dataclass(frozen=True, repr=False)
 class KeySearch:
     targets: Targets
-    cells: Cells
+    cells: RankedCells
     _known: dict[Names, Floats] = field(default_factory=dict)
 
     def best(self, half: int) -> Names:
         """The set that stands out most for one half, or none if none stands out from chance."""
-        names, variety = self.cells.names, self.cells.ranks.max(axis=1).tolist()
         # Of single columns, the most varied go first, since they make the most people unique.
-        singles = zip(names, variety, strict=True)
+        singles = zip(self.cells.names, self.cells.ranks.max(axis=1).tolist(), strict=True)
+        waiting: list[tuple[float, int, Names]]
         waiting = sorted((_turn((name,), _CLEAR - 1), -count, (name,)) for name, count in singles)
         scores: dict[Names, float] = {(): _CLEAR}
-        steps = int(np.clip(_WORK // self.cells.ranks.size, _FEWEST_STEPS, _MOST_STEPS))
         best: Names = ()
-        while waiting and (steps > 0 or waiting[0][0] == -math.inf):
+        steps = int(np.clip(_WORK // self.cells.ranks.size, _FEWEST_STEPS, _MOST_STEPS))
+        while waiting and (steps > 0 or waiting[0][0] == _AT_ONCE):
             key, steps = heappop(waiting)[-1], steps - 1
-            grown = {
-                larger: score
-                for name, score in zip(names, self._scores(key)[:, half].tolist(), strict=True)
-                if name not in key and (larger := tuple(sorted((*key, name)))) not in scores
-            }
+            grown = {k: score for k, score in self._grown(key, half) if k not in scores}
             scores |= grown
             best = max((best, *grown), key=scores.__getitem__)
-            for larger, score in grown.items() if len(key) + 1 < LARGEST else ():
-                heappush(
-                    waiting, (-math.inf if larger == best else _turn(larger, score), 0, larger)
-                )
+            for larger in (larger for larger in grown if len(larger) < LARGEST):
+                turn = _AT_ONCE if larger == best else _turn(larger, grown[larger])
+                heappush(waiting, (turn, 0, larger))
         return best
+
+    def _grown(self, key: Names, half: int) -> Iterator[tuple[Names, float]]:
+        """Each set with one more column, and its score."""
+        scores = zip(self.cells.names, self._scores(key)[:, half].tolist(), strict=True)
+        return ((tuple(sorted((*key, name))), score) for name, score in scores if name not in key)
 
     def _scores(self, key: Names) -> Floats:
         """For each column that could be added, and each half."""

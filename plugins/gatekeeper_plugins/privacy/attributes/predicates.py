@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gatekeeper.plugin import Ints, Mask
-from gatekeeper.stats.compiled import compiled, inlined
+from gatekeeper.stats.compiled import compiled
 from gatekeeper_plugins.privacy.attributes.cells import Ranks
 from gatekeeper_plugins.privacy.attributes.risk import NO_ONE, SEVERAL
 
@@ -41,23 +41,17 @@ def sole_fits(predicates: Predicates, ranks: Ranks, person: Ints) -> Ints:
     return fits
 
 
-@inlined
-def _meets(predicates: Predicates, predicate: int, ranks: Ranks) -> bool:
-    meets = True
-    for condition in range(predicates.columns.shape[1]):
-        rank = ranks[predicates.columns[predicate, condition]]
-        meets &= predicates.low[predicate, condition] <= rank
-        meets &= rank <= predicates.high[predicate, condition]
-    return meets
-
-
 @compiled
 def _scan(predicates: Predicates, spans: Ranks, ranks: Ranks, order: Ints, person: Ints) -> Ints:
-    fits = np.empty(len(spans), np.int64)
+    fits, (columns, low, high) = np.empty(len(spans), np.int64), predicates
     for predicate in range(len(spans)):
         fit = NO_ONE
         for row in order[spans[predicate, 0] : spans[predicate, 1]]:
-            if _meets(predicates, predicate, ranks[row]) and person[row] != fit:
+            meets = True
+            for condition in range(columns.shape[1]):
+                rank = ranks[row, columns[predicate, condition]]
+                meets &= (low[predicate, condition] <= rank) & (rank <= high[predicate, condition])
+            if meets and person[row] != fit:
                 fit = person[row] if fit == NO_ONE else SEVERAL
                 if fit == SEVERAL:
                     break

@@ -18,7 +18,7 @@ from gatekeeper.plugin import (
     UnmeasurableError,
     shared,
 )
-from gatekeeper_plugins.privacy.attributes.cells import Cells, Levels
+from gatekeeper_plugins.privacy.attributes.cells import Levels, RankedCells
 from gatekeeper_plugins.privacy.attributes.closest import require_features
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
 from gatekeeper_plugins.statistics.sampling import one_row_each
@@ -87,19 +87,19 @@ def if_beyond_chance(found: Measurement | None, study: TableStudy) -> Measuremen
     )
 
 
-def all_rows(study: TableStudy) -> Cells:
+def all_rows(study: TableStudy) -> RankedCells:
     """The source's, the holdout's and the release's."""
     return _cells(_stacked(study.real, control_of(study)), study.release)
 
 
 @shared
-def cells_of(targets: Targets, release: Table) -> Cells:
+def cells_of(targets: Targets, release: Table) -> RankedCells:
     return _cells(targets.everyone, release).of_real_rows(targets.table.frame.index.to_numpy())
 
 
 @shared
-def _cells(real: Table, release: Table) -> Cells:
-    return Cells.of(real, release)
+def _cells(real: Table, release: Table) -> RankedCells:
+    return RankedCells.of(real, release)
 
 
 @shared

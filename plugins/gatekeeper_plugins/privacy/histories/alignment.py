@@ -9,8 +9,15 @@ import numpy as np
 
 from gatekeeper.plugin import Floats, Ints
 from gatekeeper.stats.compiled import compiled, inlined
-from gatekeeper_plugins.privacy.histories.likelihood import BOTH, REPLACED, TIMES, VALUES, VIEWS
-from gatekeeper_plugins.privacy.histories.sequences import LONGEST, Sequences
+from gatekeeper_plugins.privacy.histories.likelihood import (
+    BOTH,
+    REPLACED,
+    TIMES,
+    VALUES,
+    VIEWS,
+    Singles,
+)
+from gatekeeper_plugins.privacy.histories.sequences import LONGEST, TableSequences
 
 # The log chance that a copy keeps a real row, drops one, and holds a row of its own making.
 _KEEP, _DROP, _INVENT = math.log(2 / 3), math.log(1 / 3), math.log(0.1)
@@ -19,7 +26,9 @@ _SCORES, _SHIFTS = 0, 1
 
 
 @compiled
-def evidence(ours: Sequences, real: Sequences, segments: Ints, real_segments: Ints) -> Floats:
+def evidence(
+    ours: TableSequences, real: TableSequences, segments: Ints, real_segments: Ints
+) -> Floats:
     """Pairs of segments by views: the total over the kinds of row that both have."""
     nats = np.zeros((len(segments), len(VIEWS)))
     ranks, by_values = np.empty((real.rank.shape[1], LONGEST), np.float32), np.empty(LONGEST)
@@ -43,10 +52,10 @@ def evidence(ours: Sequences, real: Sequences, segments: Ints, real_segments: In
 
 @inlined
 def _align(
-    ours: Sequences,
+    ours: TableSequences,
     rows: tuple[int, int],
     times: Floats,
-    ranks: Floats,
+    ranks: Singles,
     by_values: Floats,
     paths: Floats,
     nats: Floats,
@@ -88,7 +97,7 @@ def _log_ratio(credit: float, chance: float) -> float:
 
 
 @inlined
-def _compare_values(ours: Sequences, row: int, ranks: Floats, nats: Floats) -> None:
+def _compare_values(ours: TableSequences, row: int, ranks: Singles, nats: Floats) -> None:
     for real_row in range(len(nats)):
         nats[real_row] = 0.0
     for column in range(1, len(ranks)):
@@ -101,7 +110,7 @@ def _compare_values(ours: Sequences, row: int, ranks: Floats, nats: Floats) -> N
 
 @inlined
 def _extend(
-    ours: Sequences,
+    ours: TableSequences,
     row: int,
     times: Floats,
     by_values: Floats,

@@ -21,7 +21,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.intervals import counted_people
 from gatekeeper_plugins.privacy.baseline import Matched
-from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, ExceedanceTest, Excess
+from gatekeeper_plugins.privacy.exceedance import ExceedanceTest, Excess
 from gatekeeper_plugins.privacy.histories.likelihood import BOTH, TIMES, VALUES, VIEWS
 from gatekeeper_plugins.privacy.histories.pairs import flagged_pairs
 from gatekeeper_plugins.privacy.histories.pool import (
@@ -30,6 +30,7 @@ from gatekeeper_plugins.privacy.histories.pool import (
     history_matches,
     is_whole,
 )
+from gatekeeper_plugins.privacy.levels import whole_level
 
 _OVERSTATED = 3  # times that the evidence may count one fact, since columns depend on each other
 
@@ -79,7 +80,7 @@ def history_tests(study: Study) -> tuple[HistoryMatches, list[ExceedanceTest], f
     """The matches, a test for each view and one for whole histories, and the level of each."""
     found = history_matches(study)
     tests = [*map(_near, found.views), _whole(found.views[BOTH])]
-    return found, tests, study.levels.get(COPIED.name, DEFAULT_LEVEL) / len(tests)
+    return found, tests, whole_level(study, COPIED) / len(tests)
 
 
 def _near(view: Matched, among: Mask | bool = True) -> ExceedanceTest:

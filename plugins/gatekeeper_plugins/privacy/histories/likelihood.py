@@ -24,7 +24,7 @@ def usual_width(
 ) -> Singles:
     """The share of the real values among which the last three rows say that a cell will fall.
 
-    `depth` counts the earlier rows, and `stretch` is as in `Sequences`.
+    `depth` counts the earlier rows, and `stretch` is as in `TableSequences`.
     """
     one, two, three = (
         np.where(depth >= back, np.abs(rank - np.roll(rank, back)), np.inf) for back in (1, 2, 3)

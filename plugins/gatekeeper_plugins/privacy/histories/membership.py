@@ -18,8 +18,8 @@ from gatekeeper.plugin import (
 )
 from gatekeeper_plugins.longitudinal.histories import required_shapes
 from gatekeeper_plugins.privacy.baseline import Matched
-from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
 from gatekeeper_plugins.privacy.histories.pool import history_matches
+from gatekeeper_plugins.privacy.levels import whole_level
 from gatekeeper_plugins.privacy.membership.control import measured, require_control
 from gatekeeper_plugins.privacy.membership.scoring import strongest
 from gatekeeper_plugins.privacy.membership.surroundings import Surroundings
@@ -55,7 +55,7 @@ class HistoryMembership(DatasetMetric):
         require_control(member)
         attacks = np.column_stack([score for view in views for score in _attacks(view)])
         score, _ = strongest(member, attacks, study.rng("folds"))
-        found = measured(member, score, study.levels.get(FOUND.name, DEFAULT_LEVEL))
+        found = measured(member, score, whole_level(study, FOUND))
         yield Measurement(FOUND, found, table=study.real.root.name)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints
-from gatekeeper_plugins.privacy.histories.sequences import Numbers, Sequences
+from gatekeeper_plugins.privacy.histories.sequences import Numbers, TableSequences
 
 Levels = NDArray[np.uint16]
 
@@ -64,7 +64,7 @@ class NGram:
         return np.asarray(((levels >> (_BITS - 1 - bits) & 1) << (high - 1 - bits * stride)).sum(0))
 
 
-def ngrams(real: Sequences, rng: np.random.Generator) -> Iterator[NGram]:
+def ngrams(real: TableSequences, rng: np.random.Generator) -> Iterator[NGram]:
     timed, width = not np.isnan(real.time).all(), real.rank.shape[1] - 1
     for rows, gaps, values in _FORMS:
         if (timed or not gaps) and (width or not values):
@@ -72,12 +72,12 @@ def ngrams(real: Sequences, rng: np.random.Generator) -> Iterator[NGram]:
             yield NGram(rows, gaps, tuple(columns.tolist()), int(rng.integers(LEVELS)))
 
 
-def gap_quantiles(real: Sequences) -> Floats:
+def gap_quantiles(real: TableSequences) -> Floats:
     gaps = np.concatenate([gap[~np.isnan(gap)] for gap in _gaps(real)] + [[0.0]])
     return np.asarray(np.quantile(gaps, np.linspace(0, 1, 257), overwrite_input=True))
 
 
-def quantised(sequences: Sequences, quantiles: Floats) -> Quantised:
+def quantised(sequences: TableSequences, quantiles: Floats) -> Quantised:
     levels = np.empty((len(sequences.time), sequences.rank.shape[1] + 1), np.uint16)
     shares = np.linspace(0, LEVELS, len(quantiles))
     for column, gaps in enumerate(_gaps(sequences)):
@@ -89,11 +89,11 @@ def quantised(sequences: Sequences, quantiles: Floats) -> Quantised:
     return Quantised(levels, _rows_left(sequences), kind, segment)
 
 
-def _rows_left(sequences: Sequences) -> NDArray[np.uint8]:
+def _rows_left(sequences: TableSequences) -> NDArray[np.uint8]:
     ends = np.repeat(sequences.first_row[1:], np.diff(sequences.first_row))
     return np.asarray(ends - np.arange(1, len(ends) + 1), np.uint8)
 
 
-def _gaps(sequences: Sequences) -> Iterator[Floats]:
+def _gaps(sequences: TableSequences) -> Iterator[Floats]:
     left, time = _rows_left(sequences), sequences.time
     return (np.where(left >= step, np.roll(time, -step) - time, np.nan) for step in (1, 2))

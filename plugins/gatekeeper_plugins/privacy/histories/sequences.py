@@ -28,7 +28,7 @@ LONGEST = 128  # rows of one table in a segment
 _APART = 1e9
 
 
-class Sequences(NamedTuple):
+class TableSequences(NamedTuple):
     """One table's rows by segment, kind and time. Column 0 of the cells is the gap before a row."""
 
     first_sequence: Ints  # of each segment, and one more
@@ -51,7 +51,7 @@ class Sequences(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Segments:
     person: Ints
-    tables: Sequence[Sequences]
+    tables: Sequence[TableSequences]
 
     @classmethod
     def of(cls, real: Sequence[History], histories: Sequence[History]) -> "Segments":
@@ -67,7 +67,7 @@ class Segments:
         return cls(np.repeat(np.arange(people), segments), tables)
 
 
-def _sequences(real: History, history: History, segment: Ints, segments: int) -> Sequences:
+def _sequences(real: History, history: History, segment: Ints, segments: int) -> TableSequences:
     order = np.lexsort([history.kind, segment])
     opening = opens(segment[order], history.kind[order])
     starts, depth = np.flatnonzero(opening), places(opening).astype(np.uint8)
@@ -87,7 +87,7 @@ def _sequences(real: History, history: History, segment: Ints, segments: int) ->
     gaps, gap_density = _ranked_gaps(real, history)
     exact_gap = np.log(REPLACED + (1 - REPLACED) * fill(0, gaps) / chance[:, 0])
     moment = np.cumsum(opens(history.person, history.time))
-    return Sequences(
+    return TableSequences(
         first_sequence=np.searchsorted(segment[order[starts]], np.arange(segments + 1)),
         first_row=np.append(starts, len(order)),
         kind=history.kind[order[starts]],

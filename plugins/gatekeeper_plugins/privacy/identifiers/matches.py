@@ -18,9 +18,9 @@ from gatekeeper.plugin import (
     Measurement,
     Study,
 )
-from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
 from gatekeeper_plugins.privacy.identifiers.chance import beyond_repeats
 from gatekeeper_plugins.privacy.identifiers.text_columns import NO_ROW, Content, TextColumn
+from gatekeeper_plugins.privacy.levels import whole_level
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +63,7 @@ def is_dictionary(real: TextColumn, release: TextColumn) -> bool:
 def findings(measure: Measure, study: Study, found: Sequence[TextMatch]) -> Iterator[Finding]:
     """Counts the people behind the matches that chance does not explain."""
     judged = _corrected(found)
-    level = study.levels.get(measure.name, DEFAULT_LEVEL)
+    level = whole_level(study, measure)
     beyond = [match for match in judged if match.p_value < level]
     held_out = list(study.whole_holdout.tables.values()) if study.whole_holdout else []
     people = set()
