@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.leaks import disguises
+from benchmarks.leaks.tables import patients
 from gatekeeper.model.measurement import Lack, Unavailable
 
 

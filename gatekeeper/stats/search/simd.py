@@ -1,7 +1,8 @@
 """A numba type for 64 numbers that are worked on at once, with the usual operators.
 
-Loops over arrays keep their running totals in memory, and numba leaves some of them scalar. A value
-of this type stays in vector registers, as wide as the processor has, which halves a search's time.
+Loops over arrays keep their running totals in memory, while this type stays in vector registers.
+Plain loops take 1.7 times as long over a tile. Searching is a third of the processor time of a
+check of adult, so the type saves about a fifth of a whole check.
 """
 
 # numba and llvmlite ship no annotations for their extension points.

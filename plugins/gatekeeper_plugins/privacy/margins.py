@@ -58,7 +58,9 @@ class Tail:
         null = np.sort(np.maximum(null, 0))
         size = min(max(len(null) // 3, 25), 1000, len(null) // 2)
         start = float(null[-size - 1])
-        beyond = null[null > start] - start  # ties with the start say nothing of the scale
+        beyond = null[len(null) - size :] - start
+        if not np.median(beyond):  # mostly ties with the start, which say nothing of the scale
+            beyond = beyond[beyond > 0]
         size = max(len(beyond), 1)
         densities = -np.log(_SCALE) - (1 / _SHAPE + 1) * np.log1p(_SHAPE * beyond / _SCALE)
         # Two rows that are each other's nearest give much the same gap, and so count as one.

@@ -115,9 +115,10 @@ def underdispersion(real: Ints, release: Ints) -> tuple[float, float]:
 def value_agreement(real: Table, release: Table) -> Agreement:
     """Do the release's values follow the source's too closely, or avoid them?"""
     tested: dict[Channel, dict[str, tuple[float, float]]] = {Channel.INTERPOLATED: {}}
+    clustering = math.sqrt(len(real) / real.people)  # at worst, a person's values agree as one
     for name in real.features:
         for channel, separation, z in _column(real, release, name):
-            tested.setdefault(channel, {})[name] = separation / real.people, z
+            tested.setdefault(channel, {})[name] = separation / real.people, z / clustering
     return clearest(_over_columns(channel, columns) for channel, columns in tested.items())
 
 
