@@ -84,8 +84,8 @@ def _contents(sheet: Sheet, table: Table) -> Hashes:
             total += np.where(
                 hashes == _NONE, _NONE, _mixed(hashes ^ _hash_of(names.compact(name)))
             )
-    earlier = pd.Series(total).groupby(total).cumcount().to_numpy(np.uint64)
-    return _mixed(np.add(total, _mixed(earlier + np.uint64(1)), dtype=np.uint64))
+    earlier = pd.Series(total).groupby(total).cumcount().to_numpy() + 1
+    return _mixed(np.add(total, _mixed(earlier.astype(np.uint64)), dtype=np.uint64))
 
 
 def _hashes(cells: Cells) -> Hashes:

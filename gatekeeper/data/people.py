@@ -15,14 +15,11 @@ from gatekeeper.data.links import (
     has_columns,
     is_filled,
     key_part,
-    label_names,
     linked_rows,
     target_key,
 )
 from gatekeeper.data.schema import ForeignKey
 from gatekeeper.data.table import BLANK, Ints, Mask, Table
-
-__all__ = ["label_names", "routes", "with_people"]
 
 _UNKNOWN = -1
 

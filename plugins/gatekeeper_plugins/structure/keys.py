@@ -158,7 +158,7 @@ def _misleads(dataset: Dataset, name: str, link: ForeignKey) -> Mask:
 def _elsewhere(dataset: Dataset, name: str, link: ForeignKey) -> Mask:
     """Whether a key to an ancestor names another row than the row's parent leads to."""
     rows = dataset.linked_rows(name, link)
-    if not link.same_person or link.table not in ancestry(dataset.tables, name):
+    if link.key or not link.same_person or link.table not in ancestry(dataset.tables, name):
         return np.zeros(len(rows), dtype=bool)
     due = dataset.ancestor_rows(name, link.table)
     return np.asarray((rows != due) & (rows != NO_ROW) & (due != NO_ROW))
