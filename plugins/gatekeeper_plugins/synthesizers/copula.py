@@ -10,7 +10,7 @@ from gatekeeper_plugins.synthesizers.joint import JointSynthesizer
 
 
 class GaussianCopula(JointSynthesizer):
-    """Keeps each column's distribution, and joins the columns by the correlations of their normal
+    """Keeps each column's distribution, and joins the columns by the clear correlations of their normal
     scores. A baseline: it loses every relation that does not run one way."""
 
     name = "gaussian-copula"
@@ -22,7 +22,10 @@ class GaussianCopula(JointSynthesizer):
         for line, facet in zip(scores, facets, strict=True):
             own = facet.scores()
             line[facet.rows] = (own - own.mean()) / own.std() / len(own) ** 0.5
-        variances, axes = np.linalg.eigh(scores @ scores.T)
+        correlations = scores @ scores.T
+        # Those that chance explains say nothing but who was in the table.
+        is_chance = correlations**2 * rows < 2 * np.log(len(facets))
+        variances, axes = np.linalg.eigh(np.where(is_chance, np.eye(len(facets)), correlations))
         # The symmetric root, which does not depend on the signs that the axes happen to get.
         root = (axes * variances.clip(min=0) ** 0.5) @ axes.T
         root /= np.linalg.norm(root, axis=1, keepdims=True)

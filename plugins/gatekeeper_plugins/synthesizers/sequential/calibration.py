@@ -21,7 +21,7 @@ from gatekeeper_plugins.synthesizers.sequential.likelihood import (
 _TRIALS = 4
 _SAMPLE = 3000  # rows for the curvature, which only sets the length of a step
 _CLEAR = 3  # standard errors: a weaker slope may be two effects that cancel, and is left alone
-_TOLERANCE = 0.08  # of a slope; one standard error is tolerated too
+_TOLERANCE = 0.06  # of a slope; half a standard error is tolerated too
 _DAMPING = 0.1  # of the column's variance, so that a tight relation is not bent to fit a slope
 
 # From each row's linear predictor to its class, and the mean and variance of its score.
@@ -78,7 +78,7 @@ class Calibration:
         gaps = (due - products) * terms.is_main
         loss = (gaps**2 / (squares + 1)).sum() + count * level**2
         error = np.sqrt(real.variance * squares * max(count / real.rows, 1))
-        gaps *= np.abs(gaps) > np.maximum(_TOLERANCE * np.abs(due), error)
+        gaps *= np.abs(gaps) > np.maximum(_TOLERANCE * np.abs(due), error / 2)
         gaps *= np.abs(due) > _CLEAR * error
         return _Trial(linear, classes, variances, squares, gaps, level, loss)
 

@@ -15,8 +15,8 @@ from gatekeeper_plugins.synthesizers.sequential.design import DesignMatrix
 from gatekeeper_plugins.synthesizers.sequential.likelihood import cross_products
 
 _FEWEST_PEOPLE = 10  # on the smaller side of a term, and of what it predicts
-_PEOPLE_A_TERM = 40
-_MOST_TERMS = 32
+_PEOPLE_A_TERM = 35
+_MOST_TERMS = 48
 _FEWEST_BLANKS = 0.05  # of the rows
 _FEW_TERMS = 20
 _PEOPLE_A_PAIR = 25  # of a few terms: with this many, even the weak ones are kept
