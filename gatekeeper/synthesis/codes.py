@@ -42,7 +42,7 @@ def made_up_codes(
 ) -> Strings:
     """Each has the form of the label that it replaces, if many people's labels have that form."""
     spellings = np.array(column.spellings or column.labels, dtype=object)
-    forms, patterns = pd.factorize(np.array([*map(_form, spellings)], dtype=object))
+    forms = pd.factorize(np.array([*map(_form, spellings)], dtype=object))[0]
     texts = np.full(len(drawn), OTHER, dtype=object)
     wanted, pairs = pd.Series(drawn).groupby(forms[drawn]).indices, holders.to_numpy()
     for form, at in holders.groupby(forms[holders["label"]]).indices.items():
@@ -51,7 +51,7 @@ def made_up_codes(
             continue
         known, held = np.unique(labels, return_inverse=True)
         codes, own = spellings[known].astype(str), known.searchsorted(drawn[wanted[form]])
-        if len(pattern := patterns[form]) <= _DIGITS and pattern.isdigit():
+        if len(pattern := _form(codes[0]) or "") <= _DIGITS and pattern.isdigit():
             numbers = _near(codes.astype(float), held, person, own, rng)
             texts[wanted[form]] = [f"{n:0{len(pattern)}.0f}" if n == n else OTHER for n in numbers]
         else:

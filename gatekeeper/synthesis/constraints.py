@@ -48,7 +48,8 @@ def requirements_of(real: Table) -> list[Requirement]:
 
 def breaches(requirements: Sequence[Requirement], table: Table) -> Ints:
     """How many of them each row breaks."""
-    return sum((each.is_broken(table) for each in requirements), np.zeros(len(table), np.int64))
+    broken = [each.is_broken(table) for each in requirements]
+    return np.asarray(np.sum([np.zeros(len(table), np.int64), *broken], axis=0))
 
 
 def inputs(real: Table, names: Sequence[str]) -> list[str]:

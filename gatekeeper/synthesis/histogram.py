@@ -51,7 +51,7 @@ class Histogram:
 
     @property
     def shared(self) -> Floats:
-        return self.low[self.low == self.high]
+        return self.low.compress(self.low == self.high)
 
     def bin_of(self, amounts: Floats, rng: np.random.Generator) -> Ints:
         """The nearest bin. An edge may fall among people of one value, and so divide them."""

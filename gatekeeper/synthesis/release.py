@@ -67,8 +67,8 @@ def without_real_names(real: Dataset, tables: Mapping[str, Table]) -> dict[str, 
     cleaned = dict(tables)
     for name, table in tables.items():
         for column in _named(real, name, table):
-            texts = table.frame[column].astype(object).fillna("")
-            texts = [others.get(text, text) for text in map(str, texts)]
+            cells = table.frame[column].astype(object).fillna("")
+            texts = [others.get(text, text) for text in map(str, cells)]
             cleaned[name] = cleaned[name].with_labels(
                 column, texts, real.tables[name].columns[column]
             )

@@ -76,10 +76,9 @@ def span_between(real: Table, anchor: str, target: str) -> Span:
     start, end, name = real.columns[anchor], real.columns[target], f"\0span to {target}"
     dates, monthly = real.amounts(target), None
     if end.type is not ColumnType.DATE:
-        decimals = (start.decimals, end.decimals)
-        column = Column(
-            name, ColumnType.NUMBER, decimals=None if None in decimals else max(decimals)
-        )  # type: ignore[type-var]
+        is_fixed = start.decimals is not None and end.decimals is not None
+        decimals = max(start.decimals or 0, end.decimals or 0) if is_fixed else None
+        column = Column(name, ColumnType.NUMBER, decimals=decimals)
     elif (dates % 1 > 0).any() and np.nanmedian(np.abs(dates - real.amounts(anchor))) < _LONG:
         column = Column(name, ColumnType.NUMBER, decimals=3)
     else:

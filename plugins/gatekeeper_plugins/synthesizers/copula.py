@@ -10,8 +10,8 @@ from gatekeeper_plugins.synthesizers.joint import JointSynthesizer
 
 
 class GaussianCopula(JointSynthesizer):
-    """Keeps each column's distribution, and joins the columns by the clear correlations of their normal
-    scores. A baseline: it loses every relation that does not run one way."""
+    """Keeps each column's distribution, and joins the columns by the clear correlations of their
+    normal scores. A baseline: it loses every relation that does not run one way."""
 
     name = "gaussian-copula"
 

@@ -68,7 +68,7 @@ def _tables(real: Table, column: str) -> tuple[Floats, Floats]:
     codes, blank = marked[marked != BLANK_BIN], marked[marked == BLANK_BIN]
     if len(used) < 2:
         return _indicators(codes), _indicators(blank)
-    means = np.bincount(bins[known], amounts[known] / held[bins[known]])[used]
+    means = np.bincount(bins[known], amounts[known] / held[bins[known]])[used].astype(float)
     score, sizes = linear_scores(means, held[used]), held[used]
     shapes = np.zeros((2, BINS))
     shapes[0, used] = score

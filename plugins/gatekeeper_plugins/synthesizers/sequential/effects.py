@@ -122,7 +122,7 @@ def _newton(matrix: likelihood.Singles, means: Floats, leaves: likelihood.LeafMo
             information = likelihood.information(matrix, leaves.bounds, variances)
             inverse = np.linalg.pinv(information + ridge * np.eye(len(step)), hermitian=True)
         step = inverse @ gradient
-        if (length := step @ gradient) < _CONVERGED:
+        if (length := float(step @ gradient)) < _CONVERGED:
             return weights
     fitted(weights)
     return weights

@@ -63,13 +63,13 @@ class Leaves:
             rows = rows[drawn > 0]
         sizes = self.counts.ravel()
         within = (rng.random(len(cell)) * sizes[cell]).astype(np.int64)
-        return self.places[(sizes.cumsum() - sizes)[cell] + within]
+        return np.asarray(self.places[(sizes.cumsum() - sizes)[cell] + within])
 
 
 def _by_frequency(counts: Ints) -> Bytes:
     """Each place's class: the rank of its value, with the rarest together in the last."""
     ranks = np.argsort(np.argsort(-counts, kind="stable"))
-    last = min(np.count_nonzero(counts >= _FEWEST_ROWS), _LABEL_CLASSES - 1)
+    last = min(int(np.count_nonzero(counts >= _FEWEST_ROWS)), _LABEL_CLASSES - 1)
     return np.asarray(ranks.clip(max=last).astype(np.uint8).repeat(counts))
 
 
@@ -86,7 +86,7 @@ def _chain(
     models = []
     for rank in range(classes.max()):
         later = classes > rank
-        step = LeafClasses(rows, leaf, later.view(np.uint8), 1.0 * later, (leaves, 2))
+        step = LeafClasses(rows, leaf, later.view(np.uint8), later.astype(float), (leaves, 2))
         models.append(Tilt.fit(predictors, step))
         rows, leaf, classes = rows[later], leaf[later], classes[later]
     return models

@@ -83,13 +83,15 @@ class Predictors:
         return chosen, products[0, chosen] / squares[chosen]
 
     def _people(self, rows: Ints) -> int:
-        return np.count_nonzero(np.bincount(self.person[rows])) if len(self.person) else len(rows)
+        if not len(self.person):
+            return len(rows)
+        return int(np.count_nonzero(np.bincount(self.person[rows])))
 
     def _minority(self, rows: Ints, values: Floats) -> int:
         """The people on the smaller side of the mean."""
         above = values > values.mean()
         if not len(self.person):
-            return min(count := np.count_nonzero(above), len(rows) - count)
+            return min(count := int(np.count_nonzero(above)), len(rows) - count)
         return min(self._people(rows[above]), self._people(rows[~above]))
 
 
