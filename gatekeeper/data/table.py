@@ -197,7 +197,8 @@ def stack(tables: Sequence[Table]) -> Table:
             if column.is_numeric
             else pd.api.types.union_categoricals([table.frame[name] for table in tables])
             for name, column in first.columns.items()
-        }
+        },
+        pd.RangeIndex(sum(map(len, tables))),
     )
     offsets = np.cumsum([0, *(table.person.max(initial=-1) + 1 for table in tables[:-1])])
     person = np.concatenate([t.person + offset for t, offset in zip(tables, offsets, strict=True)])
