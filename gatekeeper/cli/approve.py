@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from gatekeeper.cli import signing
+from gatekeeper.data.io.locations import Location
 from gatekeeper.trust.approvals.countersigning import key_for
 from gatekeeper.trust.approvals.sign_offs import Answer
 from gatekeeper.trust.status import Status
@@ -26,7 +27,7 @@ def countersigning(answer: Answer, usual_reason: str, summary: str) -> click.Com
         dossier: Path,
         role: str,
         reason: str,
-        release: Path | None,
+        release: Location | None,
         trusted: Sequence[Path],
         yes: bool,
     ) -> None:

@@ -10,6 +10,7 @@ from gatekeeper.cli import options
 from gatekeeper.cli.running import running
 from gatekeeper.cli.scoreboard import finish
 from gatekeeper.data.declared import load_schema
+from gatekeeper.data.io.locations import Location
 from gatekeeper.data.load import read_real
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
@@ -69,7 +70,7 @@ def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) 
 @options.as_json
 @options.templates
 @options.scheduler
-def command(real: Path, prepare: Path | None, score: tuple[Path, ...], **given: Any) -> None:
+def command(real: Location, prepare: Path | None, score: tuple[Path, ...], **given: Any) -> None:
     """Train synthesizers on REAL with canaries in it, gate their output, and sign a scoreboard.
 
     The exit code is that of the worst row.

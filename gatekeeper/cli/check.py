@@ -8,6 +8,7 @@ import click
 
 from gatekeeper.cli import options, project, signing
 from gatekeeper.cli.running import running
+from gatekeeper.data.io.locations import Location
 from gatekeeper.errors import GatekeeperError
 from gatekeeper.model.record import REPORT, Particulars, as_json
 from gatekeeper.plugin.registry import installed
@@ -80,7 +81,7 @@ def _outputs(given: dict[str, Any]) -> Outputs:
 @options.scheduler
 @project.config
 @click.pass_context
-def command(ctx: click.Context, /, real: Path, synthetic: Path, **given: Any) -> None:
+def command(ctx: click.Context, /, real: Location, synthetic: Location, **given: Any) -> None:
     """Judge the release SYNTHETIC against its source REAL, and write a signed dossier.
 
     Each is a file, or a folder of linked tables.

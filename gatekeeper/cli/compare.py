@@ -1,6 +1,5 @@
 """`gatekeeper compare`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +8,7 @@ from gatekeeper.cli import options
 from gatekeeper.cli.running import running
 from gatekeeper.cli.scoreboard import finish
 from gatekeeper.data.declared import load_schema
+from gatekeeper.data.io.locations import Location
 from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.load import load_policy
 from gatekeeper.workflows.check import read_inputs
@@ -32,7 +32,7 @@ from gatekeeper.workflows.scoreboard import enter_scoreboard
 @options.as_json
 @options.templates
 @options.scheduler
-def command(real: Path, releases: tuple[Path, ...], **given: Any) -> None:
+def command(real: Location, releases: tuple[Location, ...], **given: Any) -> None:
     """Rank several RELEASES of REAL in one signed dossier.
 
     The exit code is that of the worst. To clear the one that you choose, run `check` on it.

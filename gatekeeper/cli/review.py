@@ -7,6 +7,7 @@ import click
 from gatekeeper.cli import options
 from gatekeeper.cli.signing import say
 from gatekeeper.data.declared import load_schema
+from gatekeeper.data.io.locations import Location
 from gatekeeper.data.load import read_study
 from gatekeeper.system.files import require_new, require_outside, write_new
 from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, review_page, scores
@@ -32,8 +33,8 @@ from gatekeeper.workflows.review import FEWEST_RECORDS, MOST_RECORDS, review_pag
 @options.encoding
 @options.seed
 def command(
-    real: Path,
-    synthetic: Path,
+    real: Location,
+    synthetic: Location,
     output: Path,
     records: int,
     score: tuple[Path, ...],

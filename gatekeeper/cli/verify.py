@@ -7,6 +7,8 @@ import click
 
 from gatekeeper.cli import options, signing
 from gatekeeper.cli.options import EXISTING, EXISTING_FILE
+from gatekeeper.data.io.locations import Location
+from gatekeeper.trust.status import Status
 from gatekeeper.trust.summary import summarise
 from gatekeeper.trust.verifying import verify
 
@@ -41,15 +43,15 @@ from gatekeeper.trust.verifying import verify
 def command(
     ctx: click.Context,
     document: Path,
-    release: Path | None,
+    release: Location | None,
     no_release: bool,
     trusted: Sequence[Path],
     withdrawals: Sequence[Path],
-    rerun: Path | None,
-    holdout: Path | None,
+    rerun: Location | None,
+    holdout: Location | None,
     sheet: str | None,
     review: Sequence[Path],
-    alongside: Sequence[Path],
+    alongside: Sequence[Location],
 ) -> None:
     """Is a document authentic, is it for this file, and is the file cleared?
 
@@ -62,11 +64,12 @@ def command(
     if (holdout or sheet or review or alongside) and not rerun:
         raise click.UsageError("--holdout, --sheet, --review and --alongside are for --rerun.")
     verified = verify(document, release, trusted, withdrawals)
-    lines = list(summarise(verified))
+    lines, status = list(summarise(verified)), verified.status
     if rerun and release:
         from gatekeeper.workflows.rerun import measure_again
 
-        repeated = measure_again(verified, rerun, release, holdout, sheet, review, alongside)
-        lines.append(f"Measured again: all {repeated} measurements are as the dossier says.")
+        again = measure_again(verified, rerun, release, holdout, sheet, review, alongside)
+        lines.append(again.summary)
+        status = status if again.agrees else min(status, Status.INCONCLUSIVE, key=[*Status].index)
     signing.say(lines)
-    ctx.exit(verified.status.exit_code)
+    ctx.exit(status.exit_code)

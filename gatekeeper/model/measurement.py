@@ -16,6 +16,7 @@ class Unit(StrEnum):
     PEOPLE = "people"
     COUNT = "count"  # of things that are not people
     P_VALUE = "p-value"
+    PARAMETER = "parameter"  # chosen and not measured, such as ε, and so shown with every digit
 
 
 @dataclass(frozen=True)

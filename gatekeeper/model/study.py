@@ -34,6 +34,7 @@ class Evidence:
     reviews: tuple[ReaderAnswers, ...] = ()
     earlier_releases: tuple[Dataset, ...] = ()  # of the same people, typed like the source
     missing_releases: int = 0  # earlier releases that the ledger knows of, and that were not found
+    holdout_in_earlier_source: bool = False  # so it is no control for the earlier releases
     history: tuple[PastEvent, ...] = ()
     guarantee: Guarantee | None = None  # of these very bytes
     privacy_spent: PrivacySpent | None = None  # on these people, over all runs

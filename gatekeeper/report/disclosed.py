@@ -119,6 +119,7 @@ class ShownEvidence(Stored):
 
     earlier_attempts: int | None
     holdout_set_aside: bool | None
+    holdout_in_earlier_source: bool = False
 
 
 class Disclosed(Record):

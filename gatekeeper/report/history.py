@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gatekeeper.model.guarantee import Guarantee, PrivacySpent, exactly
 from gatekeeper.model.record import Record
 from gatekeeper.report.wording import counted, day, listed, shortened
 
@@ -9,7 +10,7 @@ _MOST_EVENTS = 3
 
 
 @dataclass(frozen=True)
-class History:
+class ReleaseHistory:
     record: Record
     other_releases: int | None  # that were tried against this source
 
@@ -44,19 +45,27 @@ class History:
 
     @property
     def guarantee(self) -> str:
-        given, spent = self.record.guarantee, self.record.privacy_spent
-        total = spent and (
-            f"In {counted(spent.runs, 'run')}, ε = {spent.epsilon:g} and δ = {spent.delta:g} have"
-            " been spent on these people."
-        )
-        if given is None:
-            return f"This release has none. {total}" if total else ""
-        sentences = (
-            f"Differential privacy with ε = {given.epsilon:g} and δ = {given.delta:g}, for adding"
-            f" or removing one {given.unit}, by {given.mechanism}.",
-            given.domain,
-            given.public and f"Taken as public: {listed(given.public, 12, 120)}.",
-            total,
-            "This check read the real data, so its verdict and figures lie outside the guarantee.",
-        )
-        return " ".join(map(str, filter(None, sentences)))
+        return guarantee_statement(self.record.guarantee, self.record.privacy_spent)
+
+
+def guarantee_statement(given: Guarantee | None, spent: PrivacySpent | None) -> str:
+    """What NIST SP 800-226 asks a publisher to state, for the dossier and the certificate."""
+    total = spent and (
+        f"By the day of the check, {counted(spent.runs, 'run')} on these people had spent"
+        f" {_budget(spent)} in all."
+    )
+    if given is None:
+        return f"This release has none. {total}" if total else ""
+    sentences = (
+        f"Differential privacy with {_budget(given)}, for adding or removing one {given.unit}, by"
+        f" {given.mechanism}.",
+        given.domain,
+        given.public and f"Taken as public: {listed(given.public, 12, 120)}.",
+        total,
+        "The check read the real data, so its verdict and figures lie outside the guarantee.",
+    )
+    return " ".join(map(str, filter(None, sentences)))
+
+
+def _budget(budget: Guarantee | PrivacySpent) -> str:
+    return f"ε = {exactly(budget.epsilon)} and δ = {exactly(budget.delta)}"

@@ -10,7 +10,7 @@ from gatekeeper.model.measurement import Unit
 from gatekeeper.model.record import AnalysisRecord, RuleRecord
 from gatekeeper.model.verdict import Group, Outcome, Verdict
 from gatekeeper.report.disclosed import Disclosed, ShownRule
-from gatekeeper.report.history import History
+from gatekeeper.report.history import ReleaseHistory
 from gatekeeper.report.wording import counted, listed, named, statement
 
 _VERBS = {Outcome.FAIL: "failed", Outcome.WARN: "warned", Outcome.PASS: "passed"}
@@ -55,8 +55,8 @@ class Overview:
         return sorted(relevant, key=lambda r: (r.outcome.rank, list(Group).index(r.group)))
 
     @property
-    def history(self) -> History:
-        return History(self.record, self.record.evidence.earlier_attempts)
+    def history(self) -> ReleaseHistory:
+        return ReleaseHistory(self.record, self.record.evidence.earlier_attempts)
 
     def rules_of(self, group: Group) -> list[ShownRule]:
         return [rule for rule in self.rules if rule.group == group]
@@ -80,9 +80,10 @@ class Overview:
         return f"The release meets the policy{caveat}.{pending}"
 
     def _failure(self) -> str:
-        if self.record.objections:
-            return self.record.objections[0].finding
-        groups = {rule.group for rule in self.having(Outcome.FAIL)}
+        groups = {rule.group for rule in self.having(Outcome.FAIL) if rule.measure}
+        for objection in self.record.objections:
+            if objection.id != "earlier-failure" or Group.PRIVACY not in groups:
+                return objection.finding
         if Group.PRIVACY in groups:
             return "It may expose real people."
         if groups == {Group.STRUCTURE}:
@@ -125,7 +126,9 @@ class Overview:
                 yield from worded[: 3 if group is Group.PRIVACY else 1] or unworded
 
     def reassurance(self, rule: ShownRule) -> str:
-        """A pass under a loosened bound does not mean what a pass usually does."""
+        """A pass beyond a limit, or under a loosened one, means less than a pass usually does."""
+        if rule.remark:
+            return f"“{rule.title}” passes, though its figure is beyond a limit."
         is_loosened = any(f"'{rule.id}'" in change for change in self.record.policy.loosened)
         if rule.upheld and not is_loosened:
             return rule.upheld

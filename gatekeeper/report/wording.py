@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 
 from gatekeeper.exhibits import Side
+from gatekeeper.model.guarantee import exactly
 from gatekeeper.model.measurement import Unit
 from gatekeeper.model.record import AnalysisRecord
 from gatekeeper.model.verdict import Outcome
@@ -25,6 +26,7 @@ __all__ = [
     "day",
     "decimal",
     "estimate",
+    "exactly",
     "interval",
     "listed",
     "named",
@@ -118,6 +120,8 @@ def decimal(number: float, places: int) -> str:
 
 
 def amount(number: float, unit: Unit = Unit.NUMBER) -> str:
+    if unit is Unit.PARAMETER:
+        return exactly(number)
     if unit is Unit.P_VALUE:
         return small(number)
     if unit is Unit.SHARE:
@@ -166,7 +170,8 @@ def reference(figure: Figure, unit: Unit) -> str:
 
 def statement(figure: Figure, unit: Unit, place: str = "") -> str:
     """Such as "0.036 for age, where real data scores 0.031"."""
-    text = value(figure, unit) + (f" for {shortened(place, 60)}" if place else "")
+    is_nowhere = not place or (unit is Unit.PEOPLE and figure.value == 0)
+    text = value(figure, unit) + ("" if is_nowhere else f" for {shortened(place, 60)}")
     if unit is Unit.P_VALUE and figure.value is not None:
         return f"p-value {text}"
     if figure.reference is None and unit is not Unit.PEOPLE:

@@ -41,9 +41,9 @@ def can_write_in(folder: Path) -> bool:
     return existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)
 
 
-def require_outside(path: Path, tables: Iterable[Path | None]) -> None:
+def require_outside(path: Path, tables: Iterable[object]) -> None:
     """A file put in a folder of tables becomes a part of it, and leaves with a release."""
-    for folder in filter(None, tables):
+    for folder in (place for place in tables if isinstance(place, Path)):  # not a database's URL
         if folder.is_dir() and path.resolve().is_relative_to(folder.resolve()):
             raise InputError(
                 f"{path}: is inside {folder}, and would become a part of that data. "

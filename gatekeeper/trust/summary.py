@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gatekeeper.model.guarantee import budget_text
 from gatekeeper.model.record import Record
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.system.clock import when
@@ -57,7 +58,7 @@ def _grounds(record: Record | ReleaseCertificate) -> Lines:
     for analysis in record.analyses:
         yield "Analysis", f"{analysis.name} ({analysis.description}): {analysis.outcome}"
     if (given := record.guarantee) and (spent := record.privacy_spent or given):
-        own, total = (f"epsilon {e.epsilon:g}, delta {e.delta:g}" for e in (given, spent))
+        own, total = budget_text(given), budget_text(spent)
         yield "Guarantee", f"differential privacy with {own}; in all on these people, {total}"
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatekeeper.data.io.locations import Location
 from gatekeeper.errors import GatekeeperError, InputError, near_miss
 from gatekeeper.model.record import Record
+from gatekeeper.model.verdict import Outcome
 from gatekeeper.trust.approvals.sign_offs import Answer, Tally, sign_offs_in, tally
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.trust_store import TrustStore
@@ -40,7 +42,7 @@ class Verified:
     document: SignedDocument
     status: Status
     tally: Tally
-    release: Path | None  # the file that it was held against
+    release: Location | None  # the file that it was held against
     store: TrustStore
     ledger: Ledger
 
@@ -73,16 +75,22 @@ class Verified:
         if self.status is not Status.AWAITING:
             objections = objections_to(self.document.record, self.ledger, self.document.dossier)
             reasons = [f"{each.finding} {each.advice}" for each in objections]
-            yield from reasons or [f"{MEANINGS[self.status].capitalize()}."]
+            yield from reasons or [f"{MEANINGS[self.status].capitalize()}.", *self._stopping()]
             return
         yield f"It lacks the approval of: {', '.join(self.tally.missing)}."
         yield from self.tally.explanations()
         yield "Ask with `gatekeeper request`, and enter answers with `gatekeeper ledger import`."
 
+    def _stopping(self) -> Iterator[str]:
+        record = self.document.record
+        rules = record.rules if isinstance(record, Record) else ()
+        if names := [r.id for r in rules if r.outcome in (Outcome.FAIL, Outcome.INCONCLUSIVE)]:
+            yield f"Stopped by: {', '.join(names)}. Page one of the dossier says what to do."
+
 
 def verify(
     path: Path,
-    release: Path | None = None,
+    release: Location | None = None,
     trusted: Iterable[Path] = (),
     withdrawals: Iterable[Path] = (),
 ) -> Verified:

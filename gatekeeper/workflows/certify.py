@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from gatekeeper.data.io.locations import Location
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import RuleRecord, Stored, as_json
 from gatekeeper.model.verdict import Group, Outcome
 from gatekeeper.report.formats.pdf import render_pdf
-from gatekeeper.report.history import History
+from gatekeeper.report.history import guarantee_statement
 from gatekeeper.system.clock import now
 from gatekeeper.system.files import require_new, require_outside, staged
 from gatekeeper.trust.approvals.importing import import_countersignatures
@@ -44,7 +45,7 @@ class _WordedRules(Stored):
 
 
 def certify(
-    dossier: Path, path: Path, release: Path | None = None, templates: Path | None = None
+    dossier: Path, path: Path, release: Location | None = None, templates: Path | None = None
 ) -> None:
     require_new(path)
     require_outside(path, [release])
@@ -60,7 +61,7 @@ def certify(
             raise InputError(f"{dossier}: was replaced meanwhile, so nothing was certified.")
         verified.require(Status.CLEARED, to="certified")
         content = _certificate(verified, key)
-        guarantee = History(record, other_releases=None).guarantee
+        guarantee = guarantee_statement(content.guarantee, content.privacy_spent)
         page = render_pdf(
             content, "certificate.html", templates, as_json(content), guarantee=guarantee
         )

@@ -25,7 +25,11 @@ from gatekeeper.trust.approvals.waivers import load_waivers
 from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.recognising import recognise_release
 from gatekeeper.trust.ledger.sources import evidence_for, guarantee_of
-from gatekeeper.workflows.earlier import EarlierReleases, earlier_releases
+from gatekeeper.workflows.earlier import (
+    LocatedReleases,
+    earlier_releases,
+    holdout_in_earlier_source,
+)
 from gatekeeper.workflows.review import read_answers
 
 if TYPE_CHECKING:
@@ -39,7 +43,7 @@ class Checked(Result):
     """A result that can show itself, and write its dossier."""
 
     place: Path | None = None  # of the release
-    earlier: EarlierReleases = field(default_factory=EarlierReleases)
+    earlier: LocatedReleases = field(default_factory=LocatedReleases)
 
     def against_ledger(self) -> Self:
         """With the release's history and the ledger's objections to it, as they stand now."""
@@ -181,6 +185,7 @@ def check_release(inputs: Inputs, given: Submission, policy: Policy, seed: int) 
         reviews=given.reviews,
         earlier_releases=earlier.found,
         missing_releases=len(earlier.missing),
+        holdout_in_earlier_source=holdout_in_earlier_source(facts, earlier, source, inputs.holdout),
         guarantee=guarantee_of(facts, source, release),
     )
     study = study_of(inputs, release, seed, evidence)

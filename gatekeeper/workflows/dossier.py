@@ -35,8 +35,9 @@ def prepare_to_sign(roles: Iterable[str] = ()) -> None:
     for role, certificates in _approvers(home, roles).items():
         if not certificates:
             print(
-                f"No certificate is trusted for the role '{role}', so no one could approve this "
-                f"dossier. Run `gatekeeper keys trust CERT --role '{role}'`, and check again.",
+                f"No certificate is trusted for the role '{role}', so it can decide on this dossier"
+                " only in a browser: see `gatekeeper request`. For it to sign the PDF, run"
+                f" `gatekeeper keys trust CERT --role '{role}'` and check again.",
                 file=sys.stderr,
             )
 

@@ -7,18 +7,19 @@ from pathlib import Path
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.io.detect import table_name
+from gatekeeper.data.io.locations import Location
 from gatekeeper.errors import InputError
 from gatekeeper.trust.ledger.digests import keyed_digests
 from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, Kind
 from gatekeeper.trust.ledger.facts import Facts
-from gatekeeper.trust.ledger.recognising import identify
+from gatekeeper.trust.ledger.recognising import had_holdout, identify
 from gatekeeper.trust.ledger.sources import entries_on_these_people
 
 Reader = Callable[[Path], Dataset]
 
 
 @dataclass(frozen=True, repr=False)
-class EarlierReleases:
+class LocatedReleases:
     found: tuple[Dataset, ...] = ()
     missing: tuple[Entry, ...] = ()  # the entry of each one's certificate
     ids: tuple[str, ...] = ()  # of both
@@ -31,11 +32,11 @@ def earlier_releases(
     given: Sequence[Dataset],
     read: Reader,
     near: Path | None,
-) -> EarlierReleases:
+) -> LocatedReleases:
     """Those `given`, and each certified one, once. A withdrawn one has left all the same."""
     certificates = entries_on_these_people(facts, source, Kind.CERTIFICATE)
     if not (certificates or given):
-        return EarlierReleases()
+        return LocatedReleases()
     found, missing, seen = [], [], _ids(facts, release)
     for dataset in given:
         if seen.isdisjoint(ids := _ids(facts, dataset)):
@@ -53,10 +54,24 @@ def earlier_releases(
     ids = {release for each in found for release in _ids(facts, each)}
     ids.update(certificate.releases[0] for certificate in missing)
     known = {release for entry in facts.ledger.entries for release in entry.releases}
-    return EarlierReleases(tuple(found), tuple(missing), tuple(sorted(ids & known)))
+    return LocatedReleases(tuple(found), tuple(missing), tuple(sorted(ids & known)))
 
 
-def places_of(facts: Facts, release: str, near: Path | None) -> list[Path]:
+def holdout_in_earlier_source(
+    facts: Facts, earlier: LocatedReleases, source: Dataset, holdout: Dataset | None
+) -> bool:
+    """Whether a certified one of them was made from people who are now in the holdout."""
+    entries = facts.ledger.entries
+    certified = {entry.dossier for entry in entries if entry.kind is Kind.CERTIFICATE}
+    return holdout is not None and any(
+        had_holdout(facts, entry, holdout, source)
+        for entry in entries
+        if entry.kind is Kind.CHECK and entry.dossier in certified
+        if entry.releases[0] in earlier.ids
+    )
+
+
+def places_of(facts: Facts, release: str, near: Location | None) -> list[Path]:
     """Where it was checked, newest first. Format 1 kept only its name, which is sought `near`."""
     identical = facts.about(release).identical
     checks = [
@@ -65,7 +80,7 @@ def places_of(facts: Facts, release: str, near: Path | None) -> list[Path]:
         if entry.kind is Kind.CHECK and identical.intersection(entry.releases)
     ]
     places = [Path(entry.place) for entry in checks if entry.place]
-    if near and not places:
+    if isinstance(near, Path) and not places:
         names = {entry.name for entry in checks}
         with suppress(OSError):
             places = [p for p in sorted(near.parent.iterdir()) if table_name(p.name) in names]

@@ -8,6 +8,7 @@ from datetime import datetime
 from itertools import permutations
 from pathlib import Path
 
+from gatekeeper.data.io.locations import Location
 from gatekeeper.errors import InputError
 from gatekeeper.model.record import ATTESTATION, REPORT, RESULT
 from gatekeeper.model.result import Result
@@ -23,7 +24,7 @@ from gatekeeper.system.files import require_new, require_outside, write_new
 _STAMP = b"\n<!-- written by gatekeeper check -->\n"
 
 
-def dossier_folder(chosen: Path | None, subject: str, tables: Sequence[Path | None]) -> Path:
+def dossier_folder(chosen: Path | None, subject: str, tables: Sequence[Location | None]) -> Path:
     """The chosen folder, or a new name that runs in the same second do not share."""
     name = re.sub(r"\W+", "-", subject.partition(".")[0])[:40]
     folder = chosen or Path(f"dossier-{name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}")
@@ -40,7 +41,7 @@ class Outputs:
     feedback: Path | None = None
     findings: Path | None = None
 
-    def require_free(self, dossier: Path | None, tables: Sequence[Path | None]) -> None:
+    def require_free(self, dossier: Path | None, tables: Sequence[Location | None]) -> None:
         """Call before long work, to refuse early."""
         paths = [path for path in vars(self).values() if path]
         taken = [dossier / name for name in (REPORT, RESULT, ATTESTATION)] if dossier else []

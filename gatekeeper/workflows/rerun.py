@@ -1,12 +1,13 @@
 """Measure a dossier's release again, under its policy, schema and seed, and compare."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
 from pathlib import Path
 
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.io.locations import Location
 from gatekeeper.data.schema import Schema
 from gatekeeper.errors import InputError, UntrustedError
 from gatekeeper.model.study import Evidence
@@ -15,6 +16,7 @@ from gatekeeper.plugin.registry import installed
 from gatekeeper.policy.decide import Waiver
 from gatekeeper.policy.model import Policy
 from gatekeeper.report.disclosure import Disclosed, differences
+from gatekeeper.report.disclosure.agreement import ROWS
 from gatekeeper.trust.ledger.digests import keyed_digests
 from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.releases import release_id
@@ -24,19 +26,25 @@ from gatekeeper.workflows.check import Inputs, judge, read_inputs, study_of
 from gatekeeper.workflows.earlier import places_of, readable
 from gatekeeper.workflows.review import read_answers
 
-Given = tuple[Path | None, Dataset | None]
+Given = tuple[Location | None, Dataset | None]
+
+
+@dataclass(frozen=True)
+class Rerun:
+    agrees: bool  # if not, the methods have changed, and so nothing is shown either way
+    summary: str
 
 
 def measure_again(
     verified: Verified,
-    real: Path,
-    release: Path,
-    holdout: Path | None,
+    real: Location,
+    release: Location,
+    holdout: Location | None,
     sheet: str | None,
     reviews: Sequence[Path],
-    alongside: Sequence[Path] = (),
-) -> int:
-    """Returns how many measurements agree, which is all of them, or raises. Nothing is written."""
+    alongside: Sequence[Location] = (),
+) -> Rerun:
+    """Raises `UntrustedError` if the same methods give another result. Nothing is written."""
     signed = _signed_result(verified, holdout)
     schema = Schema.model_validate(signed.resolved_schema)
     inputs = read_inputs(real, [release], holdout, schema, sheet)
@@ -51,6 +59,7 @@ def measure_again(
         answers,
         _earlier_releases(signed, Facts(verified.ledger), inputs, alongside, release),
         signed.missing_releases,
+        past.holdout_in_earlier_source,
         guarantee=signed.guarantee,
         privacy_spent=signed.privacy_spent,
     )
@@ -61,11 +70,10 @@ def measure_again(
     judged = replace(judged, decision=replace(judged.decision, objections=signed.objections))
     again = judged.disclosed()
     _require_measured(signed, again)
-    _require_agreement(signed, again, differences(signed, again, judged))
-    return len(signed.measurements)
+    return _compared(signed, again, differences(signed, again, judged))
 
 
-def _signed_result(verified: Verified, holdout: Path | None) -> Disclosed:
+def _signed_result(verified: Verified, holdout: Location | None) -> Disclosed:
     custody, document = verified.check.custody, verified.document
     if custody and bool(custody.holdout_digest) != bool(holdout):
         used = "a holdout. Give it with --holdout" if holdout is None else "no holdout. Give none"
@@ -74,7 +82,7 @@ def _signed_result(verified: Verified, holdout: Path | None) -> Disclosed:
 
 
 def _earlier_releases(
-    signed: Disclosed, facts: Facts, inputs: Inputs, given: Sequence[Path], near: Path
+    signed: Disclosed, facts: Facts, inputs: Inputs, given: Sequence[Location], near: Location
 ) -> tuple[Dataset, ...]:
     """The very files that the check attacked, in its order."""
     at_hand, found = [*map(inputs.read_earlier, given)], []
@@ -119,13 +127,25 @@ def _require_measured(signed: Disclosed, again: Disclosed) -> None:
             )
 
 
-def _require_agreement(signed: Disclosed, again: Disclosed, differing: Sequence[str]) -> None:
+def _compared(signed: Disclosed, again: Disclosed, differing: Sequence[str]) -> Rerun:
     if not differing:
-        return
-    versions = [
-        f"{name} {version}, now {again.versions.get(name, 'absent')}"
+        count = len(signed.measurements)
+        return Rerun(True, f"Measured again: all {count} measurements are as the dossier says.")
+    changed = {
+        name: f"{name} {version}, now {again.versions.get(name, 'absent')}"
         for name, version in signed.versions.items()
         if again.versions.get(name) != version
-    ]
-    hint = f" The dossier was made with {'; '.join(versions)}." if versions else ""
-    raise UntrustedError(f"Measured again, these differ: {', '.join(differing)}.{hint}")
+    }
+    hint = f" The dossier was made with {'; '.join(changed.values())}." if changed else ""
+    found = f"Measured again, these differ: {', '.join(differing)}.{hint}"
+    # The first dossiers are known by their exact figures, whatever version they name.
+    is_first = signed.protection is None
+    has_new_methods = is_first or not changed.keys().isdisjoint(installed().versions)
+    if not has_new_methods or (is_first and ROWS in differing):
+        raise UntrustedError(found)
+    return Rerun(
+        False,
+        f"{found} The methods have changed since it was signed, so this neither confirms the "
+        f"dossier nor shows it to be false. Today's verdict under its policy is '{again.verdict}'. "
+        "To confirm its figures, rerun it with the Gatekeeper that made it.",
+    )

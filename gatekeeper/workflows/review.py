@@ -27,7 +27,7 @@ from gatekeeper.system.resources import TEMPLATES
 FEWEST_RECORDS, MOST_RECORDS = 20, 1000
 
 
-class Answers(Stored):
+class AnswerFile(Stored):
     """What the page saves."""
 
     format: Literal[1]
@@ -79,7 +79,7 @@ def read_answers(
     readers: dict[str, ReaderAnswers] = {}
     for path in paths:
         try:
-            answers = Answers.model_validate_json(path.read_text("utf-8-sig"))
+            answers = AnswerFile.model_validate_json(path.read_text("utf-8-sig"))
         except (ValidationError, UnicodeDecodeError):
             raise InputError(
                 f"{path}: is not the file that a finished review page saves."

@@ -184,7 +184,7 @@ def test_a_claim_is_never_shown_as_confirmed(cli, files):
     rule = board["entries"][0]["rules"][-1]
     assert (rule["id"], rule["outcome"]) == ("claimed-epsilon", "warn")
     assert 3 < board["largest_epsilon"] < 4
-    for text in (run.stdout, rule["finding"]):
+    for text in (run.stdout, rule["finding"], cli("verify", "d", "--no-release").stdout):
         assert "not refuted" in text
         assert f"no more than ε = {board['largest_epsilon']}" in text
 

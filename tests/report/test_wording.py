@@ -8,9 +8,9 @@ from datetime import date
 import pytest
 
 from gatekeeper.errors import InputError
-from gatekeeper.model.guarantee import Guarantee, PrivacySpent
+from gatekeeper.model.guarantee import Guarantee, PrivacySpent, budget_text
 from gatekeeper.model.record import AnalysisRecord, Objection, Particulars, PastEvent
-from gatekeeper.plugin import Estimate, Group, Lack, Measurement, Unavailable, Unit
+from gatekeeper.plugin import Estimate, Group, Lack, Measure, Measurement, Unavailable, Unit
 from gatekeeper.plugin.registry import installed
 from gatekeeper.report.annex import guidance_in
 from gatekeeper.report.disclosure import disclose
@@ -19,6 +19,7 @@ from gatekeeper.report.formats.junit import junit_xml
 from gatekeeper.report.formats.markdown import markdown_summary
 from gatekeeper.report.formats.pdf import render_pdf
 from gatekeeper.report.formats.templating import render_html
+from gatekeeper.report.history import guarantee_statement
 from gatekeeper.system.resources import TEMPLATES
 from tests.report.scenes import COPIED, GAP, NOW, RATE, disclosed, pages_of, result
 
@@ -124,8 +125,8 @@ def test_page_one_holds_everything_at_once():
     for expected in (
         "Earlier checks of this release: 9.",
         "The ledger has 6 more before these.",
-        "ε = 1.5 and δ = 1e-09, for adding or removing one person, by AIM. Bounds are declared.",
-        "In 3 runs, ε = 4",
+        "ε = 1.5 and δ = 1e-9, for adding or removing one person, by AIM. Bounds are declared.",
+        "3 runs on these people had spent ε = 4 and δ = 3e-9 in all",
         "lie outside the guarantee",
         "1 earlier release could not be found.",
         "4 more, none of them worse",
@@ -184,3 +185,18 @@ def test_a_slip_in_an_annex_is_named(tmp_path, entry, message):
     (tmp_path / "annex.toml").write_text(f"texts.ours.requirements = [{entry}]")
     with pytest.raises(InputError, match=f"annex.toml.*{message}"):
         render_html(disclosed(PASSING), tmp_path)
+
+
+@pytest.mark.parametrize("text", ["1.0986122886681098", "0.0005", "1e-9", "2.5e-15", "100"])
+def test_epsilon_and_delta_are_shown_with_every_digit(text):
+    chosen = Measure("a.b", "ε", "", Group.PRIVACY, "lower", (0, 100), Unit.PARAMETER)
+    shown = disclosed(Measurement(replace(chosen, impersonal=True), Estimate(float(text))))
+    assert shown.measurements["a.b"].value == float(text)
+    assert f"Measured: {text}." in shown.rules[0].finding
+    given = GUARANTEE.model_copy(update={"epsilon": float(text)})
+    assert guarantee_statement(given, PrivacySpent.over([given])).count(f"ε = {text} and") == 2
+
+
+def test_budgets_add_up_as_they_were_typed():
+    spent = PrivacySpent.over([GUARANTEE.model_copy(update={"epsilon": 0.1})] * 3)
+    assert budget_text(spent) == "epsilon 0.3 and delta 3e-9"

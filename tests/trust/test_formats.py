@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pandas as pd
 import pytest
@@ -83,3 +84,12 @@ def test_a_source_of_format_1_is_real_and_its_certified_release_is_looked_for(ho
 def test_a_dossier_of_format_1_can_be_measured_again(cli):
     given = ("--release", STORED / "release.csv", "--trust", STORED / "custodian.crt")
     says(cli("verify", STORED / "dossier", *given, "--rerun", STORED / "real.csv"), 0, "again")
+
+
+def test_a_rerun_with_newer_methods_is_inconclusive_and_other_data_is_still_refused(cli):
+    given = ("--release", STORED / "release.csv", "--trust", STORED / "custodian.crt")
+    rerun = ("verify", STORED / "dossier", *given, "--rerun")
+    with mock.patch("gatekeeper.report.disclosure.agreement._agrees", return_value=False):
+        says(cli(*rerun, STORED / "real.csv"), 3, "The methods have changed")
+    pd.read_csv(STORED / "real.csv")[5:].to_csv("fewer.csv", index=False)
+    says(cli(*rerun, "fewer.csv"), 4, "the numbers of rows")

@@ -216,3 +216,24 @@ def test_an_old_ledger_or_a_clock_set_back_certifies_nothing(office, tmp_path):
         custodian.ok("ledger", "correct", "--clock", "--reason", "It ran an hour fast")
         custodian.ok("certify", dossier, *output)
     says(custodian.run("ledger", "correct", "--clock", *REASON), 2, "No entry")
+
+
+def test_a_comparison_does_not_lay_one_releases_failure_on_another(cli, check):
+    Path("copies.toml").write_text(
+        LIGHT + '[rules.copies]\nmeasure = "copies.people"\nfail = { significant = true }'
+    )
+    leaky = pd.concat([pd.read_csv("release.csv")[30:], pd.read_csv("train.csv")[:30]])
+    releases = ("release.csv", save(leaky, "leaky.csv"), "--policy", "copies.toml")
+    says(cli("compare", "train.csv", *releases, "--no-report"), 1)
+    run = check("train.csv", "release.csv", "--policy", "copies.toml")
+    says(run, 0, "(copies) under 'copies' (a file that shares rows with this one)")
+    says(check("train.csv", *releases[1:]), 1, "Do not release. It may expose real people.")
+
+
+def test_the_lack_of_a_guarantee_is_not_held_against_the_rows(cli, check):
+    Path("private.toml").write_text(
+        '[rules.guarantee]\nmeasure = "guarantee.held"\nfail = { below = 1 }'
+    )
+    says(check("train.csv", "release.csv", "--policy", "private.toml", out="refused"), 1)
+    says(certify(cli, "refused"), 1, "Stopped by: guarantee")
+    says(check("train.csv", "release.csv"), 0)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gatekeeper.plugin.registry import installed
 from tests.trust.authorities import issue, save_certificate
 from tests.trust.parties import ROLES, says
 from tests.trust.poppler import needs_poppler, output_of, sign_with_pdfsig, valid_signatures
@@ -103,6 +104,9 @@ def test_a_rerun_agrees_on_the_same_data_and_on_no_other(office, check, tmp_path
 
     other = ("--rerun", patients(3, tmp_path / "other.csv"), "--holdout", holdout)
     says(office.verify(None, *other), 4, "ks.statistic")
+    upgraded = dict.fromkeys(installed().versions, "99")
+    with mock.patch("gatekeeper.report.disclosure.result.library_versions", return_value=upgraded):
+        says(office.verify(None, *other), 1, "The methods have changed")  # it failed all the same
     says(office.verify(None, *other, by=office.custodian), 4, "not the real data")
     swapped = ("--rerun", real, "--holdout", other[1])
     says(office.verify(None, *swapped, by=office.custodian), 4, "not the holdout")

@@ -8,6 +8,8 @@ from gatekeeper.report.disclosed import Disclosed, Rows, TableMeasurement
 from gatekeeper.report.disclosure.estimates import rounded_figure
 from gatekeeper.report.figure import Figure
 
+ROWS = "the numbers of rows"
+
 
 def differences(signed: Disclosed, again: Disclosed, exact: Result) -> list[str]:
     """The names of what differs. `again` is `exact` after disclosure control.
@@ -19,7 +21,7 @@ def differences(signed: Disclosed, again: Disclosed, exact: Result) -> list[str]
     if signed.protection is None:
         return [*differing, *_differing_without_noise(signed, exact)]
     if _rows(signed) != _rows(again):
-        differing.append("the numbers of rows")
+        differing.append(ROWS)
     for name, measurement in signed.measurements.items():
         now = again.measurements.get(name)
         if now is None or dict(_numbers(now.model_dump())) != dict(
@@ -57,7 +59,7 @@ def _differing_without_noise(signed: Disclosed, exact: Result) -> Iterator[str]:
         for name, table in signed.tables.items()
         for side, dataset in sides.items()
     ):
-        yield "the numbers of rows"
+        yield ROWS
     made = [each for each in exact.findings.measurements if isinstance(each, Measurement)]
     for name, then in signed.measurements.items():
         tables = [each for each in made if each.measure.name == name]

@@ -54,6 +54,8 @@ def figures_of(
 
 
 def rounded_figure(estimate: Estimate, unit: Unit) -> Figure:
+    if unit is Unit.PARAMETER:
+        return Figure(value=estimate.value)
     is_count = unit in (Unit.PEOPLE, Unit.COUNT) and estimate.value == round(estimate.value)
     return Figure(
         value=round(estimate.value) if is_count else _number(estimate.value),

@@ -155,14 +155,15 @@ class ReleaseFacts:
         return [e for e in self.facts.ledger.entries if not self.similar.isdisjoint(e.releases)]
 
     def history(self) -> tuple[PastEvent, ...]:
-        def judged_in(entry: Entry) -> JudgedRelease | None:
-            own = (each for each in entry.judged if each.id in self.similar)
-            return max(own, key=lambda each: len(each.failed), default=None)
+        def past_event(entry: Entry) -> PastEvent:
+            alike = (each for each in entry.judged if each.id in self.similar)
+            judged = max(
+                alike, key=lambda e: (bool(e.failed), e.id in self.identical), default=None
+            )
+            is_variant = self.identical.isdisjoint([judged.id] if judged else entry.releases)
+            return wording.past_event(entry, judged, is_variant)
 
-        return tuple(
-            wording.past_event(entry, judged_in(entry), self.identical.isdisjoint(entry.releases))
-            for entry in self.entries
-        )
+        return tuple(map(past_event, self.entries))
 
     def objections(self, outcomes: Mapping[str, Outcome]) -> tuple[Objection, ...]:
         """The first entry of each kind that stands against a check with these rules' outcomes."""

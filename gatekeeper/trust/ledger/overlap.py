@@ -23,6 +23,8 @@ LEVEL = 1e-6  # for each comparison, and a check may make thousands
 MARGIN = 2  # times the estimate of chance, which is itself uncertain
 FEWEST_MATCHES = 3
 SELDOM = 0.1  # of rows equal another
+# With this share of members in its control, an attack that wrongly accuses 1% finds 10% at most.
+MANY = 0.1
 
 
 class Likeness(Enum):
@@ -31,7 +33,7 @@ class Likeness(Enum):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Lookup:
+class Overlap:
     """A sketch's rows, looked up in one table."""
 
     sketch: TableSketch
@@ -68,42 +70,44 @@ class Lookup:
 
 def holds_real_rows(real: Sketch, release: Tables, source: Tables, read: Read) -> bool:
     copied = set()
-    for name, lookup in _lookups(real, release, read):
-        if lookup.found.sum() < FEWEST_MATCHES:
+    for name, overlap in _overlaps(real, release, read):
+        if overlap.found.sum() < FEWEST_MATCHES:
             continue
-        seen = lookup.counts_of(source[name])
-        fresh = _fresh_rate(lookup.counts, seen)
-        if not lookup.dropped:
-            fresh = min(fresh, lookup.sketch_rate)
+        seen = overlap.counts_of(source[name])
+        fresh = _fresh_rate(overlap.counts, seen)
+        if not overlap.dropped:
+            fresh = min(fresh, overlap.sketch_rate)
         # By Cauchy-Schwarz, a release that crowds together can meet real rows this much more often.
-        crowded = math.sqrt(fresh * lookup.counts.without(seen).repeated)
-        rate = max(fresh, crowded, _control_rate(lookup.counts, seen))
-        if _beyond_chance(*lookup.matches(~seen.has(lookup.sample), rate)):
+        crowded = math.sqrt(fresh * overlap.counts.without(seen).repeated)
+        rate = max(fresh, crowded, _control_rate(overlap.counts, seen))
+        if _beyond_chance(*overlap.matches(~seen.has(overlap.sample), rate)):
             return True
-        if _is_too_complete(lookup, seen):
+        if _is_too_complete(overlap, seen):
             return True
-        if _is_the_source(lookup.counts, seen):
+        if _is_the_source(overlap.counts, seen):
             copied.add(name)
     return bool(copied) and copied == set(release)
 
 
 def likeness(earlier: Sketch, release: Tables, source: Tables, read: Read) -> Likeness | None:
     """Of two releases, over the tables that both have."""
-    lookups = dict(sorted(_lookups(earlier, release, read), key=lambda pair: pair[1].found.mean()))
-    if sum(each.found.sum() - each.if_contained / 2 for each in lookups.values()) <= 0:
+    overlaps = dict(
+        sorted(_overlaps(earlier, release, read), key=lambda pair: pair[1].found.mean())
+    )
+    if sum(each.found.sum() - each.if_contained / 2 for each in overlaps.values()) <= 0:
         return None
     found, chance, is_same, is_certain = 0, 0.0, True, False
-    for name, lookup in lookups.items():
-        seen = lookup.counts_of(source[name])
-        is_copy = seen.has(lookup.sample)
-        own = _fresh_rate(lookup.counts, seen) if lookup.dropped else lookup.sketch_rate
-        repeats = lookup.counts.without(seen).repeated
-        more = lookup.matches(~is_copy, max(own, repeats, _control_rate(lookup.counts, seen)))
+    for name, overlap in overlaps.items():
+        seen = overlap.counts_of(source[name])
+        is_copy = seen.has(overlap.sample)
+        own = _fresh_rate(overlap.counts, seen) if overlap.dropped else overlap.sketch_rate
+        repeats = overlap.counts.without(seen).repeated
+        more = overlap.matches(~is_copy, max(own, repeats, _control_rate(overlap.counts, seen)))
         found, chance = found + more[0], chance + more[1]
         # A part that lacks all of its copies of real rows, and not by luck, has been mended.
-        is_mended = is_copy.sum() * lookup.found.mean() >= 5 and not lookup.found[is_copy].any()
-        is_same &= _is_contained(lookup) and not is_mended
-        is_certain |= _is_too_complete(lookup, seen)
+        is_mended = is_copy.sum() * overlap.found.mean() >= 5 and not overlap.found[is_copy].any()
+        is_same &= _is_contained(overlap) and not is_mended
+        is_certain |= _is_too_complete(overlap, seen)
     if not (is_certain or _beyond_chance(found, chance)):
         return None
     return Likeness.SAME if is_same else Likeness.SIMILAR
@@ -111,58 +115,75 @@ def likeness(earlier: Sketch, release: Tables, source: Tables, read: Read) -> Li
 
 def was_released(release: Sketch, real: Tables, read: Read) -> bool:
     """Whether an earlier release holds rows of data that is only now entered as real."""
-    for _, lookup in _lookups(release, real, read):
-        if lookup.found.sum() < FEWEST_MATCHES:
+    for _, overlap in _overlaps(release, real, read):
+        if overlap.found.sum() < FEWEST_MATCHES:
             continue
-        novel = ~lookup.sketch.was_in_source(read)[: len(lookup.sample)]
+        novel = ~overlap.sketch.was_in_source(read)[: len(overlap.sample)]
         # On fewer columns, a row that its source lacked may yet be one that the source had.
-        if lookup.dropped and not _is_contained(lookup):
+        if overlap.dropped and not _is_contained(overlap):
             continue
-        rate = lookup.counts.repeat_rate
-        rate = max(rate, math.sqrt(rate * lookup.sketch.repeat_rate))
-        if _beyond_chance(*lookup.matches(novel, rate)):
+        rate = overlap.counts.repeat_rate
+        rate = max(rate, math.sqrt(rate * overlap.sketch.repeat_rate))
+        if _beyond_chance(*overlap.matches(novel, rate)):
             return True
     return False
 
 
 def may_share_people(earlier: Sketch, real: Tables, read: Read) -> bool:
     """By their identifiers or their rows. Where rows are too alike to tell, the answer is yes."""
-    for _, lookup in _lookups(earlier, real, read):
-        if lookup.table.identifiers.has(lookup.sketch.identifier_sample(read)).any():
+    for _, overlap in _overlaps(earlier, real, read):
+        if overlap.table.identifiers.has(overlap.sketch.identifier_sample(read)).any():
             return True
-        found, chance = lookup.matches(np.ones_like(lookup.found), lookup.counts.repeat_rate)
-        if _beyond_chance(found, chance) or (found and lookup.counts.repeat_rate > SELDOM):
+        found, chance = overlap.matches(np.ones_like(overlap.found), overlap.counts.repeat_rate)
+        if _beyond_chance(found, chance) or (found and overlap.counts.repeat_rate > SELDOM):
             return True
     return False
 
 
-def _lookups(sketch: Sketch, tables: Tables, read: Read) -> Iterator[tuple[str, Lookup]]:
+def holds_holdout(earlier: Sketch, holdout: Tables, source: Tables, read: Read) -> bool:
+    """Whether an earlier source had many of the holdout's people. What today's source has as
+    well, such as a common row or a serial number, says nothing of who is who."""
+    for name, overlap in _overlaps(earlier, holdout, read):
+        seen = overlap.counts_of(source[name])
+        rate = max(_fresh_rate(overlap.counts, seen), _control_rate(overlap.counts, seen))
+        found, chance = overlap.matches(~seen.has(overlap.sample), rate)
+        if _beyond_chance(found, chance) and found > MANY * overlap.if_contained:
+            return True
+        ids, sample = overlap.table.identifiers, overlap.sketch.identifier_sample(read)
+        if len(sample) and len(ids.values) == overlap.table.table.people:
+            found = int(ids.without(source[name].identifiers).has(sample).sum())
+            if found >= max(FEWEST_MATCHES, MANY * (ids.values <= sample[-1]).sum()):
+                return True
+    return False
+
+
+def _overlaps(sketch: Sketch, tables: Tables, read: Read) -> Iterator[tuple[str, Overlap]]:
     """Tables are paired by their columns, since a file's name says nothing."""
     for stored in sketch.tables:
         for name, table in tables.items():
             if len(dropped := table.lacking(stored.columns)) <= stored.droppable:
-                yield name, Lookup(stored, table, dropped, stored.sample(dropped, read))
+                yield name, Overlap(stored, table, dropped, stored.sample(dropped, read))
 
 
-def _is_contained(lookup: Lookup) -> bool:
+def _is_contained(overlap: Overlap) -> bool:
     """Whether the smaller of the two has no row of its own."""
-    counts, sketch = lookup.counts, lookup.sketch
-    if not lookup.dropped and counts.rows == sketch.rows:
+    counts, sketch = overlap.counts, overlap.sketch
+    if not overlap.dropped and counts.rows == sketch.rows:
         return counts.checksum == sketch.checksum
     if counts.rows >= sketch.rows:
-        return bool(lookup.found.all())
-    if not lookup.dropped:  # the sample is every row of the sketch up to its last hash
-        return bool(lookup.found.sum() == (counts.values <= lookup.sample[-1]).sum())
-    deviation = math.sqrt(lookup.if_contained * (1 - counts.rows / sketch.rows))
-    return bool(lookup.found.sum() >= lookup.if_contained - 4 * deviation)
+        return bool(overlap.found.all())
+    if not overlap.dropped:  # the sample is every row of the sketch up to its last hash
+        return bool(overlap.found.sum() == (counts.values <= overlap.sample[-1]).sum())
+    deviation = math.sqrt(overlap.if_contained * (1 - counts.rows / sketch.rows))
+    return bool(overlap.found.sum() >= overlap.if_contained - 4 * deviation)
 
 
-def _is_too_complete(lookup: Lookup, source: RowCounts) -> bool:
+def _is_too_complete(overlap: Overlap, source: RowCounts) -> bool:
     """Where chance finds many rows, it still misses some. A part of the sketch misses none."""
-    if lookup.dropped or lookup.counts.rows > lookup.sketch.rows or not _is_contained(lookup):
+    if overlap.dropped or overlap.counts.rows > overlap.sketch.rows or not _is_contained(overlap):
         return False
-    misses = (1 - lookup.sketch.repeat_rate) / MARGIN
-    return bool((1 - misses) ** (lookup.found & ~source.has(lookup.sample)).sum() < LEVEL)
+    misses = (1 - overlap.sketch.repeat_rate) / MARGIN
+    return bool((1 - misses) ** (overlap.found & ~source.has(overlap.sample)).sum() < LEVEL)
 
 
 def _is_the_source(release: RowCounts, source: RowCounts) -> bool:

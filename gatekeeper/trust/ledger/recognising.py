@@ -6,7 +6,7 @@ from typing import TypeVar
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.trust.ledger import overlap
 from gatekeeper.trust.ledger.digests import file_id, keyed_digests
-from gatekeeper.trust.ledger.entries import JudgedRelease, RealData
+from gatekeeper.trust.ledger.entries import Entry, JudgedRelease, RealData
 from gatekeeper.trust.ledger.facts import Facts
 from gatekeeper.trust.ledger.releases import release_id
 from gatekeeper.trust.ledger.row_hashes import hashed
@@ -56,6 +56,18 @@ def sources_like(facts: Facts, source: Dataset) -> set[int]:
         return facts.sources_like(facts.sources[sketch])
     shares = _compared(facts, overlap.may_share_people, facts.sources, source)
     return {number for sketch, number in facts.sources.items() if shares[sketch]}
+
+
+def had_holdout(facts: Facts, check: Entry, holdout: Dataset, source: Dataset) -> bool:
+    """Whether the source of an earlier check held many of this holdout's people.
+
+    Format 1 has no sketch to ask, and its splits moved people from side to side.
+    """
+    if set(check.holdout).intersection(keyed_digests(facts.secret, holdout)):
+        return False
+    if not (sketch := check.real[0].sketch if check.real else None):
+        return True
+    return _compared(facts, overlap.holds_holdout, [sketch], holdout, source)[sketch]
 
 
 def _compared(

@@ -78,6 +78,8 @@ def _judged(facts: Facts, release: Dataset, source: Dataset, record: Record) -> 
         for rule in record.rules_on(release.files)
         if rule.group is Group.PRIVACY and rule.outcome is Outcome.FAIL
         if rule.id in record.policy.rules  # an objection is no new failure
+        # A guarantee is of the bytes, and each check reads it afresh. The rows are not at fault.
+        if not record.policy.rules[rule.id]["measure"].startswith("guarantee.")
     )
     waivable = (record.policy.rules[rule].get("waivable") is True for rule in failed)
     return recognise_release(facts, release, source).model_copy(

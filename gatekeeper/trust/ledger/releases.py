@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 
 from gatekeeper.data.io.folders import digests
+from gatekeeper.data.io.locations import Location
 from gatekeeper.errors import UntrustedError
 from gatekeeper.model.record import FileDigest
 
@@ -17,7 +17,7 @@ def release_id(files: Sequence[FileDigest]) -> str | None:
     return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
 
 
-def require_same(path: Path, signed: Sequence[FileDigest]) -> None:
+def require_same(path: Location, signed: Sequence[FileDigest]) -> None:
     if not signed:
         raise UntrustedError(f"The document names no release's file, so it cannot clear {path}.")
     found = digests(path)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from math import fsum
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.model.guarantee import Guarantee, PrivacySpent
@@ -55,8 +54,5 @@ def _other_releases(facts: Facts, entries: Iterable[Entry], judged: list[Dataset
 
 
 def _spent(runs: Iterable[Entry]) -> PrivacySpent | None:
-    """By basic composition, which holds whatever the mechanisms are."""
-    if not (spent := [run.guarantee for run in runs if run.guarantee]):
-        return None
-    epsilon, delta = fsum(g.epsilon for g in spent), fsum(g.delta for g in spent)
-    return PrivacySpent(epsilon=epsilon, delta=delta, runs=len(spent))
+    spent = [run.guarantee for run in runs if run.guarantee]
+    return PrivacySpent.over(spent) if spent else None

@@ -1,5 +1,6 @@
 """A ledger's entries in words."""
 
+from gatekeeper.model.guarantee import budget_text
 from gatekeeper.model.record import Objection, PastEvent
 from gatekeeper.model.verdict import Verdict
 from gatekeeper.trust.ledger.entries import JUDGING, Entry, Event, JudgedRelease, Kind, Slip
@@ -20,7 +21,7 @@ def describe(event: Event) -> str:
         event.name,
         f"[{event.releases[0][:16]}]" if len(event.releases) == 1 else None,
         "people set aside as a holdout" if event.kind is Kind.SPLIT else None,
-        f"with epsilon {guarantee.epsilon:g}, delta {guarantee.delta:g}" if guarantee else None,
+        f"with {budget_text(guarantee)}" if guarantee else None,
         f"{event.verdict} under '{event.policy}'" if judges else None,
         "(no dossier)" if judges and not event.dossier else None,
         *_details(event),

@@ -9,6 +9,7 @@ from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.io.write import write_dataset
 from gatekeeper.data.load import read_like
 from gatekeeper.errors import InputError
+from gatekeeper.model.guarantee import exactly
 from gatekeeper.model.record import RuleRecord
 from gatekeeper.model.study import Evidence
 from gatekeeper.model.verdict import Group, Outcome, Verdict
@@ -90,8 +91,16 @@ class Audit:
     def scoreboard(self, entries: Sequence[ScoreboardRow], runs: int) -> Scoreboard:
         board = scoreboard("audit", entries, self.policy, self.seed)
         canaries, claim = len(self.trial.canaries), self.claimed_epsilon
+        # `verify` reads only what every record has, and must not show a bare pass.
+        claims = tuple(
+            rule.model_copy(update={"title": f"{rule.title} of {entry.name}"})
+            for entry in board.entries
+            for rule in entry.rules
+            if rule.id == "claimed-epsilon"
+        )
         return board.model_copy(
             update={
+                "rules": claims,
                 "runs": runs,
                 "canaries": canaries,
                 "claimed_epsilon": claim,
@@ -133,7 +142,7 @@ class Audit:
             group=Group.PRIVACY,
             outcome=outcome,
             title="Claimed ε",
-            finding=f"The claim of ε = {claim:g} {finding}",
+            finding=f"The claim of ε = {exactly(claim)} {finding}",
         )
         return [rule]
 
