@@ -42,7 +42,7 @@ def with_protected_values(real: Table, made: Table, rng: np.random.Generator) ->
             moved = span.targets(
                 values[span.anchor.name], protect_spans(real, span, span.of(made), rng)
             )
-            follows = span.covers(values[span.anchor.name], moved) & ~np.isnan(span.of(made))
+            follows = span.covers(values[span.anchor.name], moved) & span.fits(moved)
             values[name] = np.where(follows, moved, values[name])
     cells = {name: stored(made.columns[name], line) for name, line in values.items()}
     return replace(made, frame=pd.DataFrame({n: cells.get(n, made.frame[n]) for n in made.columns}))

@@ -142,7 +142,8 @@ class _Mender:
             return {}
         drawn = self.rng.choice(lengths.values(span.column.name), len(rows))
         drawn = protect_spans(self.real, span, drawn, self.rng)
-        return {target: span.targets(self.made.values(anchor)[rows], drawn)}
+        targets = span.targets(self.made.values(anchor)[rows], drawn)
+        return {target: np.where(span.fits(targets), targets, self.made.values(target)[rows])}
 
     def _copied(self, rows: Ints, names: Sequence[str], sound: Mask) -> Changes:
         if not sound.any():

@@ -12,7 +12,7 @@ from gatekeeper.data.orderings import row_orderings
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Column, Floats, Mask, Table
-from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, Census
 from gatekeeper.synthesis.dates import day_of_month, on_day_of_month
 from gatekeeper.synthesis.protection import protect
 
@@ -30,6 +30,7 @@ class Span:
     column: Column  # of the spans themselves
     landmarks: Floats  # values of the target that follow no anchor, such as the end of a study
     monthly: int | None  # the target's day of the month, if it has only one
+    limits: tuple[float, float]  # of the target, so that no span runs into the future
 
     @property
     def _is_short(self) -> bool:
@@ -55,6 +56,9 @@ class Span:
         dates = anchors + spans / _SECONDS_A_DAY if self._is_short else np.floor(anchors) + spans
         dates = np.rint(dates * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY
         return dates if self.monthly is None else on_day_of_month(dates, self.monthly)
+
+    def fits(self, targets: Floats) -> Mask:
+        return np.asarray((self.limits[0] <= targets) & (targets <= self.limits[1]))
 
     def of(self, table: Table) -> Floats:
         return self.between(table.values(self.anchor.name), table.values(self.target.name))
@@ -85,7 +89,15 @@ def span_between(real: Table, anchor: str, target: str) -> Span:
         column, monthly = Column(name, ColumnType.DATE), day_of_month(dates[~np.isnan(dates)])
     census = Census.of(dates, real.person if real.people < len(real) else None)
     fewest = max(_LANDMARK * real.people, FEWEST_AMONG_MANY * np.median(census.people))
-    return Span(start, end, column, census.held_by(int(fewest)), monthly)
+    return Span(start, end, column, census.held_by(int(fewest)), monthly, _limits(dates))
+
+
+def _limits(amounts: Floats) -> tuple[float, float]:
+    """Without the outermost person at either end."""
+    ordered = np.sort(amounts[~np.isnan(amounts)])
+    if len(ordered) < FEWEST:
+        return -np.inf, np.inf
+    return np.floor(ordered[1:4].mean()), np.ceil(ordered[-4:-1].mean())
 
 
 @shared

@@ -52,7 +52,7 @@ def test_a_chain_of_dates_keeps_its_order_its_blanks_and_the_end_of_the_study():
     real["treated"] = (real["entered"] + days(30)).where(lambda day: day <= real["left"] - days(99))
     made = synthesize(real, rows=6000)
     assert not made.eval("entered > treated or treated > left or entered > left").any()
-    assert made["left"].max() <= end + pd.Timedelta(days=30)
+    assert made["left"].max() == end
     for share in (lambda f: f["treated"].isna(), lambda f: f["left"] == end):
         assert share(made).mean() == pytest.approx(share(real).mean(), abs=0.03)
 

@@ -120,12 +120,11 @@ class Drawing:
         return protected
 
     def _spanned(self, step: Step, span: Span, plain: Sampler) -> Sampler:
-        """`plain` says who has a blank, a code or a landmark. The others get a span."""
+        """`plain` says who has a blank, a code or a landmark. The rest get a span if one fits."""
         having = self.real.take(~np.isnan(self.real.values(span.column.name)))
         if not len(having):
             return plain
         lengths = self._sampler(step, having, span.column.name)
-        low, high = _range(self.real.amounts(step.name))
 
         def spanned(rows: Ints) -> Floats:
             drawn, anchors = plain(rows), self._known(span.anchor.name)[rows]
@@ -134,8 +133,8 @@ class Drawing:
                 if not len(pending):
                     break
                 spans = protect_spans(self.real, span, lengths(rows[pending]), self.rng)
-                drawn[pending] = span.targets(anchors[pending], spans)
-                pending = pending[(drawn[pending] < low) | (drawn[pending] > high)]
+                fits = span.fits(targets := span.targets(anchors[pending], spans))
+                drawn[pending[fits]], pending = targets[fits], pending[~fits]
             return drawn
 
         return spanned
@@ -148,12 +147,6 @@ class Drawing:
                 self.bins[name] = binned(self._known(name), own)
             line[:] = self.bins[name] if rows is None else binned(self._known(name)[rows], own)
         return bins
-
-
-def _range(amounts: Floats) -> tuple[float, float]:
-    """Without the outermost person at either end."""
-    ordered = np.sort(amounts[~np.isnan(amounts)])
-    return (ordered[1:4].mean(), ordered[-4:-1].mean()) if len(ordered) > 4 else (-np.inf, np.inf)
 
 
 def _checked(drawn: Floats, model: ColumnModel, column: Column, rows: int) -> Floats:
