@@ -34,6 +34,7 @@ EPSILON = _measure(
     "Privacy loss of this release",
     "The most that one person's presence can change the odds of any output, as a logarithm.",
     range=(0, math.inf),
+    unit=Unit.PARAMETER,
     breach="The release was made with a larger ε than the policy allows.",
     advice="Make it again with a lower `--epsilon`.",
     term="ε",
@@ -43,6 +44,7 @@ TOTAL_EPSILON = _measure(
     "Privacy loss so far",
     "The sum of ε over every private run on these people, released or not.",
     range=(0, math.inf),
+    unit=Unit.PARAMETER,
     breach="More ε has been spent on these people than the policy allows.",
     term="cumulative ε",
 )
@@ -51,6 +53,7 @@ TOTAL_DELTA = _measure(
     "Allowance for failure so far",
     "The sum of δ over every private run on these people, released or not.",
     range=(0, math.inf),
+    unit=Unit.PARAMETER,
     breach="More δ has been spent on these people than the policy allows.",
     term="cumulative δ",
 )
@@ -70,7 +73,6 @@ class Guarantees(DatasetMetric):
             yield Unavailable(EPSILON, Lack.EVIDENCE, HELD.breach)
         else:
             yield Measurement(EPSILON, Estimate(guarantee.epsilon))
-        # Three runs at 0.1 must not exceed a cap of 0.3.
         epsilon, delta = (spent.epsilon, spent.delta) if spent else (0, 0)
-        yield Measurement(TOTAL_EPSILON, Estimate(float(f"{epsilon:.12g}")))
-        yield Measurement(TOTAL_DELTA, Estimate(float(f"{delta:.12g}")))
+        yield Measurement(TOTAL_EPSILON, Estimate(epsilon))
+        yield Measurement(TOTAL_DELTA, Estimate(delta))
