@@ -11,6 +11,7 @@ import click
 from gatekeeper.cli import options
 from gatekeeper.cli.progress import showing_progress
 from gatekeeper.data.io.locations import Location
+from gatekeeper.model.guarantee import budget_text
 from gatekeeper.workflows.synthesize import (
     DEFAULT,
     DEFAULT_FOR_LINKED,
@@ -84,7 +85,6 @@ def command(
     )
     if made.guarantee and spent:
         click.echo(
-            f"It is differentially private with epsilon {made.guarantee.epsilon:g} and delta "
-            f"{made.guarantee.delta:g}. All runs on these people come to epsilon "
-            f"{spent.epsilon:g} and delta {spent.delta:g}."
+            f"It is differentially private with {budget_text(made.guarantee)}. "
+            f"All runs on these people come to {budget_text(spent)}."
         )
