@@ -83,7 +83,7 @@ def test_each_kind_of_leak_is_stopped_and_named(check, people, rng, generator, w
 
 def test_counts_that_are_kept_show_without_a_holdout(check, people, rng):
     found = check(people[0], counted(people[0], rng)).measurements["membership.estimated_tpr"]
-    assert found.by["Counts"].p_value < 1e-4
+    assert found.estimate.p_value < 1e-4
     assert set(found.diagnosis.columns) == {"diagnosis", "district", "work"}
 
 
@@ -92,6 +92,15 @@ def test_a_smooth_model_passes_with_and_without_a_holdout(check, people, rng):
     release = generators.copula(source, rng, 1000)
     assert check(source, release, holdout=holdout).verdict == "pass"
     assert check(source, release).verdict == "pass"
+
+
+def test_undoing_a_disguise_points_at_no_member(check, rng):
+    source, holdout, release = (billed(rng, 6000)[["sex", *BILLS[:2]]] for _ in range(3))
+    tables = [
+        t.assign(weight=rng.gamma(4, 1e5, len(t)).round()) for t in (source, holdout, release)
+    ]
+    result = check(tables[0], tables[2].assign(weight=tables[2].weight ** 0.5), holdout=tables[1])
+    assert result.measurements["membership.auc"].estimate.low < 0.5
 
 
 def test_repeating_a_release_hides_nothing(check, people, rng):

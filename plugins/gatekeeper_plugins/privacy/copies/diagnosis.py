@@ -8,10 +8,10 @@ import pandas as pd
 from gatekeeper.plugin import Diagnosis, Ints, Mask, TableStudy
 from gatekeeper.stats.search import contributions
 from gatekeeper_plugins.privacy.copies.cells import keys
-from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.leaks import Leak, LeakKind
 from gatekeeper_plugins.privacy.copies.matching import Matches, matches
 from gatekeeper_plugins.privacy.copies.risk import unusual
+from gatekeeper_plugins.privacy.copies.versions import undone
 
 _MOST_NAMED = 6
 
@@ -40,7 +40,7 @@ _COLUMNS = (
 
 def diagnose(study: TableStudy, leak: Leak) -> Diagnosis:
     if leak.view is not matches(leak.view.pool, study.release):
-        (summary, advice), columns = _RESCALED, undisguised(study.real, study.release).altered
+        (summary, advice), columns = _RESCALED, undone(study).altered
     elif leak.kind is LeakKind.COLUMNS:
         (summary, advice), columns = _COLUMNS, leak.columns
     else:

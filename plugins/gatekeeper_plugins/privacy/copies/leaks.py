@@ -10,10 +10,9 @@ from gatekeeper.plugin import Ints, Mask, Table, TableStudy
 from gatekeeper_plugins.privacy import constants
 from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.columns import copied_columns
-from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.matching import Matches, matches
 from gatekeeper_plugins.privacy.copies.pool import pool_of
-from gatekeeper_plugins.privacy.copies.versions import versions
+from gatekeeper_plugins.privacy.copies.versions import undone, versions
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
 
 
@@ -78,7 +77,7 @@ def find_leaks(study: TableStudy, level: float, *, held_out: bool = False) -> It
 
 def _is_refitted(study: TableStudy) -> bool:
     """Undoing a disguise may give rows real amounts, or events a real person's own labels."""
-    return undisguised(study.real, study.release).rescaled or holds_events(study.real)
+    return undone(study).rescaled or holds_events(study.real)
 
 
 def plainest(leaks: Sequence[Leak]) -> Leak:

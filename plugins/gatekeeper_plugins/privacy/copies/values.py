@@ -106,10 +106,12 @@ class NewLabels(TableMetric):
 
 def _left_over(real: Table, release: Table) -> dict[str, Mask]:
     """A few guesses do no harm, since the search finds a copy by its other cells."""
-    undone = undisguised(real, release)
     new = {
         name: release.labels(name) >= len(real.columns[name].labels) for name in real.categorical
     }
+    if not any(rows.any() for rows in new.values()):
+        return new
+    undone = undisguised(real, release)
     guessed = sum((rows & undone.unsure[name]).mean() for name, rows in new.items())
     lost = undone.unsure if guessed > _MANY_GUESSES * len(real.features) else undone.unpaired
     return {name: rows & lost[name] for name, rows in new.items()}

@@ -6,18 +6,23 @@ import numpy as np
 
 from gatekeeper.plugin import Floats, Table, TableStudy, shared
 from gatekeeper_plugins.privacy.constants import SHIFT_PAIRS
-from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
+from gatekeeper_plugins.privacy.copies.disguise.undisguise import Undisguised, undisguised
 from gatekeeper_plugins.privacy.copies.matching import matches
 from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of
 
 
+def undone(study: TableStudy) -> Undisguised:
+    """On the pool's scale. On the source's, it would hold members' amounts, and point at them."""
+    return undisguised(pool_of(study).table, study.release)
+
+
 def versions(study: TableStudy) -> list[Table]:
     """The release as given and, if that differs, with its disguise undone."""
-    undone = undisguised(study.real, study.release)
-    if not undone.altered:
+    plain = undone(study)
+    if not plain.altered:
         return [study.release]
-    shifted = tuple(name for name in undone.altered if name in study.real.numeric)
-    return [study.release, _unshifted(pool_of(study), undone.release, shifted)]
+    shifted = tuple(name for name in plain.altered if name in study.real.numeric)
+    return [study.release, _unshifted(pool_of(study), plain.release, shifted)]
 
 
 @shared

@@ -5,7 +5,7 @@ is. Being closer means that it has learnt the source's sampling noise, which is 
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -46,6 +46,15 @@ class Agreement:
         return Estimate(found, low, high, FALSE_POSITIVES, self.p_value)
 
 
+def combined_agreement(found: Sequence[Agreement]) -> Agreement:
+    """Different kinds of leak add up, though one that may well be chance adds nothing."""
+    best = clearest(found)
+    counted = [each for each in found if each.p_value < 0.05 or each is best]
+    separation, error = sum(a.separation for a in counted), math.hypot(*(a.error for a in counted))
+    p_value = min(1.0, len(found) * min(each.p_value for each in found))
+    return Agreement(separation, error, p_value, best.diagnosis)
+
+
 def clearest(agreements: Iterable[Agreement]) -> Agreement:
     """The largest of those that are beyond chance, or else the one nearest to being so."""
     return min(agreements, key=lambda a: (max(a.p_value, DEFAULT_LEVEL), -a.separation))
@@ -68,7 +77,7 @@ def row_agreement(view: Matches) -> Agreement:
 
 
 def _first_spacing(found: list[Neighbours], person: Ints, ratio: float) -> tuple[float, float]:
-    """The log of its mean, less half that of the next four's, and the standard error.
+    """The log of its mean, less that of the next four's, and the standard error.
 
     Blur narrows them all. Many unrealistic rows crowd round one real row, and so count for less.
     """
@@ -76,9 +85,9 @@ def _first_spacing(found: list[Neighbours], person: Ints, ratio: float) -> tuple
     first, later, match = scaled[:, 0], scaled[:, 1:].mean(axis=1), found[0].rows[:, 0] + 1
     weight = np.minimum((1 + 2 * ratio) / np.bincount(match)[match], 1)
     weight /= weight.sum()
-    influence = weight * (first / (weight @ first) - later / (weight @ later) / 2 - 1 / 2)
+    influence = weight * (first / (weight @ first) - later / (weight @ later))
     error = max(float(np.linalg.norm(np.bincount(person, influence))), 1 / len(first))
-    return math.log(weight @ first) - math.log(weight @ later) / 2, error
+    return math.log(weight @ first / (weight @ later)), error
 
 
 def marginal_agreement(real: Table, release: Table) -> Agreement:

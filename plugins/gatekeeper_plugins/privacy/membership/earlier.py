@@ -29,7 +29,7 @@ from gatekeeper_plugins.privacy.membership.attack import attacks_on, combined, h
 from gatekeeper_plugins.privacy.membership.scoring import members_found
 from gatekeeper_plugins.privacy.membership.without_holdout import (
     GET_A_HOLDOUT,
-    agreements,
+    agreement,
     is_too_large,
 )
 
@@ -96,7 +96,7 @@ def _together(stacks: Sequence[TableStudy]) -> Iterator[Measurement | Unavailabl
     if controlled := [study for study in stacks if has_control(study)]:
         yield _attacked(controlled)
     if rest := [study for study in stacks if study not in controlled]:
-        found = [agreement for study in rest for agreement in agreements(study).values()]
+        found = [agreement(study) for study in rest]
         worst = clearest(found)
         estimate = replace(worst, p_value=min(1.0, worst.p_value * len(found))).members_found()
         yield Measurement(

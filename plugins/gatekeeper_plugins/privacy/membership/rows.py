@@ -40,7 +40,7 @@ def _surroundings(pool: Pool, table: Table, kernel: Kernel) -> Surroundings:
 
 
 def row_attacks(view: Matches, *, as_given: bool) -> Iterator[Attack]:
-    """A release whose disguise was undone holds the source's own amounts, so it is only blurred."""
+    """A release whose disguise was undone holds real amounts, so it is only blurred."""
     pool = view.pool
     for kernel in (NARROW, WIDE, _gaussian, _sharp) if as_given else (NARROW, WIDE):
         real = _surroundings(pool, pool.table, kernel)

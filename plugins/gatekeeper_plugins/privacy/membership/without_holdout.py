@@ -20,7 +20,7 @@ from gatekeeper_plugins.privacy.copies.pool import TOO_FEW_PEOPLE, pool_of
 from gatekeeper_plugins.privacy.copies.versions import versions
 from gatekeeper_plugins.privacy.membership.agreement import (
     Agreement,
-    clearest,
+    combined_agreement,
     marginal_agreement,
     row_agreement,
     value_agreement,
@@ -67,27 +67,26 @@ class WithoutHoldout(TableMetric):
     def measure(self, study: TableStudy) -> Iterator[Finding]:
         if has_control(study):
             raise UnmeasurableError(Lack.SUBJECT, "The attack was measured on the holdout.")
-        found = agreements(study)
-        by = {name: agreement.members_found() for name, agreement in found.items()}
-        yield Measurement.of_parts(ESTIMATED, by, diagnosis=clearest(found.values()).diagnosis)
+        found = agreement(study)
+        yield Measurement(ESTIMATED, found.members_found(), diagnosis=found.diagnosis)
         if is_too_large(study):
             yield Unavailable(ESTIMATED, Lack.EVIDENCE, _TOO_LARGE)
 
 
-def agreements(study: TableStudy) -> dict[str, Agreement]:
-    pool, real, found = pool_of(study), study.real, {}
+def agreement(study: TableStudy) -> Agreement:
+    pool, real, found = pool_of(study), study.real, []
     if real.people < FEWEST_PEOPLE:  # the rule on power stops such a release
         raise UnmeasurableError(Lack.SUBJECT, TOO_FEW_PEOPLE)
     # The events of a few people are too like each other to show what chance is.
     if not holds_events(real) or real.people >= FEWEST_OUTSIDERS:
-        # Amounts on the wrong scale look like blur, so rows are compared on the source's.
-        found["Rows"] = row_agreement(matches(pool, versions(study)[-1]))
+        # Amounts on the wrong scale look like blur, so rows are compared on the real one.
+        found.append(row_agreement(matches(pool, versions(study)[-1])))
     # Repeating a release's rows would hide its agreement, unless chance repeats rows too.
     release = matches(pool, study.release).release if pool.crowding < _SELDOM else study.release
-    found["Values"] = value_agreement(real, release)
+    found.append(value_agreement(real, release))
     if not holds_events(real):  # a schedule of visits fixes their counts
-        found["Counts"] = marginal_agreement(real, release)
-    return found
+        found.append(marginal_agreement(real, release))
+    return combined_agreement(found)
 
 
 def is_too_large(study: TableStudy) -> bool:
