@@ -28,7 +28,6 @@ from gatekeeper_plugins.privacy.membership.agreement import clearest
 from gatekeeper_plugins.privacy.membership.attack import attacks_on, combined, has_control
 from gatekeeper_plugins.privacy.membership.scoring import members_found
 from gatekeeper_plugins.privacy.membership.without_holdout import (
-    GET_A_HOLDOUT,
     agreement,
     is_too_large,
 )
@@ -51,8 +50,13 @@ _MISSING = (
     "with it. Give its file with “--alongside”."
 )
 _TOO_MANY = (
-    "Together, the releases of these people are too large to be tested without a holdout. "
-    + GET_A_HOLDOUT
+    "Together, the releases of these people are too large to be tested without a holdout. Give "
+    "one of people who were in no earlier release’s source."
+)
+_NO_CONTROL = (
+    "An earlier release may have been made from people who are now in the holdout, and together "
+    "the releases are too large to be tested without one. Give a holdout of people who were in no "
+    "earlier release’s source."
 )
 _ESTIMATED = "Estimated without a holdout."
 
@@ -68,9 +72,10 @@ class EarlierReleases(DatasetMetric):
             yield Unavailable(TOGETHER, Lack.EVIDENCE, _MISSING)
         if not study.evidence.earlier_releases:
             raise UnmeasurableError(Lack.SUBJECT, "No earlier release of these people is known.")
+        is_spoilt = study.evidence.holdout_in_earlier_source
         for name in study.source.tables:
             try:
-                for finding in _together(list(_stacks(study, name))):
+                for finding in _together(list(_stacks(study, name)), is_spoilt):
                     yield replace(finding, table=name)
             except UnmeasurableError as gap:
                 yield Unavailable(TOGETHER, gap.lack, str(gap), name)
@@ -90,12 +95,13 @@ def _stacks(study: Study, name: str) -> Iterator[TableStudy]:
             yield TableStudy(study.source.tables[name].select(names), rows, held, study.seed)
 
 
-def _together(stacks: Sequence[TableStudy]) -> Iterator[Measurement | Unavailable]:
+def _together(stacks: Sequence[TableStudy], is_spoilt: bool) -> Iterator[Measurement | Unavailable]:
+    """A holdout whose people were in an earlier source hides what that release gives away."""
     if not stacks:
         raise UnmeasurableError(Lack.SUBJECT, "No numbers, dates or categories were released.")
     if controlled := [study for study in stacks if has_control(study)]:
         yield _attacked(controlled)
-    if rest := [study for study in stacks if study not in controlled]:
+    if rest := [study for study in stacks if is_spoilt or study not in controlled]:
         found = [agreement(study) for study in rest]
         worst = clearest(found)
         estimate = replace(worst, p_value=min(1.0, worst.p_value * len(found))).members_found()
@@ -103,7 +109,7 @@ def _together(stacks: Sequence[TableStudy]) -> Iterator[Measurement | Unavailabl
             TOGETHER, estimate, note=_ESTIMATED, diagnosis=_diagnosis(worst.diagnosis)
         )
         if any(map(is_too_large, rest)):
-            yield Unavailable(TOGETHER, Lack.EVIDENCE, _TOO_MANY)
+            yield Unavailable(TOGETHER, Lack.EVIDENCE, _NO_CONTROL if is_spoilt else _TOO_MANY)
 
 
 def _attacked(stacks: Sequence[TableStudy]) -> Measurement:
