@@ -89,7 +89,7 @@ def test_labels_interactions_and_transforms_agree_with_statsmodels():
     real, formula = patients(0), "pressure ~ C(stage) + sex * log(age)"
     expected = smf.ols(formula.replace("log", "np.log"), real).fit()
     found = estimates(real, {"model": "linear", "formula": formula})
-    assert list(found) == ["stage = 2", "stage = 3", "sex = m", "log(age)", "sex = m × log(age)"]
+    assert list(found) == ["stage = 2", "stage = 3", "sex = M", "log(age)", "sex = M × log(age)"]
     assert [value for value, _ in found.values()] == pytest.approx(
         expected.params.iloc[1:].tolist()
     )
@@ -101,7 +101,7 @@ def test_cox_errors_are_clustered_as_statsmodels_clusters_them():
     model = smf.phreg("days ~ sex + age", real, status=real.died.to_numpy())
     expected = model.fit(groups=real.patient.to_numpy())
     found = estimates(real, COX, person="patient")
-    assert [found["sex = m"][1], found["age"][1]] == pytest.approx(expected.bse, rel=1e-3)
+    assert [found["sex = M"][1], found["age"][1]] == pytest.approx(expected.bse, rel=1e-3)
 
 
 def test_risks_are_kaplan_meiers():
@@ -151,7 +151,7 @@ def test_a_small_change_passes_however_sure_it_is():
     ("spoil", "reason"),
     [
         (lambda t: t.drop(columns="age"), "no column 'age'"),
-        (lambda t: t.assign(sex="F"), "cannot estimate 'sex = m'"),
+        (lambda t: t.assign(sex="F"), "cannot estimate 'sex = M'"),
         (lambda t: t.assign(died=0), "too few complete cases in the release"),
         (lambda t: t.assign(died=(t.sex == "M") * 1), "cannot estimate"),
     ],
@@ -171,7 +171,7 @@ def test_a_child_table_may_use_its_parents_columns():
 
     analysis = {"model": "linear", "formula": "pressure ~ age + patients.sex", "table": "visits"}
     result = checked(clinic(0, 2), clinic(1, 0), analysis)
-    assert analysis_records(result)[0].differing == ("patients.sex = m",)
+    assert analysis_records(result)[0].differing == ("patients.sex = M",)
 
 
 def test_a_code_that_was_treated_as_an_amount_is_named_as_the_cause():
@@ -185,4 +185,4 @@ def test_a_code_that_was_treated_as_an_amount_is_named_as_the_cause():
 def test_a_rare_label_is_never_named():
     real = patients(0)
     real.loc[:3, "sex"] = "Zanzibar"
-    assert list(estimates(real, LINEAR)) == ["age", "sex = m"]
+    assert list(estimates(real, LINEAR)) == ["age", "sex = M"]

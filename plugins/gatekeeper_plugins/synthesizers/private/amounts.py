@@ -14,7 +14,7 @@ from gatekeeper_plugins.synthesizers.private.bins import SURE, Allowance, Binnin
 
 LEVELS = 3  # of cutting
 MOST_PARTS = 24  # into which one piece is cut at a time
-MOST_DECIMALS = 12
+DECIMALS = range(-4, 13)
 PRECISION_SHARE = 0.5  # of one look
 OCTAVES = 4  # in each order of magnitude whose people are counted together
 _OFFSET = 300  # more than the orders of magnitude that a float has below 1
@@ -32,10 +32,14 @@ def bin_amounts(
     declared, values = real.schema.columns.get(name, ColumnSchema()), real.values(name)
     codes = np.unique([*declared.codes, *(_number(x, name) for x in declared.labels or ())])
     is_code, scale = np.isin(values, codes), noise_scale(allowance.rho)
-    amounts, edges, decimals = np.where(is_code, np.nan, values), np.empty(0), MOST_DECIMALS
+    amounts, edges, decimals = np.where(is_code, np.nan, values), np.empty(0), DECIMALS[-1]
     if not declared.labels:
         decimals = _decimals(amounts, accountant, allowance)
         edges = _first_edges(amounts, declared, name, accountant, allowance)
+        while (
+            declared.bounds and decimals < DECIMALS[-1] and edges[-1] - edges[0] < 10.0**-decimals
+        ):
+            decimals += 1  # so that a value within the bounds can be written
         edges = _on_lattice(edges, decimals)
         if declared.bounds:
             amounts = amounts.clip(edges[0], np.nextafter(edges[-1], -np.inf))
@@ -67,15 +71,20 @@ def bin_amounts(
 
 
 def _decimals(amounts: Floats, accountant: Accountant, allowance: Allowance) -> int:
-    """The precision that many people's values need. One person's longer number must not show."""
-    needed = np.where(np.isnan(amounts), -1, MOST_DECIMALS)
-    for decimals in reversed(range(MOST_DECIMALS)):
+    """The precision that many people's values need, such as -3 for thousands.
+
+    One person's longer number must not show.
+    """
+    amounts = amounts[np.abs(amounts) > 0]
+    needed = np.full(len(amounts), len(DECIMALS) - 1)
+    for place, decimals in reversed([*enumerate(DECIMALS)]):
         with np.errstate(over="ignore", invalid="ignore"):
-            needed[np.isclose(amounts.round(decimals), amounts, 1e-14, 0)] = decimals
+            needed[np.isclose(amounts.round(decimals), amounts, 1e-14, 0)] = place
     rho = allowance.rho * PRECISION_SHARE
-    noisy = accountant.counts(counted(needed, MOST_DECIMALS + 1), rho)
+    noisy = accountant.counts(counted(needed, len(DECIMALS)), rho)
     common = np.flatnonzero(noisy > (SURE + 1) * noise_scale(rho))
-    return int(common.max() if len(common) else noisy.argmax())
+    # Where noise hides the answer, a guess must at least keep whole numbers apart.
+    return DECIMALS[common.max()] if len(common) else max(DECIMALS[noisy.argmax()], 0)
 
 
 def _first_edges(

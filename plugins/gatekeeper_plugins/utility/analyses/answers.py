@@ -17,7 +17,7 @@ SEPARATED = 10  # an error this many times the expected one marks an estimate th
 
 
 @dataclass(frozen=True, repr=False)
-class Answers:
+class TermEstimates:
     """Coefficients on the model's own scale, such as log odds."""
 
     axis: str
@@ -43,7 +43,7 @@ AXES = {
 }
 
 
-def answer(model: DeclaredModel, real: Table, release: Table) -> tuple[list[Answers], Curves]:
+def answer(model: DeclaredModel, real: Table, release: Table) -> tuple[list[TermEstimates], Curves]:
     names, ours, theirs = designs(model, real, release)
     for design, place in ((ours, "real data"), (theirs, "release")):
         if not _has_outcomes(model.kind, design, np.ones(len(design.person), dtype=bool)):
@@ -58,7 +58,7 @@ def answer(model: DeclaredModel, real: Table, release: Table) -> tuple[list[Answ
     return [*_survival(names, groups, ours, theirs)], curves
 
 
-def _regression(kind: str, names: list[str], ours: Design, theirs: Design) -> Answers:
+def _regression(kind: str, names: list[str], ours: Design, theirs: Design) -> TermEstimates:
     real, release = fitting.regress(kind, ours), fitting.regress(kind, theirs)
     unusual = ours.matrix != np.median(ours.matrix, axis=0)
     is_supported = [
@@ -66,7 +66,7 @@ def _regression(kind: str, names: list[str], ours: Design, theirs: Design) -> An
         for rows in unusual.T
     ]
     spread = ours.outcome.std() if kind == "linear" else 1.0
-    answers = Answers(
+    answers = TermEstimates(
         AXES[kind],
         names,
         real,
@@ -80,7 +80,7 @@ def _regression(kind: str, names: list[str], ours: Design, theirs: Design) -> An
 
 def _survival(
     names: list[str], groups: list[int], ours: Design, theirs: Design
-) -> Iterator[Answers]:
+) -> Iterator[TermEstimates]:
     """Each group's risk by a time, and its hazard against the first group's, as a log-rank test."""
     # Round, so that it is no one's own time; and early enough that most groups are still followed.
     horizon = float(f"{np.median(ours.time[ours.outcome > 0]):.1g}")
@@ -92,7 +92,7 @@ def _survival(
     behind = [ours.people_in(early & (ours.matrix[:, at] > 0)) for at in groups]
     terms = [f"risk by {horizon:,g}, {names[at]}" for at in groups]
     people, ones = (ours.people, theirs.people), np.ones(len(groups))
-    risks = Answers("Risk", terms, real, release, people, behind, ones, is_effect=False)
+    risks = TermEstimates("Risk", terms, real, release, people, behind, ones, is_effect=False)
     if len(groups) == 1 or max(behind) >= FEWEST:
         yield _estimable(risks, np.array(behind) >= FEWEST)
     if len(groups) > 1:
@@ -103,7 +103,7 @@ def _survival(
         )
 
 
-def _estimable(answers: Answers, is_supported: Mask) -> Answers:
+def _estimable(answers: TermEstimates, is_supported: Mask) -> TermEstimates:
     """Only the terms that the real data can estimate. The release must estimate them too."""
     kept = np.flatnonzero(is_supported & (answers.real.errors > 0))
     if not len(kept):

@@ -58,9 +58,9 @@ def designs(model: DeclaredModel, real: Table, release: Table) -> tuple[list[str
     complete = np.isfinite(given).all(axis=0) & (time >= 0)
     counted = np.where(complete & is_real, person, -1)
     if model.kind == "kaplan-meier":
-        contrasts = [*_groups(values, counted)]
+        contrasts = [*_groups(values, counted, real)]
     else:
-        contrasts = [*_terms(model, values, counted)]
+        contrasts = [*_terms(model, values, counted, real)]
     matrix = np.column_stack([contrast.values for contrast in contrasts])
     ours, theirs = (
         Design(matrix[rows], outcome[rows], time[rows], person[rows])
@@ -79,7 +79,8 @@ def _values(variable: Variable, tables: tuple[Table, Table]) -> Operand:
         both = Operand(np.concatenate([ours.values, theirs.values]), codes=ours.codes)
         return both.as_labels() if variable.as_labels else both
     places = theirs.places_in(ours.labels)
-    return Operand(np.concatenate([ours.values, np.where(places < 0, np.nan, places)]), ours.labels)
+    values = np.concatenate([ours.values, np.where(places < 0, np.nan, places)])
+    return Operand(values, ours.labels)
 
 
 def _bare(operand: Operand) -> Operand:
@@ -104,13 +105,13 @@ def _outcome(model: DeclaredModel, tables: tuple[Table, Table], is_real: Mask) -
 
 
 def _terms(
-    model: DeclaredModel, values: dict[Variable, Operand], person: Ints
+    model: DeclaredModel, values: dict[Variable, Operand], person: Ints, real: Table
 ) -> Iterator[Contrast]:
     """A variable keeps its first label too where the term without it is not in the model."""
     present, count = {frozenset(term) for term in model.terms} | {frozenset()}, 0
     for term in model.terms:
         factors = [
-            _contrasts(each, values[each], person, frozenset(term) - {each} in present)
+            _contrasts(each, values[each], person, real, frozenset(term) - {each} in present)
             for each in term
         ]
         count += int(np.prod([len(factor) for factor in factors]))
@@ -120,9 +121,11 @@ def _terms(
         raise UnfittableError("none of its terms varies")
 
 
-def _groups(values: dict[Variable, Operand], person: Ints) -> Iterator[Contrast]:
+def _groups(values: dict[Variable, Operand], person: Ints, real: Table) -> Iterator[Contrast]:
     """A flag for each combination of labels."""
-    factors = [_contrasts(v, o.as_labels(), person, drop_first=False) for v, o in values.items()]
+    factors = [
+        _contrasts(v, o.as_labels(), person, real, drop_first=False) for v, o in values.items()
+    ]
     _require_room(int(np.prod([len(factor) for factor in factors])), len(person))
     everyone = [[Contrast("everyone", np.ones(len(person)))]]
     return (_crossed(parts, ", ") for parts in product(*(factors or everyone)))
@@ -134,7 +137,7 @@ def _crossed(parts: tuple[Contrast, ...], sign: str) -> Contrast:
 
 
 def _contrasts(
-    variable: Variable, operand: Operand, person: Ints, drop_first: bool
+    variable: Variable, operand: Operand, person: Ints, real: Table, drop_first: bool
 ) -> list[Contrast]:
     """`person` is -1 for a row that is not a real, complete case."""
     name = _spelt(variable)
@@ -149,8 +152,13 @@ def _contrasts(
     first = next(filter(is_named.__getitem__, flags), None)
     if first is None:
         raise UnfittableError(f"no label of '{name}' has {FEWEST} real people")
+    column = real.columns.get(name)
+    spelt = dict(zip(column.labels, column.spellings, strict=False)) if column else {}
     return [
-        Contrast(f"{name} = {label if is_named[label] else 'a rare label'}", flag.astype(float))
+        Contrast(
+            f"{name} = {spelt.get(label, label) if is_named[label] else 'a rare label'}",
+            flag.astype(float),
+        )
         for label, flag in flags.items()
         if not (drop_first and label == first)
     ]

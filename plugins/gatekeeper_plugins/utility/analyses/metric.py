@@ -30,7 +30,7 @@ from gatekeeper_plugins.utility.analyses.design import UnfittableError
 from gatekeeper_plugins.utility.coefficients import Fit, overlap
 
 if TYPE_CHECKING:
-    from gatekeeper_plugins.utility.analyses.answers import Answers
+    from gatekeeper_plugins.utility.analyses.answers import TermEstimates
 
 CLEAR = 4  # standard errors from no effect, beyond which an effect's own size is known
 
@@ -47,7 +47,7 @@ class Analyses(DatasetMetric):
         models = declared_models(study.source)
         if not models:
             raise UnmeasurableError(Lack.SUBJECT, "No analysis is named in the schema.")
-        fitted: list[tuple[DeclaredModel, Answers]] = []
+        fitted: list[tuple[DeclaredModel, TermEstimates]] = []
         for model in models:
             try:
                 answers, exhibits = _fit(model, study)
@@ -62,7 +62,7 @@ class Analyses(DatasetMetric):
             yield from _measurements(fitted, study)
 
 
-def _fit(model: DeclaredModel, study: Study) -> tuple[list["Answers"], list[Finding]]:
+def _fit(model: DeclaredModel, study: Study) -> tuple[list["TermEstimates"], list[Finding]]:
     from gatekeeper_plugins.utility.analyses.answers import answer
 
     if model.table not in study.release.tables:
@@ -89,7 +89,7 @@ def _fit(model: DeclaredModel, study: Study) -> tuple[list["Answers"], list[Find
 
 
 def _measurements(
-    fitted: Sequence[tuple[DeclaredModel, "Answers"]], study: Study
+    fitted: Sequence[tuple[DeclaredModel, "TermEstimates"]], study: Study
 ) -> Iterator[Measurement]:
     rng = study.rng("analyses")
     p_values = _p_values([answers for _, answers in fitted])
@@ -112,7 +112,7 @@ def _measurements(
     return (Measurement.of_parts(m, by, diagnosis=diagnosis) for m, by in parts.items())
 
 
-def _compared(answers: "Answers", real: Fit, other: Fit) -> dict[Measure, Floats]:
+def _compared(answers: "TermEstimates", real: Fit, other: Fit) -> dict[Measure, Floats]:
     gap = np.abs(other.coefficients - real.coefficients)
     if answers.is_effect:
         size = np.abs(answers.real.coefficients)
@@ -132,11 +132,11 @@ def _conclusion(fit: Fit) -> Floats:
     return np.sign(fit.coefficients) * (np.abs(fit.coefficients) > Z95 * fit.errors)
 
 
-def _is_clear(answers: "Answers") -> Mask:
+def _is_clear(answers: "TermEstimates") -> Mask:
     return (np.abs(answers.real.coefficients) >= CLEAR * answers.real.errors) & answers.is_effect
 
 
-def _p_values(every: Sequence["Answers"]) -> Iterator[Floats]:
+def _p_values(every: Sequence["TermEstimates"]) -> Iterator[Floats]:
     """Bonferroni's correction over all terms, with half of the error rate kept for the commonest
     fault: a clear effect that has shrunk."""
     from scipy.special import ndtr
@@ -150,7 +150,7 @@ def _p_values(every: Sequence["Answers"]) -> Iterator[Floats]:
         yield np.minimum(1, 2 * np.minimum(shrunk, either) if clear else either)
 
 
-def _forest_plot(model: DeclaredModel, answers: "Answers") -> ForestPlot:
+def _forest_plot(model: DeclaredModel, answers: "TermEstimates") -> ForestPlot:
     is_ratio = model.kind != "linear"
 
     def shown(fit: Fit, at: int) -> Estimate:
