@@ -9,7 +9,7 @@ import pandas as pd
 from gatekeeper.data.inference.cells.precision import DIGITS, canonical
 from gatekeeper.data.table import Floats, Ints
 from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY
-from gatekeeper.synthesis.histogram import Histogram
+from gatekeeper.synthesis.histogram import EqualCountBins
 
 DECIMAL_GRAINS = tuple(digit * 10**power for power in range(15) for digit in (1, 5))
 _EXACT = 2**53  # a float holds every whole number below this
@@ -72,7 +72,7 @@ class Amounts:
 
     scale: float
     origin: float
-    histogram: Histogram
+    histogram: EqualCountBins
     heaping: Heaping
 
     @classmethod
@@ -82,7 +82,7 @@ class Amounts:
         whole = np.rint(real * scale)
         step = int(np.gcd.reduce(np.diff(pd.unique(whole)).astype(np.int64))) or 1
         origin = float(whole[:1].sum() % step)
-        histogram = Histogram.of(whole, person, step)
+        histogram = EqualCountBins.of(whole, person, step)
         rare = whole[~pd.Series(whole).isin(histogram.shared)]
         return cls(scale, origin, histogram, Heaping.of(rare, step, () if origin else grains))
 
@@ -105,13 +105,13 @@ class FloatingAmounts:
     """Amounts with a fixed number of significant digits, however large or small."""
 
     digits: int
-    histogram: Histogram
+    histogram: EqualCountBins
 
     @classmethod
     def of(cls, real: Floats, person: Ints | None) -> "FloatingAmounts":
         sample = real[:: len(real) // 1000 + 1]
         fitting = (d for d in range(1, DIGITS) if (_significant(sample, d) == sample).all())
-        return cls(next(fitting, DIGITS), Histogram.of(real, person, 0))
+        return cls(next(fitting, DIGITS), EqualCountBins.of(real, person, 0))
 
     def near(self, amounts: Floats, rng: np.random.Generator) -> Floats:
         histogram, fresh = self.histogram, amounts.copy()

@@ -13,12 +13,12 @@ FEWEST_AMONG_MANY = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Census:
+class ValueCounts:
     values: Floats  # distinct and in order, without NaN
     people: Ints
 
     @classmethod
-    def of(cls, values: Floats, person: Ints | None) -> "Census":
+    def of(cls, values: Floats, person: Ints | None) -> "ValueCounts":
         """`person` is None where everyone has one row."""
         if person is not None:
             values = values[~pd.DataFrame({"value": values, "person": person}).duplicated()]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gatekeeper.data.inference.cells.text import fold
 from gatekeeper.data.table import Column, Floats, Ints
 from gatekeeper.synthesis.amounts import Amounts
-from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, ValueCounts
 
 OTHER = "other"
 _LONGEST = 400  # characters
@@ -82,9 +82,9 @@ def _spliced(
         if (line == line[0]).all():
             continue
         prefix = pd.factorize(prefix * (int(line.max()) + 1) + line)[0]
-        common = Census.of(prefix[held].astype(float), person).held_by(FEWEST_AMONG_MANY)
+        common = ValueCounts.of(prefix[held].astype(float), person).held_by(FEWEST_AMONG_MANY)
         rows = np.flatnonzero(~np.isin(prefix[drawn], common))
-        usual = Census.of(line[held].astype(float), person).held_by(FEWEST_AMONG_MANY)
+        usual = ValueCounts.of(line[held].astype(float), person).held_by(FEWEST_AMONG_MANY)
         pool = line[held][np.isin(line[held], usual)]
         if not len(pool):
             pool = np.array([*map(ord, "123456789" if chr(line[0]).isdigit() else "X")])

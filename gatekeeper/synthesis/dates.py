@@ -8,7 +8,7 @@ import pandas as pd
 from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY
 from gatekeeper.data.table import Floats, Ints
 from gatekeeper.synthesis.amounts import Amounts
-from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, ValueCounts
 
 CLOCK_GRAINS = (1, 60, 300, 900, 1800, 3600)  # seconds
 _WEEKDAYS_DIFFER = 22.5  # chi-squared with 6 degrees of freedom, at p = 0.001
@@ -32,7 +32,7 @@ class Dates:
         rare = days[~pd.Series(days).isin(model.histogram.shared)]
         is_daily = monthly is None and model.histogram.step == 1
         clock = Amounts.of(times, person, 1, [1000 * grain for grain in CLOCK_GRAINS])
-        shared = Census.of(real, person).held_by(FEWEST_AMONG_MANY)
+        shared = ValueCounts.of(real, person).held_by(FEWEST_AMONG_MANY)
         return cls(shared, monthly, model, _weekdays(rare) if is_daily else None, clock)
 
     def near(self, dates: Floats, rng: np.random.Generator) -> Floats:

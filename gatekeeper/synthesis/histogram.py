@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.table import Floats, Ints, Mask
-from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, ValueCounts
 
 _SCALE_POINTS = 12  # no more values than this, which repeat, are a scale with none between them
 _GAP = 3  # times as wide as the ten people on either side of it: no bin spans that
 
 
 @dataclass(frozen=True, repr=False)
-class Histogram:
+class EqualCountBins:
     """Bins in order. A bin is uniform on the scale asinh(amount / unit), to follow heavy tails."""
 
     low: Floats
@@ -29,9 +29,9 @@ class Histogram:
     step: float  # between the values that the column can hold, or 0
 
     @classmethod
-    def of(cls, amounts: Floats, person: Ints | None, step: float) -> "Histogram":
+    def of(cls, amounts: Floats, person: Ints | None, step: float) -> "EqualCountBins":
         """`amounts` holds no NaN."""
-        census = Census.of(amounts, person)
+        census = ValueCounts.of(amounts, person)
         people = len(amounts) if person is None else len(pd.unique(person))
         is_scale = len(census.values) <= _SCALE_POINTS
         shared = census.held_by(FEWEST if is_scale else FEWEST_AMONG_MANY)

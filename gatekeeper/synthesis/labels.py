@@ -10,7 +10,7 @@ from gatekeeper.data.inference.cells.text import fold
 from gatekeeper.data.schema import ColumnSchema
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Column, Ints, Table, stored
-from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.census import FEWEST_AMONG_MANY, ValueCounts
 from gatekeeper.synthesis.codes import OTHER, made_up_codes, public_codes
 
 _MOST_RARE = 0.1  # of the rows: beyond this, common labels in their place would distort the column
@@ -85,7 +85,7 @@ def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -
 
 @shared
 def _rare_labels(real: Table, column: str) -> Ints:
-    census = Census.of(real.values(column), real.person if real.people < len(real) else None)
+    census = ValueCounts.of(real.values(column), real.person if real.people < len(real) else None)
     return census.values[census.people < FEWEST_AMONG_MANY].astype(np.int64)
 
 

@@ -8,7 +8,7 @@ from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Floats, Ints, Mask, Table
 from gatekeeper.synthesis.amounts import Amounts, FloatingAmounts, numbers_like
-from gatekeeper.synthesis.census import FEWEST, Census
+from gatekeeper.synthesis.census import FEWEST, ValueCounts
 from gatekeeper.synthesis.dates import CLOCK_GRAINS, Dates
 from gatekeeper.synthesis.labels import has_many_labels
 
@@ -43,7 +43,7 @@ def _rare(real: Table, column: str) -> Floats:
     if kind.is_numeric:
         # All amounts count as one label. If too few people have one, `_amounts` gives blanks.
         values = np.where(np.isnan(values) | np.isin(values, kind.codes), values, np.inf)
-    census = Census.of(np.where(np.isnan(values), -np.inf, values), _person(real))
+    census = ValueCounts.of(np.where(np.isnan(values), -np.inf, values), _person(real))
     rare = census.values[(census.people < min(FEWEST, real.people)) & (census.values < np.inf)]
     if has_many_labels(real, column):
         rare = rare[rare == -np.inf]

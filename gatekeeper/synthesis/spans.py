@@ -12,7 +12,7 @@ from gatekeeper.data.orderings import row_orderings
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Column, Floats, Mask, Table
-from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, Census
+from gatekeeper.synthesis.census import FEWEST, FEWEST_AMONG_MANY, ValueCounts
 from gatekeeper.synthesis.dates import day_of_month, on_day_of_month
 from gatekeeper.synthesis.protection import protect
 
@@ -87,7 +87,7 @@ def span_between(real: Table, anchor: str, target: str) -> Span:
         column = Column(name, ColumnType.NUMBER, decimals=3)
     else:
         column, monthly = Column(name, ColumnType.DATE), day_of_month(dates[~np.isnan(dates)])
-    census = Census.of(dates, real.person if real.people < len(real) else None)
+    census = ValueCounts.of(dates, real.person if real.people < len(real) else None)
     fewest = max(_LANDMARK * real.people, FEWEST_AMONG_MANY * np.median(census.people))
     return Span(start, end, column, census.held_by(int(fewest)), monthly, _limits(dates))
 

@@ -69,7 +69,9 @@ class GraphicalModel:
             for column in (c for c in clique if c not in drawn):
                 given = [c for c in clique if c in drawn]
                 axes = [clique.index(c) for c in (*given, column)]
-                joint = np.einsum(table, range(len(clique)), axes).reshape(-1, self.sizes[column])
+                ordered = np.moveaxis(table, axes, range(len(axes)))
+                joint = ordered.reshape(*ordered.shape[: len(axes)], -1).sum(axis=-1)
+                joint = joint.reshape(-1, self.sizes[column])
                 made[column] = _stratified(joint, cells_of(made, self.sizes, given), rng)
                 drawn.add(column)
         return made

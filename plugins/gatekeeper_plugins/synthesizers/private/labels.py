@@ -52,7 +52,7 @@ def _common(
     ranked = sorted((not spellings[key], -count, spellings[key]) for key, count in found.items())
     named = _distinct([spelling for *_, spelling in ranked]) or [""]
     places = _places([spelling for *_, spelling in ranked], named)
-    return named, np.bincount(places, [-count for _, count, _ in ranked], len(named))
+    return named, np.bincount(places, [-count for _, count, _ in ranked], len(named)).astype(float)
 
 
 def _pooled(weight: Floats, values: Floats, least: float, most: int) -> Ints:

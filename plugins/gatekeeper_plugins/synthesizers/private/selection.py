@@ -71,7 +71,7 @@ def fit_privately(
 
 def _steps(people: float, width: int, rho: float) -> int:
     """More cross-tables for each column where there are more people, or more budget."""
-    for_each_column = np.clip(math.log10(people * math.sqrt(rho / width) + 1) * 1.5 - 2, 1, 3)
+    for_each_column = min(max(1.5 * math.log10(people * math.sqrt(rho / width) + 1) - 2, 1), 3)
     return math.ceil(for_each_column * width / ROUNDS)
 
 

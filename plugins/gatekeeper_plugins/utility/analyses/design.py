@@ -108,7 +108,7 @@ def _terms(
     model: DeclaredModel, values: dict[Variable, Operand], person: Ints, real: Table
 ) -> Iterator[Contrast]:
     """A variable keeps its first label too where the term without it is not in the model."""
-    present, count = {frozenset(term) for term in model.terms} | {frozenset()}, 0
+    present, count = {frozenset(term) for term in ((), *model.terms)}, 0
     for term in model.terms:
         factors = [
             _contrasts(each, values[each], person, real, frozenset(term) - {each} in present)

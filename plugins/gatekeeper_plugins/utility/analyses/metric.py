@@ -156,7 +156,8 @@ def _forest_plot(model: DeclaredModel, answers: "TermEstimates") -> ForestPlot:
     def shown(fit: Fit, at: int) -> Estimate:
         ends = fit.coefficients[at] + np.array([0, -Z95, Z95]) * fit.errors[at]
         ends = np.exp(ends.clip(-50, 50 if answers.is_effect else 0)) if is_ratio else ends
-        return Estimate(*ends.tolist(), out_of=answers.behind[at])
+        value, low, high = ends.tolist()
+        return Estimate(value, low, high, out_of=answers.behind[at])
 
     return ForestPlot(
         title=f"{model.name}: {answers.axis.lower()}s",
