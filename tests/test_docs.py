@@ -66,8 +66,7 @@ def clinic():
 
 INPUTS = {"checking.md": raw_export, "linked.md": clinic}
 SEQUELS = {"approvals.md": ["ledger.md", "keys.md"]}  # they go on with the same files and home
-NOT_RUN = ["installing.md", "cluster.md"]  # the tests of the demo and the cluster cover these
-NOT_RUN += ["synthesizers.md"]
+NOT_RUN = ["installing.md", "cluster.md"]  # they need an installation or a cluster
 RUNNABLE = [
     page
     for page in PAGES
