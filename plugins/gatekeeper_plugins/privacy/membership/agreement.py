@@ -177,7 +177,7 @@ def _stand_ins(column: Column, own: Floats, values: Floats) -> Floats | None:
     if not column.is_numeric or column.decimals is None:
         return None
     moved = np.round(own[:, None] + _STEPS / 10**column.decimals, column.decimals).ravel()
-    return moved[~np.isin(moved, values)]
+    return np.asarray(moved[~np.isin(moved, values)])
 
 
 def _cells(column: Column, *tables: tuple[Floats, Ints]) -> Iterator[Ints]:

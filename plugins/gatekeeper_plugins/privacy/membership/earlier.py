@@ -116,7 +116,7 @@ def _attacked(stacks: Sequence[TableStudy]) -> Measurement:
     """Each stack has a pool of its own, so people are lined up by their place in the files."""
     people = [_people(study) for study in stacks]
     common = reduce(np.intersect1d, people)
-    places = [pd.Index(own).get_indexer(common) for own in people]
+    places = [pd.Index(own).get_indexer(pd.Index(common)) for own in people]
     attacks = [
         replace(attack, scores=attack.scores[place])
         for study, place in zip(stacks, places, strict=True)

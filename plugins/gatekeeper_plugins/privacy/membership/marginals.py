@@ -65,7 +65,8 @@ def _families(columns: Sequence[Ints], sizes: Sequence[int]) -> Iterator[tuple[i
 
     candidates = sorted(range(len(columns)), key=lambda c: -entropy(columns[c]))[:_CANDIDATES]
     for child, own in enumerate(columns):
-        family, stratum = (child,), np.zeros(len(own), np.int64)
+        family: tuple[int, ...] = (child,)
+        stratum = np.zeros(len(own), np.int64)
         for _ in range(min(_MOST_PARENTS, len(columns) - 1)):
             strata = {c: stratum * sizes[c] + columns[c] for c in candidates if c not in family}
             left = {c: entropy(s * sizes[child] + own) - entropy(s) for c, s in strata.items()}

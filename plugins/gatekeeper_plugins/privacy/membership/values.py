@@ -49,12 +49,12 @@ def _scores(
     if is_numeric:
         scores |= _density(values[np.isfinite(values)], rare, made)
     for name, score in scores.items():
-        yield name, np.bincount(rare, score / people[rare], len(values))
+        yield name, np.asarray(np.bincount(rare, score / people[rare], len(values)), float)
 
 
 def _presence(present: Mask) -> Iterator[tuple[str, Floats]]:
     """How surprising each rare value's presence or absence is, beside the rare values around it."""
-    rate = (_local_mean(present * 1.0) + 0.01) / 1.02
+    rate = (_local_mean(present.astype(float)) + 0.01) / 1.02
     yield "present", -np.log(rate) * present
     yield "absent", -np.log1p(-rate) * ~present
     yield "expected", -np.log(rate) * rate
