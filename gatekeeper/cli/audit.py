@@ -8,7 +8,7 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.running import running
-from gatekeeper.cli.scoreboard import finish
+from gatekeeper.cli.scoreboard import finish, scoreboard_options
 from gatekeeper.data.declared import load_schema
 from gatekeeper.data.io.locations import Location
 from gatekeeper.data.load import read_real
@@ -59,17 +59,7 @@ def _a_number(ctx: click.Context, option: click.Parameter, value: float | None) 
     show_default=True,
     help="Seconds for each run.",
 )
-@options.policy
-@options.schema
-@options.sheet
-@options.encoding
-@options.target
-@options.seed
-@options.out
-@options.no_report
-@options.as_json
-@options.templates
-@options.scheduler
+@scoreboard_options
 def command(real: Location, prepare: Path | None, score: tuple[Path, ...], **given: Any) -> None:
     """Train synthesizers on REAL with canaries in it, gate their output, and sign a scoreboard.
 

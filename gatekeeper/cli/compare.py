@@ -6,7 +6,7 @@ import click
 
 from gatekeeper.cli import options
 from gatekeeper.cli.running import running
-from gatekeeper.cli.scoreboard import finish
+from gatekeeper.cli.scoreboard import finish, scoreboard_options
 from gatekeeper.data.declared import load_schema
 from gatekeeper.data.io.locations import Location
 from gatekeeper.plugin.registry import installed
@@ -21,17 +21,7 @@ from gatekeeper.workflows.scoreboard import enter_scoreboard
 @click.argument("real", type=options.TABLES)
 @click.argument("releases", type=options.TABLES, nargs=-1, required=True)
 @options.holdout
-@options.policy
-@options.schema
-@options.sheet
-@options.encoding
-@options.target
-@options.seed
-@options.out
-@options.no_report
-@options.as_json
-@options.templates
-@options.scheduler
+@scoreboard_options
 def command(real: Location, releases: tuple[Location, ...], **given: Any) -> None:
     """Rank several RELEASES of REAL in one signed dossier.
 

@@ -1,17 +1,27 @@
-"""How `compare` and `audit` end: print the scoreboard, and exit with its worst row."""
+"""What `compare` and `audit` share: their options, and how they print the scoreboard and exit."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 from rich.console import Console
 from rich.table import Table
 
+from gatekeeper.cli import options
 from gatekeeper.model.record import REPORT, as_json
 from gatekeeper.model.verdict import Outcome
 from gatekeeper.report import wording
 from gatekeeper.report.formats.terminal import as_text
 from gatekeeper.workflows.scoreboard import Scoreboard, ScoreboardRow
+
+
+def scoreboard_options(command: Callable[..., None]) -> Callable[..., None]:
+    reading = (options.policy, options.schema, options.sheet, options.encoding, options.target)
+    writing = (options.out, options.no_report, options.as_json, options.templates)
+    for option in reversed((*reading, options.seed, *writing, options.scheduler)):
+        command = option(command)
+    return command
 
 
 def finish(board: Scoreboard, folder: Path | None, json: bool) -> None:

@@ -11,6 +11,7 @@ from gatekeeper.data.split import USUAL_SHARE
 from gatekeeper.workflows.split import split
 
 SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+ENOUGH = 300  # people on each side, for the membership attack
 
 
 @click.command()
@@ -53,3 +54,9 @@ def command(
         f"Wrote {kept:,} people to {train} and {held:,} to {holdout}. "
         "Keep the holdout from whoever makes the release."
     )
+    if held < ENOUGH <= (kept + held) // 2:
+        click.echo(
+            f"The membership attack needs {ENOUGH} people in the holdout. To have it run, split "
+            "again with a larger --share before the release is made.",
+            err=True,
+        )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gatekeeper.model.guarantee import Guarantee, PrivacySpent, exactly
 from gatekeeper.model.record import Record
-from gatekeeper.report.wording import counted, day, listed, shortened
+from gatekeeper.report.wording import counted, day, shortened
 
 _MOST_EVENTS = 3
 
@@ -60,7 +60,7 @@ def guarantee_statement(given: Guarantee | None, spent: PrivacySpent | None) -> 
         f"Differential privacy with {_budget(given)}, for adding or removing one {given.unit}, by"
         f" {given.mechanism}.",
         given.domain,
-        given.public and f"Taken as public: {listed(given.public, 12, 120)}.",
+        given.public and f"Taken as public: {'; '.join(shortened(p, 200) for p in given.public)}.",
         total,
         "The check read the real data, so its verdict and figures lie outside the guarantee.",
     )

@@ -75,6 +75,11 @@ def _signers(verified: Verified) -> Lines:
     yield from (("Not counted", f"{_sign_off(e, verified)}. {why}") for e, why in tally.uncounted)
     if tally.missing and verified.status is Status.AWAITING:
         yield "Missing", ", ".join(tally.missing)
+        if document.custodian.chain[0] not in verified.store.own:
+            yield (
+                "Note",
+                "A decision made in a browser is not in this PDF. Ask for the certificate.",
+            )
 
 
 def _sign_off(sign_off: SignOff, verified: Verified) -> str:

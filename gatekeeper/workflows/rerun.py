@@ -145,7 +145,8 @@ def _compared(signed: Disclosed, again: Disclosed, differing: Sequence[str]) -> 
         raise UntrustedError(found)
     return Rerun(
         False,
-        f"{found} The methods have changed since it was signed, so this neither confirms the "
+        f"INCONCLUSIVE RERUN. {found}"
+        " The methods have changed since it was signed, so this neither confirms the "
         f"dossier nor shows it to be false. Today's verdict under its policy is '{again.verdict}'. "
         "To confirm its figures, rerun it with the Gatekeeper that made it.",
     )

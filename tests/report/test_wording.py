@@ -200,3 +200,11 @@ def test_epsilon_and_delta_are_shown_with_every_digit(text):
 def test_budgets_add_up_as_they_were_typed():
     spent = PrivacySpent.over([GUARANTEE.model_copy(update={"epsilon": 0.1})] * 3)
     assert budget_text(spent) == "epsilon 0.3 and delta 3e-9"
+
+
+def test_a_pass_beyond_a_limit_does_not_reassure():
+    upheld = replace(GAP, upheld="All is well.")
+    rules = {"gap": {"measure": GAP.name, "fail": {"above": 0.5}, "judge": "evidence"}}
+    text = text_of(disclosed(Measurement(upheld, Estimate(0.7, 0.3, 0.9)), rules=rules))
+    assert "passes, though its figure is beyond a limit" in text
+    assert "All is well" not in text

@@ -58,6 +58,7 @@ def days_later(days):
 def test_it_adds_up_with_a_signature_in_the_pdf_and_is_entered_once(asked, tmp_path):
     says(asked.enter(asked.decision(), *READ_OUT), 0, "approval")
     says(asked.enter(asked.decision()), 0, "no decision that the ledger lacks")
+    says(asked.verify(), 5, "A decision made in a browser is not in this PDF")
     says(asked.status(), 5, "At a browser")
     sign_elsewhere(asked.pdf, asked.clinician.key, CLINICIAN)
     asked.custodian.ok("certify", asked.dossier, "--output", tmp_path / "c.pdf")

@@ -84,6 +84,31 @@ def test_two_releases_checked_side_by_side_cannot_both_be_certified(cli, check):
     says(cli("verify", "first", "--release", "january.csv"), 0)
 
 
+@pytest.mark.parametrize("known_by", ["rows", "ids"])
+def test_a_holdout_from_an_earlier_releases_source_is_no_control(cli, check, known_by):
+    register = pd.concat([pd.read_csv("train.csv"), pd.read_csv("holdout.csv")], ignore_index=True)
+    last_year = register
+    if known_by == "ids":
+        numbers = np.random.default_rng(0).permutation(10**6)[:1000]
+        register["patient_id"] = [f"H{number:06}" for number in numbers]
+        last_year = register.assign(age=register["age"] - 1)
+    save(last_year, "everyone.csv")
+    save(patients(5, 1000), "of-everyone.csv")
+    options = ("--policy", "policy.toml", "--templates", "small", "--out", "first")
+    says(cli("check", "everyone.csv", "of-everyone.csv", *options), 0)
+    says(certify(cli, "first"), 0)
+    save(register[:600], "train.csv")
+    save(register[600:], "holdout.csv")
+    result = gatekeeper.check("train.csv", "february.csv", **GIVEN)
+    assert result.outcomes["earlier-releases"] == "inconclusive"
+
+    newcomers = patients(6, 400)
+    if known_by == "ids":
+        newcomers["patient_id"] = [f"N{number:06}" for number in numbers[:400]]
+    result = gatekeeper.check("train.csv", "february.csv", **GIVEN | {"holdout": newcomers})
+    assert result.outcomes["earlier-releases"] == "pass"
+
+
 def guarantee(epsilon):
     return Guarantee(epsilon=epsilon, delta=1e-9, mechanism="test", domain="Declared.", public=())
 

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import gatekeeper
+from gatekeeper_plugins.privacy.membership.scoring import FEWEST_OUTSIDERS
 from tests.trust.parties import Party, make_dossier, says
 from tests.trust.poppler import needs_poppler, output_of
 from tests.trust.registers import APPROVED, LIGHT, RESAVED, patients, save, small_templates
@@ -237,3 +238,9 @@ def test_the_lack_of_a_guarantee_is_not_held_against_the_rows(cli, check):
     says(check("train.csv", "release.csv", "--policy", "private.toml", out="refused"), 1)
     says(certify(cli, "refused"), 1, "Stopped by: guarantee")
     says(check("train.csv", "release.csv"), 0)
+
+
+@pytest.mark.parametrize(("people", "is_told"), [(500, False), (1000, True), (2000, False)])
+def test_split_says_in_time_that_a_larger_holdout_would_be_attacked(cli, people, is_told):
+    run = cli("split", save(patients(0, people), "r.csv"), "--train", "t.csv", "--holdout", "h.csv")
+    assert (f"needs {FEWEST_OUTSIDERS} people" in run.stderr) == is_told

@@ -79,12 +79,14 @@ def rejected(entry: Entry) -> Objection:
 
 
 def earlier_failure(entry: Entry) -> Objection:
-    grounds = "on privacy" if entry.format > 1 else "a check"
+    grounds, rule = "on privacy", "A privacy failure stands however the release is checked again."
+    if entry.format == 1:
+        grounds, rule = "a check", "That old entry does not say on which rule, so it stands."
     return Objection(
         id="earlier-failure",
         title="Failed before",
         finding=f"These records failed {grounds} {_on(entry)}.",
-        advice=f"A privacy failure stands however the release is checked again. {_LIFT}",
+        advice=f"{rule} {_LIFT}",
     )
 
 

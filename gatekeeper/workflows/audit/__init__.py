@@ -50,7 +50,7 @@ def run_audit(
             "--score: the ledger shows no --prepare for this file, seed and schema. "
             "Give the same ones as then."
         )
-    names = iter(distinct_names(each.name for each in (*returned, *programs)))
+    names = iter(distinct_names([*(path.name for path in returned), *(p.name for p in programs)]))
     rows = [audit.of_release(next(names), read_like(path, trial.training)) for path in returned]
     if programs:
         task = audit.task(schema, time_limit)
