@@ -74,12 +74,9 @@ def _signers(verified: Verified) -> Lines:
     yield from (("Rejected", _sign_off(each, verified)) for each in rejections)
     yield from (("Not counted", f"{_sign_off(e, verified)}. {why}") for e, why in tally.uncounted)
     if tally.missing and verified.status is Status.AWAITING:
-        yield "Missing", ", ".join(tally.missing)
         if document.custodian.chain[0] not in verified.store.own:
-            yield (
-                "Note",
-                "A decision made in a browser is not in this PDF. Ask for the certificate.",
-            )
+            yield "Note", "A decision made in a browser is not in this PDF, but on the certificate."
+        yield "Missing", ", ".join(tally.missing)
 
 
 def _sign_off(sign_off: SignOff, verified: Verified) -> str:
