@@ -12,18 +12,23 @@ _NUMBER = "id|no|nr|nbr|num|number|key|ref|uuid"
 _PERSON = rf"(?:{_PEOPLE}|nhs|medicalrecord)(?:{_NUMBER}|code)|patient|subject|person|p?id|mrn"
 _CONTACT = (
     r"(?:full|patient)name|e?mail(?:address)?"
-    r"|(?:tele|home|cell)?(?:phone|mobile)(?:no|number)?|(?:home|street)?address|ssn|passport(?:no|number)?"
+    r"|(?:tele|home|cell|work)?(?:phone|mobile)(?:no|number)?|tel(?:no)?|tel[eé](?:fono?|foon|phone)"
+    r"|(?:home|street)?address|ssn|passport(?:no|number)?"
 )
 _WHOSE = "(?:patient|pat|pt|person)?"
 _GIVEN_NAME = (
-    rf"{_WHOSE}(?:(?:first|given|middle|fore|christian|f)names?|name(?:first|given|middle))"
-    r"|first|middle|vorname|pr[eé]nom|voornaam|förnamn|fornavn|imi[eę]|имя"
+    rf"{_WHOSE}(?:(?:first|given|middle|fore|christian|f)n(?:ames?|m)|name(?:first|given|middle))"
+    r"|knownas|nickname|first|middle|vorname|pr[eé]nom|voornaam|förnamn|fornavn|imi[eę]|имя"
 )
 _SURNAME = (
-    rf"{_WHOSE}(?:(?:last|sur|family|maiden|l)name|name(?:last|family|maiden))|last|maiden"
+    rf"{_WHOSE}(?:(?:last|sur|family|maiden|l)n(?:ame|m)|name(?:last|family|maiden))|last|maiden"
     r"|nachname|familienname|nomdefamille|apellidos?|cognome|achternaam|efternamn|nazwisko|фамилия"
 )
-_POSTCODE = r"(?:^| )(?:post(?:al)? ?code|zip ?(?:code|\d)?|plz|postleitzahl|eircode|code postal)$"
+_POSTCODE = (
+    r"(?:^| )(?:p(?:ost(?:al)?)? ?(?:code|cd)|zip ?(?:code|cd|\d)?|plz|postleitzahl|eircode|cep"
+    r"|post(?:nr|nummer)|(?:code|c[oó]digo) postal|kod pocztowy|[lm]soa ?\d*|census tract)"
+    r"(?: (?:of .*|home|work|residence|patient))?$"
+)
 _VOCABULARY = "icd|snomed|loinc|rxnorm|rxcui|ndc|cpt|drg|fips|npi"
 
 
@@ -81,7 +86,8 @@ def names_an_identifier(name: str) -> bool:
 
 def names_a_number(name: str) -> bool:
     """Such as `admission_no` or `Fallnummer`, but also `cell number`."""
-    ending = rf"(?:^| )(?:{_NUMBER}|{_RECORDS}|chart|code)$|(?:number|nummer|nr)$|^num[eé]ro "
+    ending = rf"(?:^| )(?:{_NUMBER}|{_RECORDS}|chart|code|acct|csn|sk)$"
+    ending += r"|(?:number|nummer|nr)$|^num[eé]ro "
     return re.search(ending, " ".join(words(name))) is not None or name.endswith("#")
 
 
@@ -125,12 +131,23 @@ def names_a_code(name: str) -> bool:
 def names_a_date(name: str) -> bool:
     date = r".*(?<!candi)(?<!vali)(?:date|datum)|dt|dat|dob|dod"
     date += "|birth(?:day)?|born|fecha|month|period|yy+mm(?:dd)?"
-    return any(re.fullmatch(date, word) for word in words(name)) and "id" not in words(name)
+    date = "date" if "id" in words(name) else date  # a warehouse's `admit_date_id`
+    return any(re.fullmatch(date, word) for word in words(name))
 
 
 def names_a_time_of_day(name: str) -> bool:
     time = r".*(?:time|zeit)|tm|hhmm(?:ss)?|hour|heure|hora|arrival|departure"
     return any(re.fullmatch(time, word) for word in words(name))
+
+
+def names_a_fine_measurement(name: str) -> bool:
+    """One that may have eight digits or more in every row: a moment, a place or a total."""
+    fine = (
+        r"ts|epoch|ms|ns|sec(?:ond)?s?|lat(?:itude)?|lon(?:g|gitude)?|lng|[xy]|(?:north|east)ing"
+        r"|pos(?:ition)?|start|end|reads|count|total|amount|cost|income|revenue|bytes|size"
+    )
+    is_fine = any(re.fullmatch(fine, word) for word in words(name))
+    return is_fine or names_a_time(name) or names_a_date(name) or names_a_time_of_day(name)
 
 
 def names_a_time(name: str) -> bool:

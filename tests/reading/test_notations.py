@@ -21,6 +21,7 @@ DATES = pd.Timestamp("1998-01-03") + pd.to_timedelta(STEPS * 53, "D")
 DAYS = np.asarray((DATES - pd.Timestamp(0)).days, dtype=float)
 MONTHS = pd.date_range("2018-01-01", periods=40, freq="MS")
 MOMENTS = DATES + pd.to_timedelta(SECONDS, "s")
+LONG_SPANS = (STEPS + 1) * 86_400 + STEPS % 24 * 3600 + 1800
 AMOUNTS = STEPS * 100.25 - 150
 
 
@@ -41,6 +42,18 @@ COLUMNS = {
     "hours past a day": ([f"{s // 3600}:{s // 60 % 60:02}" for s in SECONDS * 7], SECONDS * 7),
     "in words": ([f"{s // 3600}h {s // 60 % 60}m" for s in SECONDS], SECONDS),
     "ISO durations": ([f"PT{s // 3600}H{s // 60 % 60}M" for s in SECONDS], SECONDS),
+    "a.m.": (CLOCK.strftime("%I:%M %p").str.replace("M", ".m.").str.lower(), SECONDS),
+    "French clock": (CLOCK.strftime("%Hh%M"), SECONDS),
+    "German clock": (CLOCK.strftime("%H:%M Uhr"), SECONDS),
+    "clock with a zone": (CLOCK.strftime("%H:%M:%S+01:00"), SECONDS),
+    ".NET's durations": ([f"{n + 1}.{n % 24:02}:30:00" for n in STEPS], LONG_SPANS),
+    "with and": ([f"{s // 3600} hours and {s // 60 % 60} minutes" for s in SECONDS], SECONDS),
+    "gestation": ([f"{n // 7}w{n % 7}d" for n in STEPS + 240], (STEPS + 240) * 86_400),
+    "rand": ([f"R {n}.50" for n in STEPS], STEPS + 0.5),
+    "dirhams": ([f"AED {n}.50" for n in STEPS], STEPS + 0.5),
+    "unit with a space": ([f"{n} mL/min/1.73 m2" for n in STEPS], STEPS),
+    "top-coded": ([*map(str, STEPS + 50), "90+"], [*STEPS + 50, 90]),
+    "HL7": (MOMENTS.strftime("%Y%m%d%H%M%S+0100"), days(MOMENTS - pd.Timedelta(hours=1))),
     "kilograms": ([f"{x:.2f} kg" for x in AMOUNTS], AMOUNTS),
     "joined unit": ([f"{n}mg" for n in STEPS], STEPS),
     "unit with digits": ([f"{n} mL/min/1.73m2" for n in STEPS], STEPS),

@@ -18,7 +18,8 @@ from gatekeeper.data.inference.cells.raw import SAMPLE, Cells, spelt
 from gatekeeper.data.inference.cells.text import BLANK_WORDS, matches, trim
 from gatekeeper.data.inference.worded_results import MANY_VALUES, with_words
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.schema import ColumnSchema, ColumnType
+from gatekeeper.data.schema import ColumnSchema, ColumnType, toml_key
+from gatekeeper.errors import InputError
 
 MOST_STRAYS = 0.1
 FEW_CODES = 20
@@ -41,7 +42,11 @@ def amounts_in(sheet: Sheet, name: str, declared: ColumnSchema) -> Quantities | 
     elif kind in (ColumnType.NUMBER, ColumnType.INTEGER):
         reader = _formatted_reader(cells, declared) or partial(_numbers, cells, declared)
         readings = [with_words(read, cells) or read for read in reader(blanks)]
-    elif kind or not (readings := _inferred(cells, name, blanks, declared)):
+    elif kind:
+        return None
+    elif cells.is_text and len(cells.sample) >= MANY_VALUES and units.mixes_currencies(cells):
+        raise _several_currencies(sheet, name)
+    elif not (readings := _inferred(cells, name, blanks, declared)):
         return None
     if (read := styles.by_habit(readings, sheet, name)) is None:
         raise styles.ambiguous(sheet, name, readings[0].is_date)
@@ -49,6 +54,15 @@ def amounts_in(sheet: Sheet, name: str, declared: ColumnSchema) -> Quantities | 
         fractions = read.finite % 1 > 0 if kind is ColumnType.INTEGER else False
         require_fit(sheet, name, kind, read.strays | fractions)
     return read
+
+
+def _several_currencies(sheet: Sheet, name: str) -> InputError:
+    return InputError(
+        f"{sheet.place}: column '{name}' holds amounts in several currencies, which cannot be "
+        "compared. Convert them to one, or give the currency a column of its own. To take them "
+        f'as labels, write type = "category" under [{sheet.heading}columns.{toml_key(name)}] in '
+        "the schema."
+    )
 
 
 def _inferred(
@@ -62,7 +76,9 @@ def _inferred(
     is_named = names.names_a_date(name)
     if (is_named or not is_code) and (found := _digit_dates(cells, blanks, declared, is_named)):
         return found
-    if not is_code and names.names_a_time_of_day(name) and (found := _digit_times(cells, blanks)):
+    is_padded = cells.is_text and any(map(_IS_PADDED_OR_LONG, cells.sample))
+    is_time = names.names_a_time_of_day(name) or (is_padded and not names.names_a_code(name))
+    if not is_code and is_time and (found := _digit_times(cells, blanks)):
         return found
     if cells.numbers is not None:
         return numbers.readings(cells, blanks)

@@ -3,29 +3,29 @@
 A measurement that is taken for one escapes the copy search, so a column in doubt is not one.
 """
 
-import re
-
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from gatekeeper.data import names
-from gatekeeper.data.inference.cells.labels import Labels, labels_of
+from gatekeeper.data.inference.cells.labels import Labels
 from gatekeeper.data.inference.cells.text import matches
-from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.table import Floats
 
 FEWEST = 20  # distinct values, without which it is a category
 NEARLY_ALL = 0.9
 LEAST_RECORD_NUMBER = 100_000  # under a name that a count could have too
+_LEAST_LONG_NUMBER = 10**7  # under any name
+# Unix's seconds, milliseconds, microseconds and nanoseconds, from 2001 to 2039.
+_CLOCK_COUNTS = [(10**power, 2.2 * 10**power) for power in (9, 12, 15, 18)]
 
 _EMAIL = r"^\S+@\S+\.\w+$"
 _PROSE = r"^(?:\S+ ){3}|^[^ -~]{12}"  # four words, or as much in a script without spaces
 _SENTENCE = r"^(?:\S+ ){6}"
-_READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days"  # 12.3 kg, 120/80 or 14:05:59
+# 12.3 kg, 120/80, 14:05:59 or Ksh 1,200.50.
+_READING = r"^[-+<>]?\d+[.,:/]\d|^\d+ ?[a-z%]{1,5}$|^\d+ days|^\D{1,4} [\d,]+\.\d\d$"
 # Britain's, Canada's, the Netherlands', and ZIP+4.
 _POSTCODE = (
-    r"^(?:[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{4} [a-z]{2}|\d{5}-\d{4})$"
+    r"^(?:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{4} [a-z]{2}|\d{5}-\d{4})$"
 )
 
 
@@ -44,8 +44,10 @@ def counts_rows(name: str, values: Floats) -> bool:
 def numbers_identify(name: str, values: Floats) -> bool:
     if counts_rows(name, values):
         return True
-    is_named = names.names_an_identifier(name) or (
-        names.names_a_number(name) and not (values < LEAST_RECORD_NUMBER).any()
+    is_named = (
+        names.names_an_identifier(name)
+        or (names.names_a_number(name) and not (values < LEAST_RECORD_NUMBER).any())
+        or _are_issued(name, values)
     )
     if names.names_part_of_a_name(name) or not (is_named or names.names_a_counter(name)):
         return False
@@ -59,10 +61,22 @@ def numbers_identify(name: str, values: Floats) -> bool:
     return distinct == len(known) and len(known) ** 2 > 2 * FEWEST * float(np.ptp(known) + 1)
 
 
+def _are_issued(name: str, values: Floats) -> bool:
+    """Like national and account numbers: long, of one length or two, and not rounded."""
+    if (values[:FEWEST] < _LEAST_LONG_NUMBER).any() or names.names_a_fine_measurement(name):
+        return False
+    known = values[~np.isnan(values)]
+    if len(known) < FEWEST or (known % 1).any() or np.mean(known % 10 == 0) > 0.5:
+        return False
+    low, high = known.min(), known.max()
+    is_clock = any(start <= low and high <= end for start, end in _CLOCK_COUNTS)
+    return bool(low >= _LEAST_LONG_NUMBER and high < 100 * low and not is_clock)
+
+
 def numbers_label(name: str, values: Floats) -> bool:
     """Whether they are keys or codes, such as a site's number, whose mean means nothing."""
     if not names.names_a_label(name):
-        return False
+        return _are_issued(name, values) and len(pd.unique(values)) < len(values) / 2
     known = values[~np.isnan(values)]
     is_flag = ((known == 0) | (known == 1)).all() and not names.names_a_concept(name)
     return bool(len(known) and not is_flag and (known == np.rint(known)).all())
@@ -97,25 +111,3 @@ def labels_identify(name: str, labels: Labels) -> bool:
         matches(spread, _READING).mean() >= 0.5 or matches(spread, _POSTCODE).mean() > NEARLY_ALL
     )
     return distinct >= 0.95 * rows and not is_shared
-
-
-def person_column(sheet: Sheet, least_repeats: float = 0.05) -> str | None:
-    """The patient number of a long table, in which each person has several rows."""
-    found = {}
-    asked = [*filter(names.names_a_person, sheet.columns)]
-
-    def prepared(name: str) -> object:
-        """While one core numbers the people, the others start on what typing will need."""
-        cells = sheet.columns[name]
-        return labels_of(cells) if name in asked else cells.is_text and cells.sample
-
-    sheet.for_each(prepared, dict.fromkeys([*asked, *sheet.columns] if asked else []))
-    for name in asked:
-        labels = labels_of(sheet.columns[name])
-        people, rows = len(labels.names), int((labels.rows >= 0).sum())
-        is_numbered = pc.any(pc.match_substring_regex(labels.names[:FEWEST], r"\d")).as_py()
-        is_whole = not any(re.search(r"\.\d*[1-9]", x) for x in labels.names[:FEWEST].to_pylist())
-        repeats = rows - people > least_repeats * rows
-        if people >= FEWEST / 2 and repeats and is_numbered and is_whole:
-            found[name] = people
-    return min(found, key=found.__getitem__, default=None)

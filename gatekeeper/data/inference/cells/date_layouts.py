@@ -10,23 +10,32 @@ from gatekeeper.data.inference.cells.text import Texts, matches
 _YEAR = r"((?:1[89]|2[01])\d\d)"
 _MONTH, _DAY = r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
 _NAME = r"((?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6})"
+_UNKNOWN = r"(?:unk?|uk|nk|xxx?)[-/ ]?"  # as a trial's forms have it
+CTIME = r"^[a-z]{3} ([a-z]{3}) (\d\d?) (\d\d:\d\d:\d\d(?: [a-z]{3,4})?) (\d{4})$"  # C's and Java's
 
 # A partial date stands for the first day of its month or year.
 _PARTIAL = {
     rf"^{_YEAR}[-/]{_MONTH}$": r"\1-\2-01",
     rf"^(0?[1-9]|1[0-2])[-/]{_YEAR}$": r"\2-\1-01",
     rf"^{_NAME}[- ]?{_YEAR}$": r"1 \1 \2",
+    rf"^{_UNKNOWN}{_NAME}[-/ ]?{_YEAR}$": r"1 \1 \2",
+    rf"^{_UNKNOWN}{_MONTH}[-/]{_YEAR}$": r"\2-\1-01",
+    rf"^{_UNKNOWN}{_UNKNOWN}{_YEAR}$": r"\1-01-01",
+    rf"^{_YEAR}-{_MONTH}-{_UNKNOWN}$": r"\1-\2-01",
+    rf"^{_YEAR}-{_UNKNOWN}{_UNKNOWN}$": r"\1-01-01",
 }
 _PLAIN = {
+    CTIME: r"\2 \1 \4 \3",
     r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)\b": r"\1-\2-\3",
     rf"^{_YEAR}{_MONTH}{_DAY}[t ]?([0-2]\d)([0-5]\d)([0-5]\d)": r"\1-\2-\3 \4:\5:\6",
     rf"^{_YEAR}{_MONTH}{_DAY}[t ]?([0-2]\d)([0-5]\d)\b": r"\1-\2-\3 \4:\5",
     rf"^{_YEAR}{_MONTH}{_DAY}\b": r"\1-\2-\3",
     r"^(\d{4}-\d\d-\d\dt\d\d)$": r"\1:00",
 }
+_ZONE = r"(?:z|[-+]\d{4})?"
 # Only the whole column shows these. Stored as a number, a date has lost its leading zeros.
 LAYOUTS = {
-    "yyyymmdd": (rf"^{_YEAR}{_MONTH}{_DAY}((?:[t ]?\d{{4}}(?:\d\d)?)?)$", r"\1\2\3\4"),
+    "yyyymmdd": (rf"^{_YEAR}{_MONTH}{_DAY}((?:[t ]?\d{{4}}(?:\d\d)?{_ZONE})?)$", r"\1\2\3\4"),
     "ddmmyyyy": (rf"^([0-3]?\d)([0-3]\d){_YEAR}$", r"\1/\2/\3"),
     "yyyymm": (rf"^{_YEAR}{_MONTH}$", r"\1-\2-01"),
     "yymmdd": (rf"^(\d\d){_MONTH}{_DAY}$", r"\3/\2/\1"),
@@ -61,7 +70,7 @@ def spelt_out(folded: Texts, layout: str = "") -> Texts:
         is_short = len(layout) == 6 and matches(folded, r"^\d{3,5}$")
         folded = pc.if_else(is_short, pc.ascii_lpad(folded, 6, "0"), folded)
         folded = pc.replace_substring_regex(folded, *LAYOUTS[layout])
-    odd = matches(folded, r"^\d{6}|^\d\d?[a-z]{3}\d|t\d\d$|^\w+\W?\d+$")
+    odd = matches(folded, r"^\d{6}|^\d\d?[a-z]{3}\d|t\d\d$|^\w+\W?\d+$|:\d\d .*\d{4}$|un|[un]k|xx")
     if not odd.any():
         return folded
     cells = folded.filter(odd)

@@ -27,7 +27,9 @@ _TIMES = (
     *("", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", ":%H:%M:%S", " %I:%M %p", " %I:%M:%S %p"),
     *("%H%M", "%H%M%S", "T%H%M%S"),
 )
-_ENDING = re.compile(r"(?:(?<=:\d\d)(?:\.(\d+))?(Z| UTC| ?[-+]\d\d(?::?\d\d)?)?)?$")
+_ENDING = re.compile(
+    r"(?:(?:(?<=:\d\d)|(?<=\d{12})|(?<=T\d{6}))(?:\.(\d+))?(Z| UTC| ?[-+]\d\d(?::?\d\d)?)?)?$"
+)
 _PERIODS = "YMD"
 _SAMPLE, _EXAMPLES = 2000, 20
 

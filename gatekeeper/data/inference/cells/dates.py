@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.inference.cells.date_layouts import spelt_out
+from gatekeeper.data.inference.cells.date_layouts import CTIME, spelt_out
 from gatekeeper.data.inference.cells.quantities import Quantities, best_fits, plainly
 from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, Cells, days_of
 from gatekeeper.data.inference.cells.text import Texts
@@ -19,18 +19,32 @@ from gatekeeper.data.table import Floats, Form
 DAY_FIRST, MONTH_FIRST = ORDERS = ("day-first", "month-first")
 EARLIEST_YEAR = 1940  # that two digits stand for, as a rule
 
-_MONTHS = "january february march april may june july august september october november december"
+# In English, German, French, Spanish, Italian, Portuguese, Dutch and the Nordic languages.
+_MONTHS = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt marts",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus augusti",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro desember",
+)
 _ZONES = {"cet": 1, "cest": 2, "eet": 2, "eest": 3, "bst": 1, "est": -5, "edt": -4}
 _ZONES |= {"cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "z": 0}
 _DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 年]+"
-    r"(?P<second>\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月]+(?P<third>\d{1,4})日?"
-    r"(?:[t ,:]+(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<seconds>\d\d(?:\.\d+)?))?"
+    r"(?P<first>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th|er| de| of)?[-/., 年]+"
+    r"(?P<second>\d{1,2}|[a-zäçéû]{3,10})(?:st|nd|rd|th| de)?[-/., 月]+(?P<third>\d{1,4})日?"
+    r"(?:[t ,:]+(?:at )?(?P<hour>\d{1,2})[:.](?P<minute>\d\d)(?:[:.](?P<seconds>\d\d(?:\.\d+)?))?"
     rf" ?(?P<half>am|pm)? ?(?:utc|gmt)?(?P<zone>[-+]\d\d?(?::?\d\d)?|{'|'.join(_ZONES)})?)?$"
 )
 _RUN_TOGETHER = r"^((?:19|20)\d\d)(\d\d)(\d\d)\b|^(\d\d?)([a-z]{3})(\d{4}|\d\d)\b"
-_IS_DATE = re.compile(f"{_DATE}|{_RUN_TOGETHER}", re.ASCII).match
+_IS_DATE = re.compile(f"{_DATE}|{_RUN_TOGETHER}|{CTIME}", re.ASCII).match
 
 
 def is_date(text: str) -> bool:
@@ -104,7 +118,7 @@ def _each(cells: Texts, read: Callable[[str], float]) -> Floats:
 def _number(text: str) -> float:
     if not text.isalpha():
         return float(text or 0)
-    return next((n for n, name in enumerate(_MONTHS.split(), 1) if name.startswith(text)), np.nan)
+    return next((n for n, names in enumerate(_MONTHS, 1) if f" {text}" in f" {names}"), np.nan)
 
 
 def _days(year: Floats, month: Floats, day: Floats) -> Floats:

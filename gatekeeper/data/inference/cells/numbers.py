@@ -20,9 +20,11 @@ MARKS = (".", ",")
 
 def _pattern(mark: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+"
+    grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (mark == ".")  # India's lakhs
     digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
     signed = rf"(?:[<>]=? ?|[≤≥] ?)?[$€£¥]? ?[-+−]?[$€£¥]?(?:{digits}|inf|infinity) ?[$€£¥%]?"
-    return rf"^(?:{signed}|\([$€£¥]?{digits}\)|{digits}-)$"  # accountants write -5 as (5) or 5-
+    # Accountants write -5 as (5) or 5-. An age may be 90+, but 2+ is a grade.
+    return rf"^(?:{signed}|\([$€£¥]?{digits}\)|{digits}-|[1-9]\d+\+)$"
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -53,7 +55,7 @@ def _read(cells: Cells, blanks: frozenset[str], mark: str) -> Quantities:
     censored = {}
     if (values := _plain(cells.written, mark)) is None:
         values = _formatted(cells.folded, mark)
-        for at in np.flatnonzero(matches(cells.folded, r"^[<>≤≥]") & np.isfinite(values)):
+        for at in np.flatnonzero(matches(cells.folded, r"^[<>≤≥]|\+$") & np.isfinite(values)):
             values[at] += _step(cells.folded[at].as_py(), mark)
             censored[float(canonical(values[[at]])[0])] = trim(cells.written[at].as_py())
     read = Quantities.of_texts(cells, canonical(values), blanks, style=mark, censored=censored)
@@ -83,7 +85,7 @@ def _may_hold(cells: Texts, marks: bytes) -> bool:
 
 def _formatted(cells: Texts, mark: str) -> Floats:
     numbers = pc.if_else(matches(cells, _PATTERNS[mark]), cells, None)
-    bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]|-$", "")
+    bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]|[-+]$", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
     values = np.asarray(bare.cast(pa.float64()))
     return np.where(matches(cells, r"[-)]$"), -values, values)
@@ -91,7 +93,7 @@ def _formatted(cells: Texts, mark: str) -> Floats:
 
 def _step(text: str, mark: str) -> float:
     """A value beyond a limit is one unit of the limit's last digit beyond it."""
-    if text[0] in "≤≥" or text[1] == "=":
+    if text[0] not in "<>" or text[1] == "=":
         return 0.0
     decimals = re.search(rf"[{mark}](\d*)", text)
     return (1 if text[0] == ">" else -1) * 10.0 ** -len(decimals[1] if decimals else "")

@@ -12,19 +12,24 @@ import pyarrow.compute as pc
 from gatekeeper.data.inference.cells.text import TEXT, Texts, matches, whole
 from gatekeeper.data.table import Floats, Form
 
-FIELDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+FIELDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 
+# Days come first as pandas, .NET or Oracle write them. A time with a zone is taken as it stands.
 _CLOCK = (
-    r"^(?:(?P<d>-?\d{1,6}) days?,? )?(?P<sign>[-+])?(?P<h>\d{1,6})[:.](?P<m>[0-5]\d)"
-    r"(?:[:.](?P<s>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?$"
+    r"^t?(?P<w>)(?:\+?(?P<d>-?\d{1,6})(?: days?,? |[ .]))??(?P<sign>[-+])?(?P<h>\d{1,6})[:.h]"
+    r"(?P<m>[0-5]\d)(?:[:.](?P<s>[0-5]\d(?:\.\d+)?)(?:[-+][01]\d(?::?\d\d)?)?)?"
+    r" ?(?:(?P<half>[ap])\.?m\.?|uhr|hrs?|h|z|utc)?$"
 )
-# Such as 1h 30m, and ISO 8601's PT1H30M.
+_AND = r",? ?(?:and )?"
+# Such as 1h 30m, 37w6d, and ISO 8601's PT1H30M.
 _WORDED = (
-    r"^(?P<sign>-)?p?(?:(?P<d>\d{1,6}) ?d(?:ays?)?,? ?)?t?(?:(?P<h>\d{1,6}) ?h(?:ours?|rs?)?,? ?)?"
-    r"(?:(?P<m>\d{1,9}) ?m(?:in(?:ute)?s?)?,? ?)?"
+    rf"^(?P<sign>-)?p?(?:(?P<w>\d{{1,4}}) ?w(?:eeks?|ks?)?{_AND})?"
+    rf"(?:(?P<d>\d{{1,6}}) ?d(?:ays?)?{_AND})?t?(?:(?P<h>\d{{1,6}}) ?h(?:ours?|rs?)?{_AND})?"
+    rf"(?:(?P<m>\d{{1,9}}) ?m(?:in(?:ute)?s?)?{_AND})?"
     r"(?:(?P<s>\d{1,12}(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?(?P<half>)$"
 )
-_NO_TIME = r"^[-+]?[\d.]*\d\.\d\d$|^-?p?t?$|^p\d+m$"  # a decimal number, nothing, or months
+# A decimal number (of hours, perhaps), nothing, months, or a code such as T12.30.
+_NO_TIME = r"^[-+t]?[\d. ]*\d\.\d\d ?(?:hrs?|h|z)?$|^-?p?t?$|^p\d+m$"
 _DOTTED = r"^\d\d?\.\d\d\.\d\d$"
 # The day that spreadsheets, pandas and Unix give to a time that has none.
 _NO_DAY = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ t]"
@@ -83,8 +88,8 @@ def _seconds(parts: Any, *, is_worded: bool = False) -> Floats:
     def holds(name: str, text: str) -> Any:
         return np.asarray(pc.equal(pc.struct_field(parts, name), text).fill_null(False))
 
-    days, hours = number("d") * FIELDS["d"], number("h")
-    hours = np.where(holds("half", ""), hours, hours % 12 + 12 * holds("half", "pm"))
+    days, hours = (7 * number("w") + number("d")) * FIELDS["d"], number("h")
+    hours = np.where(holds("half", ""), hours, hours % 12 + 12 * holds("half", "p"))
     rest, sign = hours * 3600 + number("m") * 60 + number("s"), 1 - 2 * holds("sign", "-")
     return np.asarray(np.round(sign * (days + rest) if is_worded else days + sign * rest, 3))
 
@@ -109,7 +114,7 @@ class TimeNotation:
         left, fields = round((-seconds if is_signed else seconds) / step), {}
         for name, size in units.items():
             fields[name], left = divmod(left, round(size / step))
-        half = "PM" if fields.get("h", 0) % 24 >= 12 else "AM"
+        half = "P" if fields.get("h", 0) % 24 >= 12 else "A"
         if "{half}" in template or "{lower}" in template:
             fields["h"] = (fields["h"] - 1) % 12 + 1
         fraction = f".{left:0{self.decimals}}" if self.decimals else ""
@@ -124,7 +129,7 @@ def form_of(written: Sequence[str], seconds: Floats) -> Form:
     found = [parts for parts in found if (parts.re.pattern == _CLOCK) == is_clock]
     known = seconds[~np.isnan(seconds)]
     template = _template(found)
-    dayless = [parts for parts in found if not parts["d"]]
+    dayless = [parts for parts in found if not (parts["w"] or parts["d"])]
     decimals = 3 if (known % 1).any() else 0
     notation = TimeNotation(template, _template(dayless) if dayless else template, decimals)
     typical = float(np.median(np.abs(known))) if len(known) else 0
@@ -143,17 +148,20 @@ def _template(found: Sequence[re.Match[str]]) -> str:
     used = {name for parts in found for name in FIELDS if parts[name]}
     full = [parts for parts in found if all(parts[name] for name in used)]
     if not full:
-        return "{d:01} days " * ("d" in used) + "{h:02}:{m:02}:{s:02}{fraction}"
+        return "{d:01} days " * bool({"w", "d"} & used) + "{h:02}:{m:02}:{s:02}{fraction}"
     example = max(full, key=lambda parts: len(parts.string))
     text = example.string
     for name in sorted((*used, "sign", "half"), key=example.start, reverse=True):
         if name in used:
             width = min(len(p[name].lstrip("-").partition(".")[0]) for p in found if p[name])
-            field = f"{{{name}:0{min(width, 1 if name == 'd' else 2)}}}" + "{fraction}" * (
+            field = f"{{{name}:0{min(width, 1 if name in 'wd' else 2)}}}" + "{fraction}" * (
                 name == "s"
             )
         else:
-            field = {"sign": "", "half": "{half}" if text.isupper() else "{lower}"}[name]
+            field = {
+                "sign": "",
+                "half": "{half}" if (example[name] or "").isupper() else "{lower}",
+            }[name]
         if example[name]:
             text = text[: example.start(name)] + field + text[example.end(name) :]
     return text

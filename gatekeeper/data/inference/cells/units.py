@@ -19,17 +19,21 @@ from gatekeeper.data.table import Floats, Form
 SIGNS = "$€£¥%"  # that any number may carry
 _CURRENCY = (
     r"[a-z]{0,2}[$€£¥₹₩₽₺₪₦]|usd|eur|gbp|chf|jpy|cny|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|inr|brl"
-    r"|zar|mxn|kr\.?|rs\.?|fr\.?"
+    r"|zar|mxn|aed|sar|qar|sgd|hkd|ils|rub|ron|ngn|kes|egp|pkr|bdt|thb|idr|krw|twd|myr|zł|kč"
+    r"|kr\.?|rs\.?|fr\.?"
 )
+_RAND_OR_RINGGIT = r"(?:r |rm)(?=[\d, ]+[.,]\d\d$)"  # and no diagnosis or room
 _AMOUNT = re.compile(
-    rf"(?i)[-−(]?(?P<before>(?:{_CURRENCY}) ?)?(?:[<>]=? ?|[≤≥] ?)?[-+−]?"
+    rf"(?i)[-−(]?(?P<before>(?:{_CURRENCY}|{_RAND_OR_RINGGIT}) ?)?(?:[<>]=? ?|[≤≥] ?)?[-+−]?"
     r"(?P<digits>[.,]?\d(?:[\d.,']|\s(?=\d{3}\b))*)"
-    r"(?P<after>(?!e[-+]?\d)\s?[^\d\s.,:()+/-]\S{0,15}(?: [^\d\s]{1,8})?"
+    r"(?P<after>(?!e[-+]?\d)\s?[^\d\s.,:()+/-]\S{0,15}(?: [^\d\s]{1,8}[23]?)?"
     r"|\s10[\^*]\S{1,9}|\s?/[^\d\s]\S{0,9})?\)?"
 ).fullmatch
 # Units that convert into one another, each with its size.
 _FAMILIES: tuple[dict[str, float], ...] = (
     {"kg kgs": 1e3, "g": 1, "mg": 1e-3, "mcg ug μg": 1e-6, "ng": 1e-9, "lb lbs": 453.59237},
+    {"°c": 9, "°f": 5},
+    *({names: 1} for names in ("$ usd us$", "€ eur", "£ gbp")),
     {"l": 1, "dl": 0.1, "cl": 0.01, "ml cc": 1e-3},
     {"km": 1e3, "m": 1, "cm": 0.01, "mm": 1e-3, "in inch inches": 0.0254},
     {
@@ -38,7 +42,10 @@ _FAMILIES: tuple[dict[str, float], ...] = (
         **{"mo month months": 2_629_800, "y yr yrs year years": 31_557_600},
     },
 )
+_ZEROS = {"°f": 32}
 _SIZES = [{u: size for units, size in f.items() for u in units.split()} for f in _FAMILIES]
+_IS_CURRENCY = re.compile(_CURRENCY).fullmatch
+_NEARLY_ALL = 0.9
 # Without a space before it, a word may be part of a code, as in 12B.
 _JOINED = re.compile(rf".*[/°].*|[{SIGNS}]|{_CURRENCY}|mmhg|bpm|kcal|iu|meq|mmol|kpa|gy|hz")
 
@@ -80,7 +87,7 @@ def unit_in(written: Sequence[str]) -> UnitNotation | None:
     is_known = len(factors) > 2 or _JOINED.fullmatch(unit) or notation.after[:1].isspace()
     is_known = is_known or sum("." in a["digits"] for a in found) > len(found) / 2
     alike = sum(n for around, n in affixes.items() if fold(around[1] or around[0]) in factors)
-    is_one = not (notation.before and notation.after) and alike >= 0.9 * affixes.total()
+    is_one = not (notation.before and notation.after) and alike >= _NEARLY_ALL * affixes.total()
     return notation if is_known and is_one else None
 
 
@@ -109,11 +116,29 @@ def readings(
     foreign = "[" + "".join(sign for sign in SIGNS if sign not in factors) + "]"
     bare = pc.replace_substring_regex(pc.coalesce(bare, cells.folded), foreign, "¤")
     unit = pc.if_else(pc.equal(after, ""), before, after)
-    factor = cells.by_row(np.array([*factors.values(), 1])[places(unit, texts(factors))])
+    which, target = places(unit, texts(factors)), _ZEROS.get(fold(notation.unit), 0)
+    factor = cells.by_row(np.array([*factors.values(), 1])[which])
+    zero = cells.by_row(np.array([*(_ZEROS.get(name, 0) for name in factors), target])[which])
     found = numbers.readings(Cells(bare.take(cells.at)), blanks, mark)
     if (factor == 1).all():
         return found
-    return [replace(read, values=canonical(read.values * factor)) for read in found]
+    return [
+        replace(read, values=canonical((read.values - zero) * factor + target)) for read in found
+    ]
+
+
+def mixes_currencies(cells: Cells) -> bool:
+    """Whether most cells are money, and too many to pass for slips are in a second currency."""
+    amounts = filter(None, map(_AMOUNT, cells.sample))
+    if not any(_IS_CURRENCY((a["before"] or a["after"] or "").strip()) for a in amounts):
+        return False
+    signs = pc.replace_substring_regex(cells.folded, r"[-−+(<>≤≥=]*\d[\d.,' )]*|^[-−(]| ", "")
+    counts: Counter[str] = Counter()
+    for found in pc.value_counts(signs.take(cells.at)).to_pylist():
+        if _IS_CURRENCY(sign := found["values"] or ""):
+            counts[min(_factors(UnitNotation(sign, "")))] += found["counts"]
+    is_money = counts.total() > np.count_nonzero(~cells.empty) / 2
+    return is_money and max(counts.values()) < _NEARLY_ALL * counts.total()
 
 
 def form_of(written: Sequence[str], notation: UnitNotation, read: Quantities) -> Form:

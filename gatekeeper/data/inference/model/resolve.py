@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.inference.identifiers import person_column
+from gatekeeper.data.inference.amounts import amounts_in
 from gatekeeper.data.inference.model import vocabulary
 from gatekeeper.data.inference.model.foreign_keys import (
     Link,
@@ -16,12 +16,21 @@ from gatekeeper.data.inference.model.foreign_keys import (
 )
 from gatekeeper.data.inference.model.hierarchy import Hierarchy
 from gatekeeper.data.inference.model.known_keys import declared_link, overlaid
+from gatekeeper.data.inference.model.person_column import person_column
 from gatekeeper.data.inference.model.roles import table_of_people, unlinked
 from gatekeeper.data.inference.model.standard import published_schema
 from gatekeeper.data.inference.model.unnamed_keys import links_by_value, unnamed_links
 from gatekeeper.data.io.sheet import Sheet
-from gatekeeper.data.names import names_a_person, names_an_identifier
-from gatekeeper.data.schema import ColumnType, ForeignKey, TableSchema, as_names, listed, toml_key
+from gatekeeper.data.names import names_a_date, names_a_person, names_an_identifier
+from gatekeeper.data.schema import (
+    ColumnSchema,
+    ColumnType,
+    ForeignKey,
+    TableSchema,
+    as_names,
+    listed,
+    toml_key,
+)
 from gatekeeper.errors import InputError
 
 Sheets = Mapping[str, Sheet]
@@ -70,6 +79,7 @@ def infer_model(
     parents = {name: link for (name, own), link in known.items() if own == schemas[name].parent}
     hierarchy = _hierarchy(sheets, schemas, people, links, parents)
     _require_lookups(sheets, schemas, hierarchy, links)
+    links = [x for x in links if x.target in hierarchy.person or not _to_calendar(x)]
     told = {link: own.same_person for (_, own), link in known.items()}
     resolved = _resolved(schemas, hierarchy, links, told)
     tables = {name: resolved[name] for name in hierarchy.person}
@@ -128,6 +138,15 @@ def _require_lookups(
     for name in others:
         if not (schemas[name].role or name in used or vocabulary.names_a_lookup(name)):
             raise unlinked(sheets[name], name, hierarchy.people)
+
+
+def _to_calendar(link: Link) -> bool:
+    """A key into a warehouse's table of days, such as 20201227, is a date and no label."""
+    column, *others = link.columns
+    if others or not names_a_date(column):
+        return False
+    read = amounts_in(link.sheets[link.table], column, ColumnSchema())
+    return read is not None and read.is_date
 
 
 def _resolved(

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.inference.identifiers import person_column
 from gatekeeper.data.inference.model import vocabulary
 from gatekeeper.data.inference.model.foreign_keys import Link, is_unique
+from gatekeeper.data.inference.model.person_column import person_column
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.links import NO_ROW
 from gatekeeper.data.names import names_a_person, words

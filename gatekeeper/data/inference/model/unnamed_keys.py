@@ -37,7 +37,7 @@ def unnamed_links(
         for column in (c for c in columns if compact(c) == compact(str(person))):
             found[name, (column,)] = Link(sheets, name, (column,), people, listed(person))
     for name, key in _keys(sheets, schemas, people, links):
-        own = free if name == people else {name: [*filter(vocabulary.names_a_key, free[name])]}
+        own = free if name == people else {name: [*filter(vocabulary.names_a_pointer, free[name])]}
         for link in links_by_value(sheets, name, key, own):
             found.setdefault((link.table, link.columns), link)
     for link in _to_lookups(sheets, schemas, free):
@@ -92,7 +92,7 @@ def links_by_value(
     for table, columns in free.items():
         for column in columns:
             sample = _sample(sheets[table], column)
-            is_named = vocabulary.names_a_key(column) and not vocabulary.names_a_lookup(column)
+            is_named = vocabulary.names_a_pointer(column) and not vocabulary.names_a_lookup(column)
             if (
                 len(sample) >= FEWEST
                 and (table, column) != (target, key)

@@ -19,6 +19,10 @@ _VOCABULARIES = (
     r"|catalog(?:ue)?|formulary|icd\d*|loinc|snomed|atc"
 )
 _HOMES = r"address|household|famil[yi]e?|location|home|contact"
+_TRAITS = (
+    r"sex[eo]?|gender|geschlecht|geslacht|sesso|kön|dob|born|birth(?:date|day|year|dt)"
+    r"|(?:date|year)ofbirth|geb(?:urts|oorte)?(?:datum|dat|jahr)|(?:date|fecha)(?:de)?na(?:issance|cimiento)"
+)
 _PREFIXES = {"d", "dim", "lk", "lkp", "lu", "ref", "lookup", "dict"}
 
 
@@ -49,14 +53,27 @@ def names_a_home(table: str) -> bool:
 
 def names_a_trait(column: str) -> bool:
     """What only a person has."""
-    return bool({"sex", "gender", "male", "female", "dob", "born"} & set(words(column))) or (
-        "birth" in compact(column)
+    is_worded = {"sex", "gender", "male", "female", "dob", "born"} & set(words(column))
+    return bool(is_worded) or "birth" in compact(column) or names_a_fixed_trait(column)
+
+
+def names_a_fixed_trait(column: str) -> bool:
+    """The person's own sex or date of birth, which is the same in each of their rows."""
+    return (
+        re.fullmatch(rf"(?:pat(?:ient)?|pt)?(?:{_TRAITS})(?:c|cd|code)?", compact(column))
+        is not None
     )
 
 
 def names_a_key(column: str) -> bool:
     ending = r"(?<=\w\w\w)id$|(?:^| )(?:key|no|nr|nbr|num|number|ref)$"
     return names_an_identifier(column) or re.search(ending, " ".join(words(column))) is not None
+
+
+def names_a_pointer(column: str) -> bool:
+    """A key, or a relation to another row, such as `mother` or `readmission_of`."""
+    relation = r".* (?:of|by)|mother|father|parent|partner|spouse|twin|sibling|donor|previous"
+    return names_a_key(column) or re.fullmatch(relation, " ".join(words(column))) is not None
 
 
 def is_generic(column: str) -> bool:
@@ -78,6 +95,14 @@ def stems(table: str) -> set[str]:
     """How a foreign key may call the table: `stay` for tbl_stays."""
     parts = words(table)
     own = "".join(parts[1:] if parts[1:] and parts[0] in {*_PREFIXES, "tbl", "t"} else parts)
-    endings = (("s", ""), ("es", ""), ("ies", "y"), ("es", "is"), ("en", ""), ("people", "person"))
+    endings = (
+        ("s", ""),
+        ("es", ""),
+        ("ies", "y"),
+        ("es", "is"),
+        ("en", ""),
+        ("people", "person"),
+        ("children", "child"),
+    )
     singular = {own.removesuffix(end) + new for end, new in endings if own.endswith(end)}
     return {compact(table), own, *singular} - {""}

@@ -46,7 +46,7 @@ class Serials:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Overlap:
+class SharedSerials:
     """The release's numbers that lie within a real series, and the chance that each is real."""
 
     release_texts: Ints
@@ -60,7 +60,7 @@ class Overlap:
         return at_least(hits, trials, float(self.chance.mean()) if trials else 1)
 
 
-def overlap(real: Serials, sought: Mask, release: Serials, *, is_series: bool) -> Overlap:
+def overlap(real: Serials, sought: Mask, release: Serials, *, is_series: bool) -> SharedSerials:
     """`sought` marks the real texts that are serial numbers. With `is_series`, the release's are
     identifiers, and are expected to make a series of their own."""
     pattern = np.append(places(release.patterns, real.patterns), -1)[release.pattern]
@@ -79,7 +79,7 @@ def overlap(real: Serials, sought: Mask, release: Serials, *, is_series: bool) -
                     chance[outliers], _own_density(numbers[outliers], series)
                 )
             parts.append((texts, np.where(series[at] == numbers, known[own][at], -1), chance))
-    return Overlap(*map(np.concatenate, zip(*parts, strict=True)))
+    return SharedSerials(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _by_pattern(pattern: Ints, number: Ints) -> dict[int, Ints]:
