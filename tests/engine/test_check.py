@@ -8,6 +8,7 @@ import pytest
 import gatekeeper
 from gatekeeper import workers
 from gatekeeper.system.files import staged
+from tests.trust.registers import LIGHT
 
 QUICK = ("--policy", "privacy", "--no-report")
 
@@ -161,7 +162,9 @@ def test_the_published_news_table_is_a_copy(cli, shared):
 def test_a_template_error_in_the_second_process_is_still_named(files):
     (files / "own").mkdir()
     (files / "own" / "letterhead.html").write_text("{{ no_such_name }}")
+    (files / "light.toml").write_text(LIGHT)
     check = [sys.executable, "-m", "gatekeeper", "check", "real.csv", "honest.csv", "--out", "d"]
+    check += ["--policy", "light.toml"]
     broken = subprocess.run([*check, "--templates", "own"], cwd=files, capture_output=True)
     assert (broken.returncode, b"letterhead.html, line 1" in broken.stderr) == (2, True)
     assert subprocess.run(check, cwd=files, capture_output=True).returncode == 0
