@@ -85,4 +85,6 @@ def test_odd_tables_get_the_right_verdict(cli, tmp_path, monkeypatch, case):
     for release, verdict in (("honest.csv", "pass"), ("real.csv", "fail")):
         output = cli("check", "real.csv", release, "--json", "--no-report").stdout
         result = json.loads(output, parse_constant=pytest.fail)
-        assert result["verdict"] == verdict, [r for r in result["rules"] if r["outcome"] != "pass"]
+        assert result["verdict"] == verdict, [
+            r for r in result["rules"] if r["outcome"] in ("fail", "inconclusive")
+        ]

@@ -45,6 +45,7 @@ TEXT = Measure(
 PHRASE = 4  # words
 FEWEST_PHRASES = 4  # in a row, these make seven words
 LONGEST_LISTED = 10  # phrases, or thirteen words: a longer entry was typed, not picked
+STOCK = 20  # people who have the same entry
 
 
 class FreeText(DatasetMetric):
@@ -76,8 +77,10 @@ def _matches(real: TextColumn, release: list[TextColumn]) -> Iterator[TextMatch]
     sought = real.words.counts >= PHRASE - 1
     repeats = 2 * int((sought & (real.holders == 2)).sum())
     if (real.holders[real.at] > 1).mean() > 0.5:
-        # Most entries come from a list, whose rarer items one person has by chance.
-        enough, repeats = max(enough, LONGEST_LISTED), max(repeats, int((real.holders > 1).sum()))
+        # Most entries come from a list, whose rarer items one person has by chance. Items
+        # that a few people have show how many of those it holds. Stock phrases show nothing.
+        rare = int(((real.holders > 1) & (real.holders < STOCK)).sum())
+        enough, repeats = max(enough, LONGEST_LISTED), max(repeats, rare)
     for column in (column for column in release if not is_dictionary(real, column)):
         yield equal_texts(real, column, sought & (real.holders == 1), repeats)
         common = private.merge(_phrases(column.words), on="phrase")
