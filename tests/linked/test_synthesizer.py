@@ -134,3 +134,21 @@ def test_ward_finds_clusters_in_linear_memory():
     tracemalloc.stop()
     assert peak < 100e6  # every pair's distance would take 10 GB
     assert pd.crosstab(found, truth).max().sum() > 0.97 * len(truth)
+
+
+def test_a_label_stays_with_the_person_across_kinds_of_row():
+    rng = np.random.default_rng(0)
+    who = np.repeat(np.arange(200), 8)
+    test = rng.integers(8, size=len(who))
+    labs = pd.DataFrame(
+        {
+            "patient_id": who,
+            "day": np.tile(np.arange(8), 200) * 30 + rng.integers(20, size=len(who)),
+            "test": np.array([*"abcdefgh"])[test],
+            "value": rng.normal(10 * test, 1).round(1),
+            "insurer": rng.choice([*"VWXYZ"], 200)[who],
+        }
+    )
+    patients = pd.DataFrame({"patient_id": np.arange(200), "age": rng.integers(18, 90, 200)})
+    made = gatekeeper.synthesize({"patients": patients, "labs": labs})["labs"]
+    assert made.groupby("patient_id")["insurer"].nunique(dropna=False).mean() < 1.2

@@ -61,7 +61,7 @@ def labelled(rng, n=400):
 ODD = {
     "constant and blank": lambda rng: numeric(rng).assign(one=1, same="a", none=None),
     "many labels": lambda rng: numeric(rng, 8000).assign(
-        code=np.char.add("k", rng.permutation(np.arange(8000) % 5000).astype(str))
+        code=np.char.add("k", rng.integers(5000, size=8000).astype(str))
     ),
     "a label of its own": lambda rng: numeric(rng).assign(
         ward=[f"w{rng.integers(1000)}", *rng.choice(list("abc"), 399)]

@@ -15,14 +15,13 @@ from gatekeeper.plugin import (
     Measure,
     Study,
 )
-from gatekeeper.stats.encoding import commonest
 from gatekeeper_plugins.fidelity.histories.comparing import (
     Observations,
     cell_distance,
     difference,
     for_each_table,
 )
-from gatekeeper_plugins.fidelity.histories.summaries import ranks
+from gatekeeper_plugins.fidelity.histories.summaries import common_labels, ranks
 from gatekeeper_plugins.longitudinal.histories import history
 from gatekeeper_plugins.longitudinal.shapes import Shape
 
@@ -93,7 +92,7 @@ def _correlation(means: Floats) -> Floats:
 def _transitions(study: Study, shape: Shape) -> dict[str, Estimate | None]:
     def steps(dataset: Dataset, name: str) -> Observations[Ints]:
         events = history(dataset, shape)
-        label = commonest(study.real.tables[shape.table], events.rows, name, LABELS) + 1
+        label = common_labels(study.real, dataset, shape, name, LABELS) + 1
         follows = events.previous >= 0
         return events.person[follows], (label[events.previous] * (LABELS + 2) + label)[follows]
 

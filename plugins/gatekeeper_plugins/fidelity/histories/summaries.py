@@ -10,6 +10,7 @@ import pandas as pd
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import Column, Dataset, Floats, Ints, Table, shared
 from gatekeeper.stats.encoding import commonest
+from gatekeeper.synthesis.labels import pooled
 from gatekeeper_plugins.longitudinal.families import Family
 from gatekeeper_plugins.longitudinal.histories import History, history
 from gatekeeper_plugins.longitudinal.ranks import BLANK_PLACE, ranked_by_kind
@@ -33,6 +34,16 @@ def ranks(real: Dataset, dataset: Dataset, shape: Shape, name: str) -> Floats:
     real_values, real_kind = ours.values(name)[known], ours.kind[known]
     place = ranked_by_kind(real_values, real_kind, theirs.values(name), theirs.kind).place
     return np.where(place == BLANK_PLACE, np.nan, place)
+
+
+def common_labels(real: Dataset, dataset: Dataset, shape: Shape, name: str, keep: int) -> Ints:
+    """Each row's rank among the commonest real labels. Those too rare to release count as one."""
+    return commonest(_pooled(real, real, shape), _pooled(real, dataset, shape), name, keep)
+
+
+@shared
+def _pooled(real: Dataset, dataset: Dataset, shape: Shape) -> Table:
+    return pooled(real.tables[shape.table], history(dataset, shape).rows)
 
 
 def mean_by(owner: Ints, values: Floats, owners: int) -> Floats:
@@ -62,7 +73,7 @@ def summaries(real: Dataset, dataset: Dataset, family: Family) -> list[ChildSumm
             if ours.rows.columns[name].is_numeric:
                 found = _amounts(ours, family, ranks(real, dataset, ours.shape, name))
             else:
-                found = _labels(family, commonest(ours.rows, family.children.rows, name, LABELS))
+                found = _labels(family, common_labels(real, dataset, ours.shape, name, LABELS))
             yield from (ChildSummary(name, values) for values in found)
 
     return list(islice(each(), MOST))

@@ -60,7 +60,7 @@ def _fill(
     if is_time and not column.codes and _is_tied(sheet, rows, name, orderings):
         sheet.add(column, known, draw_time(Timeline(sheet, column, known, orderings), rng))
         return
-    if kind and kind in sheet.columns:
+    if kind and kind in sheet.columns and not _outlasts_kinds(rows, name, kind):
         made = draw_by_kind(sheet, column, known, _kinds(sheet, rows, kind), events, rng)
     else:
         made = draw_in_sequence(sheet, column, known, alike(sheet, column), rng)
@@ -70,6 +70,17 @@ def _fill(
     sheet.add(column, known, pairs.mended(given[1], made, rng) if pairs else made)
     if not kind and len(pd.unique(known)) > 1:
         _add_last(sheet, name)
+
+
+def _outlasts_kinds(rows: Table, name: str, kind: str) -> bool:
+    """Whether a label stays with the person from one kind of row to the next, as an insurer does.
+    Models for each kind would lose that."""
+    later = np.flatnonzero(~opens(rows.person) & opens(rows.labels(kind)))
+    if not rows.columns[name].is_categorical or not len(later):
+        return False
+    now, before = rows.labels(name)[later], rows.labels(name)[later - 1]
+    by_chance = np.mean(now != np.roll(before, len(later) // 2))
+    return bool(np.mean(now != before) < by_chance / 3)
 
 
 def _kinds(sheet: PartialTable, rows: Table, kind: str) -> list[Floats]:
@@ -84,7 +95,12 @@ def _common_labels(
     rows: Table, name: str, made: Floats, person: Ints, rng: np.random.Generator
 ) -> Floats:
     """Only the whole table says whether its rare labels must go. A person who had one again and
-    again, such as their doctor's, gets the same one in its place each time."""
+    again, such as their doctor's, gets the same one in its place each time.
+
+    A rare kind of row may have no label to hand out, which leaves no blank if the source has none.
+    """
+    if not np.isnan(known := rows.values(name)).any():
+        made = np.where(np.isnan(made), rng.choice(known, len(made)), made)
     pairs = person * (len(rows.columns[name].labels) + 1) + np.nan_to_num(made, nan=BLANK)
     _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
     return protect(rows, name, made[first], rng)[pair]
