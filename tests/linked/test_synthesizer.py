@@ -152,3 +152,17 @@ def test_a_label_stays_with_the_person_across_kinds_of_row():
     patients = pd.DataFrame({"patient_id": np.arange(200), "age": rng.integers(18, 90, 200)})
     made = gatekeeper.synthesize({"patients": patients, "labs": labs})["labs"]
     assert made.groupby("patient_id")["insurer"].nunique(dropna=False).mean() < 1.2
+
+
+def test_no_one_gets_twice_a_label_that_no_real_person_has_twice():
+    rng = np.random.default_rng(0)
+    who = np.repeat(np.arange(300), 6)
+    event = rng.choice(["visit", "call", "scan"], len(who)).astype(object)
+    event[np.arange(200) * 6 + rng.integers(6, size=200)] = "appendectomy"
+    day = np.tile(np.arange(6), 300) * 30 + rng.integers(20, size=len(who))
+    events = pd.DataFrame({"patient_id": who, "day": day, "event": event})
+    patients = pd.DataFrame({"patient_id": np.arange(300), "age": rng.integers(18, 90, 300)})
+    made = gatekeeper.synthesize({"patients": patients, "events": events})["events"]
+    operations = made.loc[made["event"] == "appendectomy", "patient_id"]
+    assert operations.is_unique
+    assert 150 < len(operations) < 250

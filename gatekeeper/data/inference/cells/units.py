@@ -33,7 +33,9 @@ _AMOUNT = re.compile(
 _FAMILIES: tuple[dict[str, float], ...] = (
     {"kg kgs": 1e3, "g": 1, "mg": 1e-3, "mcg ug μg": 1e-6, "ng": 1e-9, "lb lbs": 453.59237},
     {"°c": 9, "°f": 5},
-    *({names: 1} for names in ("$ usd us$", "€ eur", "£ gbp")),
+    {"$ usd us$": 1},
+    {"€ eur": 1},
+    {"£ gbp": 1},
     {"l": 1, "dl": 0.1, "cl": 0.01, "ml cc": 1e-3},
     {"km": 1e3, "m": 1, "cm": 0.01, "mm": 1e-3, "in inch inches": 0.0254},
     {
@@ -137,7 +139,7 @@ def mixes_currencies(cells: Cells) -> bool:
     for found in pc.value_counts(signs.take(cells.at)).to_pylist():
         if _IS_CURRENCY(sign := found["values"] or ""):
             counts[min(_factors(UnitNotation(sign, "")))] += found["counts"]
-    is_money = counts.total() > np.count_nonzero(~cells.empty) / 2
+    is_money = counts.total() > int((~cells.empty).sum()) / 2
     return is_money and max(counts.values()) < _NEARLY_ALL * counts.total()
 
 

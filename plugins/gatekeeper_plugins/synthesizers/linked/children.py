@@ -20,6 +20,8 @@ from gatekeeper_plugins.synthesizers.linked.partial_table import (
 from gatekeeper_plugins.synthesizers.linked.schedule import add_schedule
 from gatekeeper_plugins.synthesizers.linked.times import EXTENT, Timeline, add_distances
 
+_KINDS = 8
+
 
 @dataclass(frozen=True, repr=False)
 class Drawn:
@@ -47,6 +49,7 @@ def draw_rows(
     `real_owner` is each real row's place in `owners`, in order. The count is added to `owners`.
     """
     name, table = real.rows.schema.order, real.shape.table
+    _add_kinds(owners, real, real_owner, rng)
     if name not in real.rows.numeric or not real.is_timed:
         sheet, owner = _spread(owners, real_owner, f"{table} rows", rng)
         return sheet, owner, (real_owner, owner)
@@ -86,6 +89,18 @@ def _spread(
         auxiliary(f"{name} left"), real_counts[real_owner] - real_place, counts[owner] - place
     )
     return sheet, owner
+
+
+def _add_kinds(
+    owners: PartialTable, real: History, real_owner: Ints, rng: np.random.Generator
+) -> None:
+    """Whether an owner has each common kind of row at all is drawn once, and not row by row."""
+    rows = np.bincount(real.kind) if real.shape.kind else np.zeros(0)
+    has_rows = len(np.unique(real_owner))
+    for kind in np.argsort(-rows, kind="stable")[:_KINDS]:
+        has = np.bincount(real_owner[real.kind == kind], minlength=len(owners.real_person)) > 0
+        if owners.tree.leaf <= has.sum() <= has_rows - owners.tree.leaf:
+            owners.draw(auxiliary(f"{real.shape.table} has {kind}"), has.astype(np.int64), rng)
 
 
 def _add_periods(

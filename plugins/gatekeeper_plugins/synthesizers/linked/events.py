@@ -9,6 +9,7 @@ from gatekeeper.data.orderings import Ordering
 from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, protect
 from gatekeeper_plugins.longitudinal.histories import opens, places
 from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel
+from gatekeeper_plugins.synthesizers.linked.memory import Memory
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
     AUXILIARY,
     Pair,
@@ -19,7 +20,7 @@ from gatekeeper_plugins.synthesizers.linked.partial_table import (
     table_of,
 )
 from gatekeeper_plugins.synthesizers.linked.times import SECONDS, Timeline, add_distances, within
-from gatekeeper_plugins.synthesizers.linked.values import Memory, draw_in_sequence, steps, unroll
+from gatekeeper_plugins.synthesizers.linked.values import draw_in_sequence, steps, unroll
 
 _DAILY = 2  # days between events, from which the time of day is drawn by itself
 _LANDMARK = 0.05  # the share of events at one time, such as day 0, that makes it a landmark

@@ -1,13 +1,14 @@
 """A child's values, each drawn given the parent, the row's earlier columns, and earlier rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from gatekeeper.plugin import Column, Floats, Ints, Mask, protect
 from gatekeeper_plugins.longitudinal.histories import opens, places
 from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel, repeated
+from gatekeeper_plugins.synthesizers.linked.memory import Memory, SingleLabels
 from gatekeeper_plugins.synthesizers.linked.nesting import successions
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
     AUXILIARY,
@@ -17,35 +18,9 @@ from gatekeeper_plugins.synthesizers.linked.partial_table import (
     table_of,
 )
 
-_KEPT = 0.7  # the weight of the past in a running level
-_TALLIED = 12  # labels
 _LONGEST_RUN = 64  # rows. A longer history starts afresh, or the steps would be too many.
 _COMPANIONS = 8  # the commonest kinds, whose values the others of the same event see
 _LAST = f"{AUXILIARY}last"
-
-
-@dataclass(frozen=True, repr=False)
-class Memory:
-    """What a history keeps of a column: a number's running level, or each label's tally."""
-
-    labels: Floats | None
-
-    @classmethod
-    def of(cls, column: Column, real: Floats) -> "Memory":
-        if column.is_numeric:
-            return cls(None)
-        labels, counts = np.unique(real[~np.isnan(real)], return_counts=True)
-        return cls(labels[np.argsort(-counts, kind="stable")[:_TALLIED]])
-
-    @property
-    def empty(self) -> Floats:
-        return np.array([np.nan]) if self.labels is None else np.zeros(len(self.labels))
-
-    def after(self, kept: Floats, now: Floats) -> Floats:
-        if self.labels is not None:
-            return np.asarray(kept + (self.labels[:, None] == now))
-        blend = _KEPT * kept + (1 - _KEPT) * now
-        return np.where(np.isnan(blend), np.fmax(now, kept), blend)
 
 
 def draw_by_kind(
@@ -114,6 +89,7 @@ def draw_in_sequence(
         going_on = CellModel(sheet.tree, lesson.take(~real_first), column.name, [_LAST, *sources])
     later = ~real_first
     order = successions(column, real_past[0, later], real[later], sheet.real_person[later])
+    once = SingleLabels.of(sheet.tree, lesson, column.name, memory, real_past[1:])
     is_drawn, is_last = np.ones(len(first), dtype=bool), np.zeros(len(first), dtype=bool)
 
     def drawn(rows: Ints, past: Floats) -> Floats:
@@ -121,6 +97,8 @@ def draw_in_sequence(
         given |= {lag.name: values for lag, values in zip(lags, past, strict=True)}
         model = opening if first[rows[0]] else going_on
         values, origin = model.draw(given, len(rows), rng)
+        if once:
+            once.redraw(model, given, past[1:], (values, origin), rng)
         if order and model is not opening:
             values = np.where(origin == DRAWN, order.mended(past[0], values, rng), values)
         is_drawn[rows] = origin == DRAWN
