@@ -173,3 +173,17 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(private, "find_spec", lambda name: None)
     with pytest.raises(gatekeeper.GatekeeperError, match=r"\[dp\]"):
         aim(patients(50))
+
+
+def test_a_strong_guarantee_stands_in_for_the_power_to_find_copies():
+    real = patients().assign(age=lambda table: table.age // 20)
+
+    def power(**options):
+        release = gatekeeper.synthesize(real, **options)
+        return gatekeeper.check(real, release, policy="privacy").outcomes["power"]
+
+    assert [power(), power(epsilon=1), power(epsilon=50)] == [
+        "inconclusive",
+        "pass",
+        "inconclusive",
+    ]

@@ -117,7 +117,9 @@ def _estimable(answers: TermEstimates, is_supported: Mask) -> TermEstimates:
     )
     is_lost = ~(release.errors < SEPARATED * answers.second_sample.errors) | (release.errors == 0)
     if is_lost.any():
-        raise UnfittableError(f"the release cannot estimate '{terms[is_lost.argmax()]}'")
+        raise UnfittableError(
+            f"the release cannot estimate '{terms[is_lost.argmax()]}' with any precision"
+        )
     return answers
 
 
