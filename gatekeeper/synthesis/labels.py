@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.inference.cells.text import fold
+from gatekeeper.data.names import names_a_concept
 from gatekeeper.data.schema import ColumnSchema
 from gatekeeper.data.shared import shared
 from gatekeeper.data.table import Column, Ints, Table, stored
@@ -19,10 +20,11 @@ _FEWEST_LABELS = 10
 
 @shared
 def has_many_labels(real: Table, column: str) -> bool:
-    """Never a foreign key, which must stay valid, and so takes common labels for rare ones."""
-    kind = real.columns[column]
-    is_key = any(column in key.columns for key in real.schema.foreign_keys)
-    if is_key or not kind.is_categorical or len(kind.labels) < _FEWEST_LABELS:
+    """Never part of a composite key or a key into a vocabulary, of which no other entry would fit.
+    Those take common labels for rare ones."""
+    kind, keys = real.columns[column], [k for k in real.schema.foreign_keys if column in k.columns]
+    is_bound = any(key.columns[1:] or key.when or names_a_concept(column) for key in keys)
+    if is_bound or not kind.is_categorical or len(kind.labels) < _FEWEST_LABELS:
         return False
     rare = _rare_labels(real, column)
     held = np.isin(real.labels(column), rare) if len(rare) >= _FEWEST_LABELS else np.zeros(0)
@@ -30,7 +32,7 @@ def has_many_labels(real: Table, column: str) -> bool:
 
 
 def withheld_labels(real: Table, column: str) -> Ints:
-    """Those that `generalised` replaces."""
+    """Those that `generalised` or `lookup_keys` replaces."""
     return _rare_labels(real, column) if has_many_labels(real, column) else np.zeros(0, np.int64)
 
 
@@ -40,7 +42,7 @@ def aligned(made: Table, column: Column) -> Table:
     if own is column and len(cells.categories) == len(column.labels):
         return made
     spelt = (*(own.spellings or own.labels), *cells.categories[len(own.labels) :])
-    column, places = _extended(column, spelt)
+    column, places = extended(column, spelt)
     return made.with_column(column, stored(column, np.append(places, np.nan)[cells.codes]))
 
 
@@ -78,7 +80,7 @@ def generalised(real: Table, made: Table, name: str, rng: np.random.Generator) -
         if is_new.sum() > (expected + _MOST_RARE) * len(made):
             texts[:] = OTHER
     which, distinct = pd.factorize(texts)
-    column, places = _extended(made.columns[name], distinct.tolist())
+    column, places = extended(made.columns[name], distinct.tolist())
     values[rows] = places[which]
     return made.with_column(column, stored(column, values))
 
@@ -89,7 +91,7 @@ def _rare_labels(real: Table, column: str) -> Ints:
     return census.values[census.people < FEWEST_AMONG_MANY].astype(np.int64)
 
 
-def _extended(column: Column, texts: Sequence[str]) -> tuple[Column, Ints]:
+def extended(column: Column, texts: Sequence[str]) -> tuple[Column, Ints]:
     """The column with the texts among its labels, so that they keep their capitals, and where."""
     spellings = dict(zip(column.labels, column.spellings or column.labels, strict=True))
     folded = [*map(fold, texts)]

@@ -8,10 +8,12 @@ import pandas as pd
 
 from gatekeeper.data.completion import fresh_identifiers, with_derived
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.lookups import Lookup
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.table import Column, Table, stored
 from gatekeeper.errors import PluginError
 from gatekeeper.synthesis.labels import aligned, generalised, has_many_labels
+from gatekeeper.synthesis.lookup_keys import with_random_keys
 from gatekeeper.synthesis.protection import protect
 from gatekeeper.synthesis.spans import protect_spans, spans_in
 
@@ -48,11 +50,14 @@ def with_protected_values(real: Table, made: Table, rng: np.random.Generator) ->
     return replace(made, frame=pd.DataFrame({n: cells.get(n, made.frame[n]) for n in made.columns}))
 
 
-def with_generalised_labels(real: Table, made: Table, rng: np.random.Generator) -> Table:
+def with_generalised_labels(
+    real: Table, made: Table, lookups: Mapping[str, Lookup], rng: np.random.Generator
+) -> Table:
+    keys = {c for key in real.schema.references if key.table in lookups for c in key.columns}
     for name in made.categorical:
-        if has_many_labels(real, name):
+        if name not in keys and has_many_labels(real, name):
             made = generalised(real, made, name, rng)
-    return made
+    return with_random_keys(real, made, lookups, rng)
 
 
 def without_real_names(real: Dataset, tables: Mapping[str, Table]) -> dict[str, Table]:

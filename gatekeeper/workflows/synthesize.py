@@ -173,7 +173,7 @@ def make_release(real: Dataset, synthesizer: Synthesizer, people: int | None, se
     for name in real.tables.keys() - made.tables.keys():
         raise PluginError(f"The synthesizer '{synthesizer.name}' left out the table '{name}'.")
     rng = seeded(seed, "protection")
-    tables = {n: _protected(t, made.tables[n], synthesizer, rng) for n, t in real.tables.items()}
+    tables = {n: _protected(real, n, made.tables[n], synthesizer, rng) for n in real.tables}
     if synthesizer.protection is Protection.ENGINE:
         tables = without_real_names(real, tables)
     tables = {name: with_all_columns(real.tables[name], table) for name, table in tables.items()}
@@ -181,13 +181,14 @@ def make_release(real: Dataset, synthesizer: Synthesizer, people: int | None, se
 
 
 def _protected(
-    real: Table, made: Table, synthesizer: Synthesizer, rng: np.random.Generator
+    source: Dataset, name: str, made: Table, synthesizer: Synthesizer, rng: np.random.Generator
 ) -> Table:
+    real = source.tables[name]
     made = as_source(real, made, synthesizer.name)
     if synthesizer.protection is Protection.ENGINE:
         made = with_protected_values(real, made, rng)
     if synthesizer.protection is not Protection.NONE:
-        made = with_generalised_labels(real, made, rng)
+        made = with_generalised_labels(real, made, source.lookups, rng)
     # One that protects its own values has drawn its own spans, and knows which to keep.
     is_own = synthesizer.protection is Protection.OWN
     return enforce(real, made, rng, requirements=constraints_of(real) if is_own else None)

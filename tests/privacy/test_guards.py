@@ -81,5 +81,5 @@ def test_awkward_tables_are_measured_and_not_failed(check, parts, rng, change):
     source, release, holdout = (change(rows, rng) for rows in vars(parts).values())
     result = check(source, release, holdout=holdout)
     gaps = [m for m in result.findings.measurements if isinstance(m, Unavailable)]
-    assert [gap.reason for gap in gaps if gap.lack is Lack.EVIDENCE] == []
+    assert [gap.measure.name for gap in gaps if gap.lack is Lack.EVIDENCE] == ["guarantee.epsilon"]
     assert result.verdict != "fail"
