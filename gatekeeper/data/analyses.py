@@ -105,7 +105,7 @@ def _response(analysis: Analysis, outcome: Variable | None) -> tuple[Variable, V
 
 def _column(name: str, table: Table) -> str:
     """A parent's column may go by its own name, where nothing nearer has that name."""
-    bare = {each.partition(".")[2]: each for each in reversed(table.columns) if "." in each}
+    bare = {each.partition(".")[2]: each for each in [*table.columns][::-1] if "." in each}
     known = bare | {each: each for each in table.columns}
     known |= {f"{table.name}.{each}": each for each in table.columns if name.startswith(table.name)}
     found = known[_among(name, known, "column")]

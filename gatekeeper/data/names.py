@@ -91,6 +91,11 @@ def names_a_number(name: str) -> bool:
     return re.search(ending, " ".join(words(name))) is not None or name.endswith("#")
 
 
+def names_a_name(name: str) -> bool:
+    """Of anything: a person, a drug or a ward."""
+    return bool({"name", "nombre", "nome", "nom", "naam", "namn", "navn"} & set(words(name)))
+
+
 def names_part_of_a_name(name: str) -> bool:
     pattern = rf"{_GIVEN_NAME}|{_SURNAME}|.*(?:first|last|sur|fore|given|family)name"
     return re.fullmatch(pattern, compact(name)) is not None

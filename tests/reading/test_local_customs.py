@@ -31,6 +31,7 @@ def read(name, cells, schema=None):
         ([*(f"{n} °C" for n in STEPS), "212 °F", "50 °F"], [*STEPS, 100, 10]),
         ([*(f"${n}.50" for n in STEPS), "USD 7.25"], [*STEPS + 0.5, 7.25]),
         ([f"{n % 24:02}{n:02}" for n in STEPS], STEPS % 24 * 3600 + STEPS * 60),
+        ([f"2.5×10^-{n}" for n in STEPS], 2.5 * 10.0**-STEPS),
         ([f"{n}.25 hrs" for n in STEPS], STEPS + 0.25),
         ([f"{n + 1} 234.56" for n in STEPS], STEPS * 1000 + 1234.56),
     ],
@@ -64,6 +65,21 @@ def test_two_currencies_are_refused_wherever_the_second_begins(forms):
 def test_long_numbers_are_told_from_amounts(name, low, high, kind):
     numbers = np.random.default_rng(0).integers(low, high, 200)
     assert read(name, numbers).columns[name].type == kind
+
+
+def test_a_given_name_in_another_language_is_shared_by_chance():
+    def table(seed):
+        rng = np.random.default_rng(seed)
+        letters = (
+            np.random.default_rng(n).choice([*"abdeiklmno"], 7) for n in rng.choice(9000, 300)
+        )
+        frame = pd.DataFrame(rng.normal(50, 9, (300, 4)).round(2)).add_prefix("m")
+        return frame.assign(Nombre=[*map("".join, letters)])
+
+    real, unseen = table(1), table(2)
+    assert unseen["Nombre"].isin(real["Nombre"]).any()
+    for release, outcome in ((unseen, "pass"), (unseen.assign(Nombre=real["Nombre"]), "fail")):
+        assert gatekeeper.check(real, release, policy="privacy").outcomes["identifiers"] == outcome
 
 
 def stays(seed=0):

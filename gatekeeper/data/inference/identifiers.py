@@ -105,7 +105,7 @@ def labels_identify(name: str, labels: Labels) -> bool:
     spread = labels.names.take(np.linspace(0, distinct - 1, min(distinct, 200), dtype=np.int64))
     if names.names_a_contact(name) or matches(spread, _EMAIL).mean() > NEARLY_ALL:
         return True
-    if names.names_an_identifier(name) or "name" in names.words(name):
+    if names.names_an_identifier(name) or names.names_a_name(name):
         return distinct >= rows / 2
     is_shared = (
         matches(spread, _READING).mean() >= 0.5 or matches(spread, _POSTCODE).mean() > NEARLY_ALL

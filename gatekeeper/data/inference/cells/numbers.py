@@ -16,12 +16,13 @@ from gatekeeper.data.inference.cells.text import BLANK_WORDS, Texts, matches, tr
 from gatekeeper.data.table import Floats
 
 MARKS = (".", ",")
+_TIMES_TEN = r" ?[x×] ?10\^"
 
 
 def _pattern(mark: str, thousands: str) -> str:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+"
     grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}" * (mark == ".")  # India's lakhs
-    digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
+    digits = rf"(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:(?:e|{_TIMES_TEN})[-+−]?\d+)?"
     signed = rf"(?:[<>]=? ?|[≤≥] ?)?[$€£¥]? ?[-+−]?[$€£¥]?(?:{digits}|inf|infinity) ?[$€£¥%]?"
     # Accountants write -5 as (5) or 5-. An age may be 90+, but 2+ is a grade.
     return rf"^(?:{signed}|\([$€£¥]?{digits}\)|{digits}-|[1-9]\d+\+)$"
@@ -85,6 +86,7 @@ def _may_hold(cells: Texts, marks: bytes) -> bool:
 
 def _formatted(cells: Texts, mark: str) -> Floats:
     numbers = pc.if_else(matches(cells, _PATTERNS[mark]), cells, None)
+    numbers = pc.replace_substring_regex(numbers, _TIMES_TEN, "e")
     bare = pc.replace_substring_regex(numbers, rf"[^-−+\da-z{mark}]|[-+]$", "")
     bare = pc.replace_substring(pc.replace_substring(bare, ",", "."), "−", "-")
     values = np.asarray(bare.cast(pa.float64()))

@@ -38,7 +38,7 @@ _PROSE = (Content.WORDS, Content.LOOKUP)
 class IdentifierSearch:
     def __init__(self, study: Study, real: TextColumn) -> None:
         self.study, self.real, self.key = study, real, key_of(study.source, real)
-        self.is_name = names.names_a_contact(real.name) or "name" in names.words(real.name)
+        self.is_name = names.names_a_contact(real.name) or names.names_a_name(real.name)
         self.is_email = matches(real.texts, "@")
         is_worded = matches(real.texts, r"\pL") if self.is_name else self.is_email
         self.is_serial = real.serials.in_series & ~is_worded
@@ -47,7 +47,7 @@ class IdentifierSearch:
     def is_shared_by_chance(self) -> bool:
         """A postcode or one part of a name is, even where no two real people happen to share it."""
         name = self.real.name
-        is_one_word = "name" in names.words(name) and matches(self.real.texts, r"^\p{Latin}+$")
+        is_one_word = names.names_a_name(name) and matches(self.real.texts, r"^\p{Latin}+$")
         is_part = names.names_part_of_a_name(name) or np.mean(is_one_word) > 0.9
         return bool(is_part) or names.names_a_postcode(name)
 
