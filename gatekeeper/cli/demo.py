@@ -31,7 +31,7 @@ def command(linked: bool, out: Path | None, seed: int) -> None:
         with (
             suppress(click.exceptions.Exit),
             check.command.make_context(
-                "check", list(map(str, words)), obj=project.IGNORED
+                "check", list(map(str, words)), click.get_current_context(), obj=project.IGNORED
             ) as context,
         ):
             check.command.invoke(context)

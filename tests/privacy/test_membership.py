@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import gatekeeper
 from benchmarks.leaks import disguises, generators
 from benchmarks.leaks.tables import patients
 from gatekeeper.data.load import read_all
@@ -184,3 +185,21 @@ def test_an_earlier_release_counts_in_columns_that_the_new_one_lacks(people, rng
 def test_lost_or_untestable_earlier_releases_can_be_waived(people, rng, earlier, missing):
     result = together(people[0], None, [billed(rng, 1000) for _ in range(earlier + 1)], missing)
     assert (result.verdict, waived(result)) == ("inconclusive", "pass")
+
+
+@pytest.mark.parametrize("seed", [1, 3, 5])
+def test_pairing_many_labels_is_not_taken_for_the_releases_overfitting(seed):
+    def visits(seed):
+        rng = np.random.default_rng(seed)
+        who = np.repeat(np.arange(300), rng.integers(2, 6, 300))
+        doctor = np.where(rng.random(300) < 0.2, 0, rng.integers(1, 300, 300))[who]
+        cells = {
+            "day": rng.integers(0, 900, len(who)),
+            "pulse": rng.normal(75, 12, len(who)).round(),
+        }
+        return pd.DataFrame(
+            {"patient_id": who + 10_000 * seed, "doctor": [f"dr {d}" for d in doctor], **cells}
+        )
+
+    result = gatekeeper.check(visits(seed), visits(seed + 1), policy="privacy")
+    assert result.outcomes["overfitting"] == "pass"

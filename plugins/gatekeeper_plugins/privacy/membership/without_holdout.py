@@ -1,6 +1,7 @@
 """What can be said of membership where there is no holdout to measure an attack on."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gatekeeper.plugin import (
     Finding,
@@ -8,6 +9,7 @@ from gatekeeper.plugin import (
     Lack,
     Measure,
     Measurement,
+    Table,
     TableMetric,
     TableStudy,
     Unavailable,
@@ -17,7 +19,7 @@ from gatekeeper.plugin import (
 from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.matching import matches
 from gatekeeper_plugins.privacy.copies.pool import TOO_FEW_PEOPLE, pool_of
-from gatekeeper_plugins.privacy.copies.versions import versions
+from gatekeeper_plugins.privacy.copies.versions import undone, versions
 from gatekeeper_plugins.privacy.membership.agreement import (
     Agreement,
     combined_agreement,
@@ -30,6 +32,7 @@ from gatekeeper_plugins.privacy.membership.scoring import FEWEST_OUTSIDERS
 from gatekeeper_plugins.privacy.power import FEWEST_PEOPLE
 
 _LARGEST = 2.5  # times the source's rows. A larger release leaks through less than the tests see.
+_FEW_LABELS = 12
 _SELDOM = 0.1  # other rows that equal the average real row
 
 GET_A_HOLDOUT = (
@@ -80,13 +83,27 @@ def agreement(study: TableStudy) -> Agreement:
     # The events of a few people are too like each other to show what chance is.
     if not holds_events(real) or real.people >= FEWEST_OUTSIDERS:
         # Amounts on the wrong scale look like blur, so rows are compared on the real one.
-        found.append(row_agreement(matches(pool, versions(study)[-1])))
+        found.append(row_agreement(matches(pool, _on_real_scales(study))))
     # Repeating a release's rows would hide its agreement, unless chance repeats rows too.
     release = matches(pool, study.release).release if pool.crowding < _SELDOM else study.release
     found.append(value_agreement(real, release))
     if not holds_events(real):  # a schedule of visits fixes their counts
         found.append(marginal_agreement(real, release))
     return combined_agreement(found)
+
+
+def _on_real_scales(study: TableStudy) -> Table:
+    """With its disguise undone, except in columns of many labels.
+
+    Those can be paired with the source's in so many ways that the best pairing overfits by itself.
+    """
+    real, plain = study.real, versions(study)[-1]
+    many = {name for name in real.categorical if len(real.columns[name].labels) > _FEW_LABELS}
+    if many.issuperset(undone(study).altered):
+        return study.release
+    if not many:
+        return plain
+    return replace(plain, frame=plain.frame.assign(**{n: study.release.frame[n] for n in many}))
 
 
 def is_too_large(study: TableStudy) -> bool:
