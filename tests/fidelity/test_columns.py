@@ -115,4 +115,13 @@ def test_thousands_of_labels_score_their_reference(real, release):
     frame = pd.DataFrame({"place": [f"place {place}" for place in places]})
     schema = {"columns": {"place": {"type": "category"}}}
     for found in measured(Categories(), frame[:real], frame[real:], **schema).values():
+        # The rare labels are pooled, and the few that are left make one draw noisy.
+        assert found.estimate.low <= found.estimate.reference <= found.estimate.high
+
+
+@pytest.mark.parametrize("release", [3000, 16_000])
+def test_a_thousand_labels_that_are_not_pooled_score_their_reference(release):
+    places = np.random.default_rng(0).integers(1000, size=16_000 + release)
+    frame = pd.DataFrame({"place": [f"place {place}" for place in places]})
+    for found in measured(Categories(), frame[:16_000], frame[16_000:]).values():
         assert found.estimate.value == pytest.approx(found.estimate.reference, rel=0.1)
