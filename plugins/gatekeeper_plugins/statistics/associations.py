@@ -24,6 +24,7 @@ from gatekeeper_plugins.statistics.half_samples import (
 )
 
 FEWEST_ROWS = 10  # with both values, for a pair to be compared
+FEWEST_ROWS_OF_LABEL = 5
 WEAKEST = 0.2  # association that counts as one worth keeping
 LABELS = 300  # kept apart over all columns together, though 3 to 20 for each
 
@@ -90,7 +91,10 @@ class _Moments:
     def __init__(self, real: Table, table: Table) -> None:
         keep = min(20, max(3, LABELS // max(len(real.categorical), 1)))
         self.amounts = [standardised(real, table, name) for name in real.numeric]
-        self.ranks = [commonest(real, table, n, keep).astype(np.int8) for n in real.categorical]
+        self.ranks = [
+            commonest(real, table, name, min(keep, _common_labels(real, name))).astype(np.int8)
+            for name in real.categorical
+        ]
         self.widths = [max(int(ranks.max()) + 1, 1) for ranks in self.ranks]
         self.owner = np.repeat(np.eye(len(self.ranks)), self.widths, axis=0)  # flags by columns
         self.upper = np.triu_indices(len(real.features), 1)
@@ -122,6 +126,11 @@ class _Moments:
         v = _cramer(self.owner, sums[flag, flag])
         squares = np.block([[r, eta.transpose(0, 2, 1)], [eta, v]])
         return squares[:, self.upper[0], self.upper[1]]
+
+
+def _common_labels(real: Table, name: str) -> int:
+    """A rarer one would seem linked with any amount in which one of its rows is an outlier."""
+    return int((np.bincount(real.labels(name) + 1)[1:] >= FEWEST_ROWS_OF_LABEL).sum())
 
 
 def _pearson(products: Floats, rows: Floats, total: Floats, squares: Floats) -> Floats:
