@@ -77,10 +77,8 @@ def _matches(real: TextColumn, release: list[TextColumn]) -> Iterator[TextMatch]
     sought = real.words.counts >= PHRASE - 1
     repeats = 2 * int((sought & (real.holders == 2)).sum())
     if (real.holders[real.at] > 1).mean() > 0.5:
-        # Most entries come from a list, whose rarer items one person has by chance. Items
-        # that a few people have show how many of those it holds. Stock phrases show nothing.
-        rare = int(((real.holders > 1) & (real.holders < STOCK)).sum())
-        enough, repeats = max(enough, LONGEST_LISTED), max(repeats, rare)
+        # Most entries come from a list, whose rarer items one person has by chance.
+        enough, repeats = max(enough, LONGEST_LISTED), max(repeats, _list_repeats(real.holders))
     for column in (column for column in release if not is_dictionary(real, column)):
         yield equal_texts(real, column, sought & (real.holders == 1), repeats)
         common = private.merge(_phrases(column.words), on="phrase")
@@ -88,6 +86,13 @@ def _matches(real: TextColumn, release: list[TextColumn]) -> Iterator[TextMatch]
         quoted = shared[shared["count"] >= enough].drop_duplicates("text_x")
         pairs = quoted["text_x"].to_numpy(), quoted["text_y"].to_numpy()
         yield against_repeats(real, column, *pairs, int((usual >= enough).sum()))
+
+
+def _list_repeats(holders: Ints) -> int:
+    """Items that a few people share show how often rare ones match. Stock phrases show little, so
+    they never explain more than a quarter of the entries that one person has."""
+    lone, stock = int((holders == 1).sum()), int((holders >= STOCK).sum())
+    return int((holders > 1).sum()) - stock + min(stock, lone // 4)
 
 
 def _phrases(words: Words) -> pd.DataFrame:
