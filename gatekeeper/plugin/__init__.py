@@ -1,8 +1,9 @@
-"""What a plugin is written with. `gatekeeper.data` and `gatekeeper.stats` are public too."""
+"""What a plugin is written with. docs/plugins.md lists the other public modules."""
 
 from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.schema import ColumnType, Role
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import BLANK, Column, Floats, Ints, Mask, Table
+from gatekeeper.data.table import BLANK, Column, Floats, Ints, Mask, Table, stack, stored
 from gatekeeper.model.guarantee import Guarantee
 from gatekeeper.model.measurement import (
     Diagnosis,
@@ -15,7 +16,7 @@ from gatekeeper.model.measurement import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper.model.study import Study, TableStudy
+from gatekeeper.model.study import Study, TableStudy, seeded
 from gatekeeper.model.verdict import Group
 from gatekeeper.plugin.hooks import hookimpl
 from gatekeeper.plugin.kinds import (
@@ -29,11 +30,13 @@ from gatekeeper.plugin.kinds import (
     TableMetric,
 )
 from gatekeeper.synthesis.protection import protect
+from gatekeeper.system.progress import step
 
 __all__ = [
     "BLANK",
     "Column",
     "ColumnModel",
+    "ColumnType",
     "Dataset",
     "DatasetMetric",
     "Diagnosis",
@@ -51,6 +54,7 @@ __all__ = [
     "Metric",
     "PrivateSynthesizer",
     "Protection",
+    "Role",
     "Study",
     "Synthesizer",
     "Table",
@@ -61,5 +65,9 @@ __all__ = [
     "UnmeasurableError",
     "hookimpl",
     "protect",
+    "seeded",
     "shared",
+    "stack",
+    "step",
+    "stored",
 ]

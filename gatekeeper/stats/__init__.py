@@ -1,1 +1,17 @@
-"""Intervals, tests and the nearest-record search that plugins share."""
+"""Intervals, and columns as numbers for a model. `search` and `compiled` are public too."""
+
+from gatekeeper.stats.agreement import kappa
+from gatekeeper.stats.encoding import commonest, model_matrix, quantile_edges, standardised, terms
+from gatekeeper.stats.intervals import Z95, counted_people, wilson
+
+__all__ = [
+    "Z95",
+    "commonest",
+    "counted_people",
+    "kappa",
+    "model_matrix",
+    "quantile_edges",
+    "standardised",
+    "terms",
+    "wilson",
+]

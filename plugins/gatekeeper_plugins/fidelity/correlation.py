@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from gatekeeper.exhibits import Heatmaps, Side
-from gatekeeper.model.study import seeded
 from gatekeeper.plugin import (
     Diagnosis,
     Finding,
@@ -19,6 +18,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unavailable,
     Unit,
+    seeded,
     shared,
 )
 from gatekeeper_plugins.fidelity.columns import halving, require_evidence

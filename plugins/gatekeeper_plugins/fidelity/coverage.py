@@ -20,8 +20,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unit,
 )
-from gatekeeper.stats.encoding import model_matrix
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import model_matrix, wilson
 from gatekeeper.stats.search import by_euclid, nearest
 from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.statistics.sampling import one_row_each

@@ -17,7 +17,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unavailable,
 )
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.fidelity.columns import effective_size, require_evidence
 from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 from gatekeeper_plugins.fidelity.ks import p_value

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from gatekeeper.model.study import seeded
-from gatekeeper.plugin import BLANK, Floats, Mask, Table, shared
-from gatekeeper.synthesis.labels import pooled
+from gatekeeper.plugin import BLANK, Floats, Mask, Table, seeded, shared
+from gatekeeper.plugin.synthesis import pooled
 from gatekeeper_plugins.fidelity.columns import comparable, halving
 from gatekeeper_plugins.statistics.half_samples import (
     OTHER_HALVES,

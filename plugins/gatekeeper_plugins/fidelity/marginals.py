@@ -20,7 +20,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unavailable,
 )
-from gatekeeper.stats.encoding import commonest, quantile_edges
+from gatekeeper.stats import commonest, quantile_edges
 from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.statistics.half_samples import (
     OTHER_HALVES,

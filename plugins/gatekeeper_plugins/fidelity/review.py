@@ -13,7 +13,7 @@ from gatekeeper.plugin import (
     Study,
     UnmeasurableError,
 )
-from gatekeeper.stats.agreement import kappa
+from gatekeeper.stats import kappa
 
 KAPPA = Measure(
     name="review.kappa",

@@ -20,8 +20,7 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.encoding import commonest
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import commonest, wilson
 from gatekeeper_plugins.fidelity.columns import FEWEST_PEOPLE, require_evidence
 from gatekeeper_plugins.fidelity.gaps import amount_gaps, label_gaps
 from gatekeeper_plugins.statistics.discrimination import discriminate

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import (
+    ColumnType,
     Dataset,
     Floats,
     Ints,

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.orderings import time_columns
-from gatekeeper.data.schema import ColumnType, listed
-from gatekeeper.plugin import Dataset, Floats, Table, shared
+from gatekeeper.plugin import ColumnType, Dataset, Floats, Table, shared
+from gatekeeper.plugin.links import listed, time_columns
 
 MOST = 0.5
 NEARLY_ALL = 0.99

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import betainc
 
-from gatekeeper.data.table import Floats, Ints, Mask
+from gatekeeper.plugin import Floats, Ints, Mask
 from gatekeeper_plugins.privacy.constants import TOLERANCE
 
 DEFAULT_LEVEL = 0.001  # for a policy that shows a measure and has no rule on it

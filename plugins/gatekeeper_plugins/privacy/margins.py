@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.table import Floats, Ints
+from gatekeeper.plugin import Floats, Ints
 from gatekeeper.stats.search import NO_ROW, Neighbours
 from gatekeeper_plugins.privacy.constants import TAIL_SCALE, TAIL_SHAPE
 

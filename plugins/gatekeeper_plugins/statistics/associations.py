@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gatekeeper.data.table import Floats, Ints, Mask, Table
-from gatekeeper.model.measurement import Estimate
-from gatekeeper.stats.encoding import commonest, standardised
+from gatekeeper.plugin import Estimate, Floats, Ints, Mask, Table
+from gatekeeper.stats import commonest, standardised
 from gatekeeper_plugins.statistics.half_samples import (
     HALVES,
     LOTS,

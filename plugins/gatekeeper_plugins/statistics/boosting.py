@@ -7,7 +7,7 @@ LightGBM does about as well, but on a small table importing it takes ten times a
 import numpy as np
 from numpy.typing import NDArray
 
-from gatekeeper.data.table import Floats, Mask
+from gatekeeper.plugin import Floats, Mask
 from gatekeeper.stats.compiled import compiled
 
 Singles = NDArray[np.float32]

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.table import Floats, Ints, Mask, Table, stack
-from gatekeeper.model.measurement import Estimate
-from gatekeeper.stats.intervals import Z95
-from gatekeeper.synthesis.labels import pooled
+from gatekeeper.plugin import Estimate, Floats, Ints, Mask, Table, stack
+from gatekeeper.plugin.synthesis import pooled
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.statistics.half_samples import deal
 from gatekeeper_plugins.statistics.roc import auc_with_influence, standard_error
 from gatekeeper_plugins.statistics.sampling import some_people

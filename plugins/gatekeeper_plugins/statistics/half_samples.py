@@ -10,9 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.table import Floats, Ints
-from gatekeeper.model.measurement import Estimate
-from gatekeeper.model.study import seeded
+from gatekeeper.plugin import Estimate, Floats, Ints, seeded
 
 LOTS = 32
 T95 = 2.04  # Student's t with 31 degrees of freedom

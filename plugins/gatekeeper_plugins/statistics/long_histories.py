@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gatekeeper.model.study import seeded
-from gatekeeper.plugin import Table, shared
+from gatekeeper.plugin import Table, seeded, shared
 
 MOST_SHARE = 0.05  # of a table's rows, that one person may have
 

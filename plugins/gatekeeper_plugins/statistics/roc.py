@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gatekeeper.data.table import Floats, Ints, Mask
+from gatekeeper.plugin import Floats, Ints, Mask
 
 
 def auc_with_influence(truth: Mask, score: Floats) -> tuple[float, Floats]:

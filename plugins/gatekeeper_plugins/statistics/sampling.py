@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gatekeeper.data.table import Table
+from gatekeeper.plugin import Table
 
 
 def some_people(table: Table, rows: int, rng: np.random.Generator, fewest: int = 30) -> Table:

@@ -5,12 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.analyses import with_ancestors
-from gatekeeper.data.derived import disagrees
-from gatekeeper.data.expressions import parse
-from gatekeeper.data.links import can_follow
-from gatekeeper.data.schema import ColumnType, Constraint
 from gatekeeper.plugin import (
+    ColumnType,
     Dataset,
     DatasetMetric,
     Diagnosis,
@@ -26,7 +22,9 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
 )
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.plugin.links import can_follow, with_ancestors
+from gatekeeper.plugin.schema import Constraint, disagrees, parse
+from gatekeeper.stats import wilson
 from gatekeeper_plugins.structure.keys import orphans
 
 ANY = "all checks together"

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betainc
 
 from gatekeeper.plugin import Estimate, Ints, Mask
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 
 Faults = tuple[Ints, Mask]  # whose each row is, and whether it is faulty
 

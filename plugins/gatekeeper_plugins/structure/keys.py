@@ -5,17 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatekeeper.data.links import (
-    NO_ROW,
-    ancestry,
-    can_follow,
-    faulty_keys,
-    has_columns,
-    is_filled,
-    is_turned,
-    key_part,
-)
-from gatekeeper.data.schema import ForeignKey, Names, listed
 from gatekeeper.plugin import (
     Dataset,
     DatasetMetric,
@@ -30,6 +19,19 @@ from gatekeeper.plugin import (
     Table,
     Unavailable,
     Unit,
+)
+from gatekeeper.plugin.links import (
+    NO_ROW,
+    ForeignKey,
+    Names,
+    ancestry,
+    can_follow,
+    faulty_keys,
+    has_columns,
+    is_filled,
+    is_turned,
+    key_part,
+    listed,
 )
 from gatekeeper_plugins.longitudinal.shapes import parent_of, shapes
 from gatekeeper_plugins.structure.excess import Faults, fault_share

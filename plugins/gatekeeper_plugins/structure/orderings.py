@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatekeeper.data.orderings import Ordering, orderings, with_times
 from gatekeeper.plugin import (
     DatasetMetric,
     Diagnosis,
@@ -20,6 +19,7 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
 )
+from gatekeeper.plugin.links import Ordering, orderings, with_times
 from gatekeeper_plugins.structure.excess import Faults, fault_share
 
 SHOWN = 5  # orderings of a table

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatekeeper.plugin import Floats
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95
 
 DRAWS = 400
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gatekeeper.plugin import Floats, Table
-from gatekeeper.stats.encoding import commonest, model_matrix, standardised
+from gatekeeper.stats import commonest, model_matrix, standardised
 from gatekeeper_plugins.statistics.half_samples import deal
 from gatekeeper_plugins.statistics.roc import auc_with_influence
 from gatekeeper_plugins.utility.task import PredictionTask

@@ -21,8 +21,7 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper.stats.encoding import terms
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95, terms
 from gatekeeper_plugins.utility.coefficients import Fit, overlap
 from gatekeeper_plugins.utility.task import FEWEST_CASES, PredictionTask
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gatekeeper.exhibits import Side
 from gatekeeper.plugin import Floats, Ints, Table
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.statistics.half_samples import deal
 from gatekeeper_plugins.statistics.roc import standard_error
 from gatekeeper_plugins.statistics.sampling import some_people

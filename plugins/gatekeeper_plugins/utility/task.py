@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.expressions import parse
 from gatekeeper.plugin import Floats, Lack, Mask, Table, TableStudy, UnmeasurableError
-from gatekeeper.stats.encoding import commonest, standardised
+from gatekeeper.plugin.schema import parse
+from gatekeeper.stats import commonest, standardised
 from gatekeeper_plugins.statistics.sampling import some_people
 
 FEWEST_PEOPLE = 30  # with a known target

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.data.schema import ColumnType
 from gatekeeper.exhibits import Bars, Side, Timelines
-from gatekeeper.plugin import Estimate, Floats, Group, Mask, Study, Table
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.plugin import ColumnType, Estimate, Floats, Group, Mask, Study, Table
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.longitudinal.families import Family, by_person
 from gatekeeper_plugins.longitudinal.histories import history
 from gatekeeper_plugins.longitudinal.shapes import Shape

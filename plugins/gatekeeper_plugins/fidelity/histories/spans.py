@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gatekeeper.data.orderings import Ordering, orderings, with_times
 from gatekeeper.plugin import (
     DatasetMetric,
     Diagnosis,
@@ -19,6 +18,7 @@ from gatekeeper.plugin import (
     Table,
     Unavailable,
 )
+from gatekeeper.plugin.links import Ordering, orderings, with_times
 from gatekeeper_plugins.fidelity.histories.comparing import Observations, binned_distance
 
 SPANS = Measure(

@@ -7,10 +7,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, Dataset, Floats, Ints, Table, shared
-from gatekeeper.stats.encoding import commonest
-from gatekeeper.synthesis.labels import pooled
+from gatekeeper.plugin import Column, ColumnType, Dataset, Floats, Ints, Table, shared
+from gatekeeper.plugin.synthesis import pooled
+from gatekeeper.stats import commonest
 from gatekeeper_plugins.longitudinal.families import Family
 from gatekeeper_plugins.longitudinal.histories import History, history
 from gatekeeper_plugins.longitudinal.ranks import BLANK_PLACE, ranked_by_kind

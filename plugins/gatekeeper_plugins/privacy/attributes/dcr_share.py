@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from gatekeeper.data.table import stack
 from gatekeeper.plugin import (
     Estimate,
     Finding,
@@ -19,8 +18,9 @@ from gatekeeper.plugin import (
     TableStudy,
     Unit,
     UnmeasurableError,
+    stack,
 )
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 from gatekeeper.stats.search import Points, best_scores, by_hamming
 from gatekeeper_plugins.privacy.attributes.closest import Distances, require_features
 from gatekeeper_plugins.privacy.attributes.risk import LOOSEN

@@ -14,7 +14,7 @@ from gatekeeper.plugin import (
     TableStudy,
     Unit,
 )
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 from gatekeeper_plugins.privacy.attributes.closest import closest
 from gatekeeper_plugins.privacy.attributes.risk import LOOSEN
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from pydantic import Field
 
-from gatekeeper.data.schema import Role
 from gatekeeper.plugin import (
     Diagnosis,
     Finding,
@@ -13,6 +12,7 @@ from gatekeeper.plugin import (
     Mask,
     Measure,
     Measurement,
+    Role,
     Table,
     TableMetric,
     TableStudy,

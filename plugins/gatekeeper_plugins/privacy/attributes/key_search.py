@@ -13,8 +13,8 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from gatekeeper.data.names import words
 from gatekeeper.plugin import Floats, Ints
+from gatekeeper.plugin.text import words
 from gatekeeper_plugins.privacy.attributes.cells import RankedCells
 from gatekeeper_plugins.privacy.attributes.lookup import Names
 from gatekeeper_plugins.privacy.attributes.targets import Targets

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import ColumnType, Role
-from gatekeeper.plugin import Ints, Mask, Table, shared
+from gatekeeper.plugin import ColumnType, Ints, Mask, Role, Table, shared
 from gatekeeper.stats.search import by_gower, nearest
 from gatekeeper_plugins.privacy.attributes.targets import Targets, cells_of
 

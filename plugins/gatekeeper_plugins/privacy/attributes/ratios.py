@@ -18,7 +18,7 @@ from gatekeeper.plugin import (
     TableStudy,
     UnmeasurableError,
 )
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.privacy.attributes.closest import Distances, closest
 from gatekeeper_plugins.privacy.attributes.risk import LOOSEN
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from gatekeeper.model.study import seeded
 from gatekeeper.plugin import (
     Diagnosis,
     Estimate,
@@ -22,8 +21,9 @@ from gatekeeper.plugin import (
     TableMetric,
     TableStudy,
     UnmeasurableError,
+    seeded,
 )
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.privacy.attributes.cells import Levels, Singles
 from gatekeeper_plugins.privacy.attributes.least_squares import reconstruct
 from gatekeeper_plugins.privacy.attributes.lookup import secrets_of

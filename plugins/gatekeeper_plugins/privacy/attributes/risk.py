@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from gatekeeper.plugin import Estimate, Floats, Ints, Mask
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 
 LOOSEN = "Make the synthesizer fit less closely, and let it hand out no real row."
 NO_ONE, SEVERAL = -1, -2  # in place of the one person whom a description fits

@@ -6,8 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from gatekeeper.data.table import stack
-from gatekeeper.model.study import seeded
 from gatekeeper.plugin import (
     Ints,
     Lack,
@@ -16,7 +14,9 @@ from gatekeeper.plugin import (
     Table,
     TableStudy,
     UnmeasurableError,
+    seeded,
     shared,
+    stack,
 )
 from gatekeeper_plugins.privacy.attributes.cells import Levels, RankedCells
 from gatekeeper_plugins.privacy.attributes.closest import require_features

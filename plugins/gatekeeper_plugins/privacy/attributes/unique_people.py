@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from gatekeeper.data.schema import Role
 from gatekeeper.plugin import (
     Diagnosis,
     Estimate,
@@ -18,6 +17,7 @@ from gatekeeper.plugin import (
     Mask,
     Measure,
     Measurement,
+    Role,
     Table,
     TableMetric,
     TableStudy,

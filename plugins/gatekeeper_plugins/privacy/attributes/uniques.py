@@ -5,8 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import Role
-from gatekeeper.data.table import stack
 from gatekeeper.plugin import (
     Estimate,
     Finding,
@@ -16,14 +14,16 @@ from gatekeeper.plugin import (
     Mask,
     Measure,
     Measurement,
+    Role,
     Table,
     TableMetric,
     TableStudy,
     Unavailable,
     Unit,
     UnmeasurableError,
+    stack,
 )
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 from gatekeeper_plugins.privacy.attributes.lookup import Names, with_role, without
 
 _COARSEN = "Coarsen the quasi-identifiers, or make the synthesizer fit them less closely."

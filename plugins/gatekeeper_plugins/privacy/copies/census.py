@@ -7,8 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import pdtr
 
-from gatekeeper.data.table import stack
-from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper.plugin import Floats, Ints, Mask, Table, stack
 from gatekeeper_plugins.privacy.constants import TOLERANCE, TRACE_OF_TWINS
 from gatekeeper_plugins.privacy.copies.cells import fingerprints
 from gatekeeper_plugins.privacy.copies.rarity import surprisals

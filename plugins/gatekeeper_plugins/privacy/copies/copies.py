@@ -18,7 +18,7 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
 )
-from gatekeeper.stats.intervals import counted_people
+from gatekeeper.stats import counted_people
 from gatekeeper_plugins.privacy.copies.diagnosis import diagnose
 from gatekeeper_plugins.privacy.copies.leaks import Leak, find_leaks, plainest
 from gatekeeper_plugins.privacy.copies.pool import pool_of

@@ -20,7 +20,7 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper.stats.intervals import Z95, wilson
+from gatekeeper.stats import Z95, wilson
 from gatekeeper_plugins.privacy.constants import TOLERANCE
 from gatekeeper_plugins.privacy.copies.cells import levels
 from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of

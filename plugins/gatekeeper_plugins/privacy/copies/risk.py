@@ -14,7 +14,7 @@ from gatekeeper.plugin import (
     Measurement,
     Unit,
 )
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 from gatekeeper_plugins.privacy.copies.matching import Matches
 from gatekeeper_plugins.privacy.copies.pool import Pool
 from gatekeeper_plugins.privacy.copies.repeats import CROWD

@@ -22,7 +22,7 @@ from gatekeeper.plugin import (
     Unit,
     UnmeasurableError,
 )
-from gatekeeper.stats.intervals import wilson
+from gatekeeper.stats import wilson
 from gatekeeper_plugins.privacy.constants import TOLERANCE
 from gatekeeper_plugins.privacy.copies.cells import keys
 from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised

@@ -9,8 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.model.study import seeded
-from gatekeeper.plugin import Floats, Ints
+from gatekeeper.plugin import Floats, Ints, seeded
 from gatekeeper.stats.search import NO_ROW
 from gatekeeper.workers import run_blocks
 from gatekeeper_plugins.privacy.histories.ngrams import (

@@ -19,7 +19,7 @@ from gatekeeper.plugin import (
     Study,
     Unit,
 )
-from gatekeeper.stats.intervals import counted_people
+from gatekeeper.stats import counted_people
 from gatekeeper_plugins.privacy.baseline import Matched
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest, Excess
 from gatekeeper_plugins.privacy.histories.likelihood import BOTH, TIMES, VALUES, VIEWS

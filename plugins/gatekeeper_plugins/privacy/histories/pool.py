@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.table import stack
-from gatekeeper.model.study import seeded
 from gatekeeper.plugin import (
     Dataset,
     Floats,
@@ -16,7 +14,9 @@ from gatekeeper.plugin import (
     Mask,
     Study,
     UnmeasurableError,
+    seeded,
     shared,
+    stack,
 )
 from gatekeeper.stats.search import Neighbours
 from gatekeeper_plugins.longitudinal.histories import History, history, required_shapes

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betainc
 
-from gatekeeper.data.inference.cells.text import Texts
+from gatekeeper.plugin.text import Texts
 
 _SAMPLE, _LONGEST = 2000, 24  # texts, and characters of each, that show what a column's look like
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import (
+    ColumnType,
     DatasetMetric,
     Finding,
     Group,

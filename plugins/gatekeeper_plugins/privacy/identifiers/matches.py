@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.inference.cells.text import places
 from gatekeeper.plugin import (
     Diagnosis,
     Estimate,
@@ -18,6 +17,7 @@ from gatekeeper.plugin import (
     Measurement,
     Study,
 )
+from gatekeeper.plugin.text import places
 from gatekeeper_plugins.privacy.identifiers.chance import beyond_repeats
 from gatekeeper_plugins.privacy.identifiers.text_columns import NO_ROW, Content, TextColumn
 from gatekeeper_plugins.privacy.levels import whole_level

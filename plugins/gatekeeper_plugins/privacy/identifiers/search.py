@@ -7,10 +7,18 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data import names
-from gatekeeper.data.inference.cells.text import matches, places
-from gatekeeper.data.schema import Role, listed
-from gatekeeper.plugin import Ints, Mask, Study
+from gatekeeper.plugin import Ints, Mask, Role, Study
+from gatekeeper.plugin.links import listed
+from gatekeeper.plugin.text import (
+    matches,
+    names_a_contact,
+    names_a_name,
+    names_a_postcode,
+    names_an_identifier,
+    names_part_of_a_name,
+    places,
+    words,
+)
 from gatekeeper_plugins.privacy.identifiers.chance import beyond_collisions
 from gatekeeper_plugins.privacy.identifiers.matches import (
     TextMatch,
@@ -38,7 +46,7 @@ _PROSE = (Content.WORDS, Content.LOOKUP)
 class IdentifierSearch:
     def __init__(self, study: Study, real: TextColumn) -> None:
         self.study, self.real, self.key = study, real, key_of(study.source, real)
-        self.is_name = names.names_a_contact(real.name) or names.names_a_name(real.name)
+        self.is_name = names_a_contact(real.name) or names_a_name(real.name)
         self.is_email = matches(real.texts, "@")
         is_worded = matches(real.texts, r"\pL") if self.is_name else self.is_email
         self.is_serial = real.serials.in_series & ~is_worded
@@ -47,9 +55,9 @@ class IdentifierSearch:
     def is_shared_by_chance(self) -> bool:
         """A postcode or one part of a name is, even where no two real people happen to share it."""
         name = self.real.name
-        is_one_word = names.names_a_name(name) and matches(self.real.texts, r"^\p{Latin}+$")
-        is_part = names.names_part_of_a_name(name) or np.mean(is_one_word) > 0.9
-        return bool(is_part) or names.names_a_postcode(name)
+        is_one_word = names_a_name(name) and matches(self.real.texts, r"^\p{Latin}+$")
+        is_part = names_part_of_a_name(name) or np.mean(is_one_word) > 0.9
+        return bool(is_part) or names_a_postcode(name)
 
     @cached_property
     def is_personal(self) -> bool:
@@ -58,7 +66,7 @@ class IdentifierSearch:
         is_declared = table.columns[name].role is Role.IDENTIFIER or name in listed(
             table.schema.key
         )
-        return is_declared or names.names_an_identifier(name) or bool(self.is_email.any())
+        return is_declared or names_an_identifier(name) or bool(self.is_email.any())
 
     @cached_property
     def is_distinctive(self) -> Mask:
@@ -128,7 +136,7 @@ class IdentifierSearch:
         if not self.is_serial.any() or self.key != (real.table.name, real.name):
             return
         same = _overlapping(real, self.is_serial, column)
-        is_pointer = column.kind is Content.EXTRA and _POINTS_BACK & set(names.words(column.name))
+        is_pointer = column.kind is Content.EXTRA and _POINTS_BACK & set(words(column.name))
         # A column that says that it points at real records, and holds nothing else, is believed.
         is_believed = is_pointer and len(same.real_texts) >= max(10, 0.95 * len(column.texts))
         yield replace(same, p_value=0.0) if is_believed else same

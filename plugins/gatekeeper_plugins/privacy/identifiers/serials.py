@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.inference.cells.text import TEXT, Texts, matches, places
 from gatekeeper.plugin import Floats, Ints, Mask
+from gatekeeper.plugin.text import TEXT, Texts, matches, places
 from gatekeeper_plugins.privacy.identifiers.chance import at_least
 
 NEIGHBOURS = 16  # over how many real numbers their density is taken

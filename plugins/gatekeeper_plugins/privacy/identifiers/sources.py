@@ -7,12 +7,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.inference.cells.precision import numerals
-from gatekeeper.data.inference.cells.text import TEXT, fold, texts, whole
-from gatekeeper.data.links import target_key
-from gatekeeper.data.names import names_a_given_name, names_part_of_a_name, words
-from gatekeeper.data.schema import ColumnType, ForeignKey
-from gatekeeper.plugin import Dataset, Table, shared
+from gatekeeper.plugin import ColumnType, Dataset, Table, shared
+from gatekeeper.plugin.links import ForeignKey, target_key
+from gatekeeper.plugin.text import (
+    TEXT,
+    fold,
+    names_a_given_name,
+    names_part_of_a_name,
+    numerals,
+    texts,
+    whole,
+    words,
+)
 from gatekeeper_plugins.privacy.identifiers.text_columns import NO_ROW, Content, TextColumn
 
 LEAST_NUMBER = 10_000  # a smaller one is too common among measurements to be worth a search

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import ColumnType
 from gatekeeper.plugin import (
+    ColumnType,
     DatasetMetric,
     Finding,
     Group,

@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.inference.cells.text import TEXT, Texts, matches
-from gatekeeper.data.links import label_names
 from gatekeeper.plugin import BLANK, Ints, Mask, Table, shared
+from gatekeeper.plugin.links import label_names
+from gatekeeper.plugin.text import TEXT, Texts, matches
 from gatekeeper_plugins.privacy.identifiers.serials import Serials
 from gatekeeper_plugins.privacy.identifiers.words import Words
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gatekeeper.data.inference.cells.text import Texts
 from gatekeeper.plugin import Ints
+from gatekeeper.plugin.text import Texts
 
 Hashes = NDArray[np.uint64]
 

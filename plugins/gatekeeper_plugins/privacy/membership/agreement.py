@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, rel_entr
 
 from gatekeeper.plugin import Column, Diagnosis, Estimate, Floats, Ints, Table
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.stats import Z95
 from gatekeeper.stats.search import Neighbours
 from gatekeeper_plugins.privacy.copies.cells import keys
 from gatekeeper_plugins.privacy.copies.matching import Matches

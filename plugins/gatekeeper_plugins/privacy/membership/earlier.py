@@ -7,7 +7,6 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.table import stack
 from gatekeeper.plugin import (
     DatasetMetric,
     Diagnosis,
@@ -22,6 +21,7 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
     UnmeasurableError,
+    stack,
 )
 from gatekeeper_plugins.privacy.copies.pool import pool_of
 from gatekeeper_plugins.privacy.membership.agreement import clearest

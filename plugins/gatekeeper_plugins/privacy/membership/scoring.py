@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import bdtrc, expit, ndtri
 
-from gatekeeper.data.table import Floats, Mask
-from gatekeeper.model.measurement import Estimate
-from gatekeeper.stats.intervals import Z95, wilson
+from gatekeeper.plugin import Estimate, Floats, Mask
+from gatekeeper.stats import Z95, wilson
 from gatekeeper_plugins.privacy.constants import TOLERANCE
 from gatekeeper_plugins.statistics.roc import auc_with_influence
 

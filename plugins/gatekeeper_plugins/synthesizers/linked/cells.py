@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, Floats, Ints, Table
+from gatekeeper.plugin import Column, ColumnType, Floats, Ints, Table
 from gatekeeper_plugins.synthesizers.linked.drift import DriftingTree
 from gatekeeper_plugins.synthesizers.linked.partial_table import AUXILIARY, Values, table_of
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree

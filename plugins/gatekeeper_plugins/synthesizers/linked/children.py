@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.orderings import Ordering
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, ColumnModel, Floats, Ints
+from gatekeeper.plugin import Column, ColumnModel, ColumnType, Floats, Ints
+from gatekeeper.plugin.links import Ordering
 from gatekeeper_plugins.longitudinal.histories import History, opens, places
 from gatekeeper_plugins.synthesizers.linked.events import draw_event_times
 from gatekeeper_plugins.synthesizers.linked.partial_table import (

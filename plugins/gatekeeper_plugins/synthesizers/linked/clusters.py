@@ -3,7 +3,7 @@
 import numpy as np
 
 from gatekeeper.plugin import Floats, Ints, Table
-from gatekeeper.stats.encoding import model_matrix
+from gatekeeper.stats import model_matrix
 
 SMALLEST = 10  # people in a cluster
 _MOST_CELLS = 2048

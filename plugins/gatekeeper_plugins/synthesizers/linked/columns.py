@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.links import target_key
-from gatekeeper.data.orderings import Ordering, time_columns
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import BLANK, Dataset, Floats, Ints, Table, protect
-from gatekeeper.synthesis.labels import withheld_labels
+from gatekeeper.plugin import BLANK, ColumnType, Dataset, Floats, Ints, Table, protect
+from gatekeeper.plugin.links import Ordering, target_key, time_columns
+from gatekeeper.plugin.synthesis import withheld_labels
 from gatekeeper_plugins.longitudinal.histories import History, opens, places
 from gatekeeper_plugins.longitudinal.shapes import counters
 from gatekeeper_plugins.synthesizers.linked.nesting import NEARLY_ALL, Pairings, partner_of

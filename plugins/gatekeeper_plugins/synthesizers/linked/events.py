@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatekeeper.data.orderings import Ordering
 from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, protect
+from gatekeeper.plugin.links import Ordering
 from gatekeeper_plugins.longitudinal.histories import opens, places
 from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel
 from gatekeeper_plugins.synthesizers.linked.memory import Memory

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Floats
-from gatekeeper.synthesis.census import FEWEST
+from gatekeeper.plugin.synthesis import FEWEST
 from gatekeeper_plugins.synthesizers.linked.partial_table import Values
 
 Formula = Callable[[Values], Floats]

@@ -4,12 +4,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gatekeeper.data.analyses import declared_models
-from gatekeeper.data.completion import with_derived
-from gatekeeper.data.links import NO_ROW
-from gatekeeper.data.orderings import orderings, related, row_orderings, time_columns
-from gatekeeper.data.schema import ColumnType, listed
-from gatekeeper.plugin import Column, ColumnModel, Dataset, Ints, Table
+from gatekeeper.plugin import Column, ColumnModel, ColumnType, Dataset, Ints, Table
+from gatekeeper.plugin.links import NO_ROW, listed, orderings, related, row_orderings, time_columns
+from gatekeeper.plugin.schema import declared_models
+from gatekeeper.plugin.synthesis import with_derived
 from gatekeeper_plugins.longitudinal.families import by_parent, by_person, people
 from gatekeeper_plugins.longitudinal.histories import History
 from gatekeeper_plugins.longitudinal.shapes import Shape, shapes

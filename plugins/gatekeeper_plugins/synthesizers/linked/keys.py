@@ -6,13 +6,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.completion import fresh_identifiers
-from gatekeeper.data.inference.cells.labels import labels_of
-from gatekeeper.data.inference.cells.text import strings
-from gatekeeper.data.links import NO_ROW, ancestry, applies, is_filled, is_turned, target_key
-from gatekeeper.data.schema import ColumnType, ForeignKey, listed
-from gatekeeper.data.table import stored
-from gatekeeper.plugin import Column, Dataset, Floats, Ints, Mask, Table
+from gatekeeper.plugin import Column, ColumnType, Dataset, Floats, Ints, Mask, Table, stored
+from gatekeeper.plugin.links import (
+    NO_ROW,
+    ForeignKey,
+    ancestry,
+    applies,
+    is_filled,
+    is_turned,
+    listed,
+    target_key,
+)
+from gatekeeper.plugin.synthesis import fresh_identifiers
+from gatekeeper.plugin.text import labels_of, strings
 from gatekeeper_plugins.longitudinal.histories import opens
 
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatekeeper.data.orderings import Ordering
 from gatekeeper.plugin import Table
-from gatekeeper.synthesis.constraints import constraints_of
-from gatekeeper.synthesis.repair import enforce
+from gatekeeper.plugin.links import Ordering
+from gatekeeper.plugin.synthesis import constraints_of, enforce
 from gatekeeper_plugins.synthesizers.linked.partial_table import AUXILIARY, PartialTable
 
 

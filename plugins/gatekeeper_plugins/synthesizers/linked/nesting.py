@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, Floats, Ints, Mask
-from gatekeeper.synthesis.census import FEWEST
+from gatekeeper.plugin import Column, ColumnType, Floats, Ints, Mask
+from gatekeeper.plugin.synthesis import FEWEST
 from gatekeeper_plugins.synthesizers.linked.partial_table import AUXILIARY, PartialTable
 
 NEARLY_ALL = 0.9

@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.data.table import stored
-from gatekeeper.plugin import Column, Floats, Ints, Table, protect
+from gatekeeper.plugin import Column, ColumnType, Floats, Ints, Table, protect, stored
 from gatekeeper_plugins.synthesizers.linked.drift import DriftingTree
 from gatekeeper_plugins.synthesizers.sequential.tree import Tree
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import BLANK, Floats, Ints, Mask, Table
-from gatekeeper.synthesis.census import FEWEST
+from gatekeeper.plugin.synthesis import FEWEST
 from gatekeeper_plugins.longitudinal.histories import opens, places
 from gatekeeper_plugins.synthesizers.linked.nesting import holders
 from gatekeeper_plugins.synthesizers.linked.partial_table import AUXILIARY, PartialTable, Rows

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from gatekeeper.data.links import NO_ROW
 from gatekeeper.plugin import Dataset, Ints, Protection, Synthesizer, Table, protect
+from gatekeeper.plugin.links import NO_ROW
 from gatekeeper.plugin.registry import installed
 from gatekeeper_plugins.synthesizers.linked.generations import Generations
 from gatekeeper_plugins.synthesizers.linked.keys import KeyMaker

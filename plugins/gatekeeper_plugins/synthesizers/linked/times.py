@@ -7,10 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.orderings import Ordering
-from gatekeeper.data.schema import ColumnType
-from gatekeeper.plugin import Column, Floats, Ints, Mask, protect
-from gatekeeper.synthesis.census import FEWEST
+from gatekeeper.plugin import Column, ColumnType, Floats, Ints, Mask, protect
+from gatekeeper.plugin.links import Ordering
+from gatekeeper.plugin.synthesis import FEWEST
 from gatekeeper_plugins.synthesizers.linked.formulas import date_formula
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
     AUXILIARY,

@@ -6,9 +6,9 @@ from datetime import date
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from gatekeeper.data.schema import ColumnSchema
 from gatekeeper.errors import InputError
 from gatekeeper.plugin import Floats, Ints, Table
+from gatekeeper.plugin.schema import ColumnSchema
 from gatekeeper_plugins.synthesizers.private.accounting import Accountant, noise_scale
 from gatekeeper_plugins.synthesizers.private.bins import SURE, Allowance, Binning, counted
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gatekeeper.data.inference.cells.text import fold
 from gatekeeper.plugin import Floats, Ints, Table
+from gatekeeper.plugin.text import fold
 from gatekeeper_plugins.synthesizers.private.accounting import Accountant, noise_scale
 from gatekeeper_plugins.synthesizers.private.bins import (
     SURE,

@@ -5,9 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.schema import ColumnSchema
-from gatekeeper.data.table import stored
-from gatekeeper.plugin import Ints, Table
+from gatekeeper.plugin import Ints, Table, stored
+from gatekeeper.plugin.schema import ColumnSchema
 from gatekeeper_plugins.synthesizers.private.accounting import Accountant
 from gatekeeper_plugins.synthesizers.private.amounts import bin_amounts, looks_needed
 from gatekeeper_plugins.synthesizers.private.bins import Allowance, Binning

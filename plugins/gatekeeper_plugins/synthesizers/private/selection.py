@@ -10,8 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from gatekeeper.plugin import Ints
-from gatekeeper.system.progress import step
+from gatekeeper.plugin import Ints, step
 from gatekeeper_plugins.synthesizers.private.accounting import Accountant, noise_scale
 from gatekeeper_plugins.synthesizers.private.graphical_model import (
     Clique,

@@ -12,16 +12,27 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from gatekeeper.data.analyses import DeclaredModel, declared_models
-from gatekeeper.data.expressions import parse
-from gatekeeper.data.schema import ColumnType
 from gatekeeper.errors import InputError, near_miss
-from gatekeeper.plugin import Column, ColumnModel, Dataset, Protection, Synthesizer, Table
+from gatekeeper.plugin import (
+    Column,
+    ColumnModel,
+    ColumnType,
+    Dataset,
+    Protection,
+    Synthesizer,
+    Table,
+    step,
+)
 from gatekeeper.plugin.registry import installed
-from gatekeeper.synthesis.constraints import constraints_of, inputs, requirements_of
-from gatekeeper.synthesis.repair import enforce
-from gatekeeper.synthesis.spans import Span, spans_in
-from gatekeeper.system.progress import step
+from gatekeeper.plugin.schema import DeclaredModel, declared_models, parse
+from gatekeeper.plugin.synthesis import (
+    Span,
+    constraints_of,
+    enforce,
+    inputs,
+    requirements_of,
+    spans_in,
+)
 from gatekeeper.workers import in_threads
 from gatekeeper_plugins.synthesizers.sequential.donors import Resample
 from gatekeeper_plugins.synthesizers.sequential.drawing import Drawing, Step

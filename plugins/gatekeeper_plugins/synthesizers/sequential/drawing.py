@@ -6,13 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from gatekeeper.data.completion import at_precision, with_derived
-from gatekeeper.data.table import stored
 from gatekeeper.errors import PluginError
-from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, Table, protect
-from gatekeeper.synthesis.constraints import Requirement, RowConstraint, breaches, inputs
-from gatekeeper.synthesis.protection import is_rare
-from gatekeeper.synthesis.spans import Span, protect_spans
+from gatekeeper.plugin import Column, ColumnModel, Floats, Ints, Table, protect, stored
+from gatekeeper.plugin.synthesis import (
+    Requirement,
+    RowConstraint,
+    Span,
+    at_precision,
+    breaches,
+    inputs,
+    is_rare,
+    protect_spans,
+    with_derived,
+)
 from gatekeeper_plugins.synthesizers.bins import Bytes, binned
 from gatekeeper_plugins.synthesizers.sequential.donors import DonorModel
 from gatekeeper_plugins.synthesizers.sequential.steering import Regressor

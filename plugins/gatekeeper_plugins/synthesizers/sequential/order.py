@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from gatekeeper.data.expressions import parse
 from gatekeeper.plugin import Table
-from gatekeeper.synthesis.constraints import RowConstraint, inputs
+from gatekeeper.plugin.schema import parse
+from gatekeeper.plugin.synthesis import RowConstraint, inputs
 from gatekeeper_plugins.synthesizers.bins import BINS
 
 

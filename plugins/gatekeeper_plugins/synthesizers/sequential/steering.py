@@ -10,10 +10,8 @@ from itertools import islice, product
 
 import numpy as np
 
-from gatekeeper.data.analyses import DeclaredModel
-from gatekeeper.data.expressions import parse
-from gatekeeper.data.formulas import Variable
 from gatekeeper.plugin import Floats, Table
+from gatekeeper.plugin.schema import DeclaredModel, Variable, parse
 
 _LEVELS = 12  # the commonest labels of a variable
 _PRODUCTS = 24  # of one interaction

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from gatekeeper.system.progress import step
+from gatekeeper.plugin import step
 from gatekeeper_plugins.synthesizers.vae.encoding import Singles
 from gatekeeper_plugins.synthesizers.vae.geometry import RiemannianMetric, inverted
 from gatekeeper_plugins.synthesizers.vae.networks import Model

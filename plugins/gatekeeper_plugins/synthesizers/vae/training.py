@@ -14,7 +14,7 @@ import optax
 from jax import Array, lax
 
 from gatekeeper.errors import InputError
-from gatekeeper.system.progress import step
+from gatekeeper.plugin import step
 from gatekeeper_plugins.synthesizers.vae.encoding import Encoding, Singles
 from gatekeeper_plugins.synthesizers.vae.flow import loss, misfit
 from gatekeeper_plugins.synthesizers.vae.networks import Layout, Model, Weights

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gatekeeper.data.analyses import DeclaredModel
 from gatekeeper.exhibits import FollowUp, Side
 from gatekeeper.plugin import Floats, Mask, Table
+from gatekeeper.plugin.schema import DeclaredModel
 from gatekeeper_plugins.utility.analyses import fitting
 from gatekeeper_plugins.utility.analyses.design import FEWEST, Design, UnfittableError, designs
 from gatekeeper_plugins.utility.coefficients import Fit

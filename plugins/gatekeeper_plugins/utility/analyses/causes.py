@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gatekeeper.data.analyses import DeclaredModel, with_ancestors
 from gatekeeper.plugin import Diagnosis, Study, Table
+from gatekeeper.plugin.links import with_ancestors
+from gatekeeper.plugin.schema import DeclaredModel
 from gatekeeper_plugins.utility.analyses.measures import CHANGE
 
 FEW_VALUES = 20  # a column of numbers with no more is a list of codes or scores

@@ -6,11 +6,8 @@ from itertools import product
 
 import numpy as np
 
-from gatekeeper.data.analyses import DeclaredModel
-from gatekeeper.data.expressions import parse
-from gatekeeper.data.formulas import Variable
-from gatekeeper.data.operations import Operand
 from gatekeeper.plugin import Floats, Ints, Mask, Table
+from gatekeeper.plugin.schema import DeclaredModel, Operand, Variable, parse
 
 FEWEST = 10  # real people behind a label that is named, or an outcome that is compared
 MOST_COLUMNS = 300

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gatekeeper.data.analyses import DeclaredModel, declared_models, with_ancestors
 from gatekeeper.exhibits import ForestPlot, Side, SurvivalCurves
 from gatekeeper.plugin import (
     DatasetMetric,
@@ -23,7 +22,9 @@ from gatekeeper.plugin import (
     Unavailable,
     UnmeasurableError,
 )
-from gatekeeper.stats.intervals import Z95
+from gatekeeper.plugin.links import with_ancestors
+from gatekeeper.plugin.schema import DeclaredModel, declared_models
+from gatekeeper.stats import Z95
 from gatekeeper_plugins.utility.analyses import measures
 from gatekeeper_plugins.utility.analyses.causes import diagnose
 from gatekeeper_plugins.utility.analyses.design import UnfittableError
