@@ -45,6 +45,6 @@ def _signing_off(scratch: Path, run) -> Iterator[Row]:
     run("keys", "trust", "approver.pem", "--role", "officer")
     as_approver("keys", "trust", "custodian.pem")
     (scratch / "p.toml").write_text('extends = "privacy"\napprovals.roles = ["officer"]')
-    run("check", ADULT[0], ADULT[2], "--policy", "p.toml", "--out", "passed")
+    run("check", *ADULT[:2], "--policy", "p.toml", "--out", "passed")
     yield Row("`approve`", as_approver("approve", "passed", "--role", "officer", "--yes"))
     yield Row("`certify`", run("certify", "passed", "--output", "certificate.pdf"))

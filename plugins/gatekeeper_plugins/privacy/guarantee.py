@@ -15,6 +15,7 @@ from gatekeeper.plugin import (
     Study,
     Unavailable,
     Unit,
+    UnmeasurableError,
 )
 
 _measure = partial(Measure, group=Group.PRIVACY, better="lower", impersonal=True)
@@ -41,7 +42,7 @@ EPSILON = _measure(
 )
 TOTAL_EPSILON = _measure(
     "guarantee.total_epsilon",
-    "Privacy loss so far",
+    "Spent on private runs so far",
     "The sum of ε over every private run on these people, released or not.",
     range=(0, math.inf),
     unit=Unit.PARAMETER,
@@ -73,6 +74,9 @@ class Guarantees(DatasetMetric):
             yield Unavailable(EPSILON, Lack.EVIDENCE, HELD.breach)
         else:
             yield Measurement(EPSILON, Estimate(guarantee.epsilon))
-        epsilon, delta = (spent.epsilon, spent.delta) if spent else (0, 0)
-        yield Measurement(TOTAL_EPSILON, Estimate(epsilon))
-        yield Measurement(TOTAL_DELTA, Estimate(delta))
+        if spent is None:  # a total of 0 would read as perfect privacy
+            raise UnmeasurableError(
+                Lack.SUBJECT, "The ledger shows no private run on these people."
+            )
+        yield Measurement(TOTAL_EPSILON, Estimate(spent.epsilon))
+        yield Measurement(TOTAL_DELTA, Estimate(spent.delta))
