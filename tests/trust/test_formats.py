@@ -93,3 +93,11 @@ def test_a_rerun_with_newer_methods_is_inconclusive_and_other_data_is_still_refu
         says(cli(*rerun, STORED / "real.csv"), 3, "The methods have changed")
     pd.read_csv(STORED / "real.csv")[5:].to_csv("fewer.csv", index=False)
     says(cli(*rerun, "fewer.csv"), 4, "the numbers of rows")
+
+
+def test_the_sketches_of_a_format_2_ledger_still_recognise_real_rows(cli, home):
+    shutil.copytree(STORED.with_name("format-2") / "home", home)
+    says(cli("ledger", "verify"), 0, "Entries: 1")
+    part = pd.read_csv(STORED / "real.csv")[::-2]
+    result = gatekeeper.check(STORED / "release.csv", part, policy=ANY_POLICY)
+    assert result.outcomes["known-real"] == "fail"
