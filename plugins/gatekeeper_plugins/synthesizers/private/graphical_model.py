@@ -18,7 +18,7 @@ with warnings.catch_warnings(action="ignore"):  # it advises settings for all of
 
 Clique = tuple[int, ...]  # columns, by their places, in rising order
 BLOCK = 50  # iterations
-LONGER_STEP = 4  # than mbi's first, which is safe at worst; its line search shortens it
+LONGER_STEP = 256  # than mbi's cautious first one, since its line search is quick only to shorten
 
 
 @dataclass(frozen=True, repr=False)

@@ -39,7 +39,7 @@ def binned(real: Table, accountant: Accountant) -> list[tuple[Binning, Ints]]:
     share = np.clip(5 / math.sqrt(signal), 0.1, 0.6)
     look = float(accountant.rho * share / (LABEL_LOOKS * len(names)))
     look = min(look, accountant.rho * 0.7 / sum(_looks(real, name) for name in names))
-    bins = round(np.clip(1.1 * signal ** (1 / 3), 3, 24))
+    bins = round(np.clip(1.1 * signal ** (1 / 3), 3, 12))
     found = []
     for name in names:
         is_numeric = real.columns[name].is_numeric

@@ -26,6 +26,7 @@ ITERATIONS = 400  # of mirror descent; the last model gets four times as many
 SELECTING = 0.1  # of each step's cost, as in the paper
 ONE_WAY = 0.08  # of the budget
 MOST_CELLS = 100_000  # in the junction tree
+GROWTH = 2
 MOST_CANDIDATES = 3000
 SAMPLE = 60_000  # rows of the model, from which its cross-tables are estimated
 
@@ -51,9 +52,10 @@ def fit_privately(
             cliques = [marginal.clique for marginal in marginals]
             candidates = _candidates(cliques, width, rng)
             scores = _scores(candidates, exact, model, noise_scale(rho * (1 - SELECTING)), rng)
-            joined = np.arange(width)
+            # Room comes round by round, or a few large tables would leave none for other columns.
+            room, joined = MOST_CELLS / GROWTH ** (rounds_left - 1), np.arange(width)
             for _ in range(steps):
-                fits = tree_cells(sizes, cliques, order, candidates) <= MOST_CELLS
+                fits = tree_cells(sizes, cliques, order, candidates) <= room
                 # A score is stale once this round has joined two of its columns.
                 fresh = [len({*joined[list(clique)]}) == len(clique) for clique in candidates]
                 open_ = np.flatnonzero((fits | np.array([len(c) == 1 for c in candidates])) & fresh)
