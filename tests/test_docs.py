@@ -8,8 +8,9 @@ A command must exit with 0, or with the code in a comment such as `# exits with 
 import hashlib
 import pkgutil
 import re
-import runpy
 import shlex
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -174,5 +175,7 @@ def test_each_name_can_be_imported(page):
 
 
 def test_the_command_reference_is_current():
-    reference = runpy.run_path(ROOT / "scripts" / "command_reference.py")["reference"]()
+    # In a process of its own, since click keeps the help option of a command's first run.
+    script = [sys.executable, ROOT / "scripts" / "command_reference.py"]
+    reference = subprocess.run(script, capture_output=True, check=True).stdout.decode()
     assert (DOCS / "commands.md").read_text() == reference, "run `make docs`"
