@@ -37,10 +37,6 @@ class Formula:
     outcome: Variable | None
     terms: tuple[Term, ...]  # main effects first
 
-    @property
-    def variables(self) -> list[Variable]:
-        return list(dict.fromkeys(variable for term in self.terms for variable in term))
-
 
 def parse_formula(text: str) -> Formula:
     if len(text) > LONGEST:

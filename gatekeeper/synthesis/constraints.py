@@ -1,12 +1,13 @@
 """What every row must keep: the schema's constraints, and the orderings of the real data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gatekeeper.data.expressions import Expression, parse
 from gatekeeper.data.orderings import Ordering, row_orderings
+from gatekeeper.data.schema import Constraint
 from gatekeeper.data.table import Ints, Mask, Table
 
 
@@ -16,7 +17,11 @@ class RowConstraint:
 
     when: Expression
     then: Expression
-    sets: dict[str, float]
+    sets: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, constraint: Constraint) -> "RowConstraint":
+        return cls(parse(constraint.when or "1"), parse(constraint.then))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -34,11 +39,10 @@ Requirement = RowConstraint | Ordering
 
 def constraints_of(real: Table) -> list[RowConstraint]:
     """Those that need no identifier, no free text and no other table."""
-    pairs = [(parse(c.when or "1"), parse(c.then)) for c in real.schema.constraints]
     return [
-        RowConstraint(when, then, then.assignments(real))
-        for when, then in pairs
-        if {*when.columns, *then.columns} <= set(real.features)
+        replace(each, sets=each.then.assignments(real))
+        for each in map(RowConstraint.of, real.schema.constraints)
+        if set(each.columns) <= set(real.features)
     ]
 
 

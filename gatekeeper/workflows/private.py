@@ -10,19 +10,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gatekeeper.data.completion import at_precision
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.derived import completed
-from gatekeeper.data.expressions import parse
 from gatekeeper.data.inference.cells.precision import decimals_of
 from gatekeeper.data.inference.cells.text import NEVER_LABELS, among, trimmed
 from gatekeeper.data.inference.cells.units import UnitNotation
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import names_a_person
 from gatekeeper.data.schema import ColumnSchema, ColumnType
-from gatekeeper.data.table import Column, Floats, Form, Mask, Table, stored
+from gatekeeper.data.table import Column, Floats, Form, Table, stored
 from gatekeeper.errors import InputError, PluginError
 from gatekeeper.model.study import seeded
 from gatekeeper.plugin.kinds import PrivateSynthesizer
+from gatekeeper.synthesis.constraints import RowConstraint, breaches
 
 REDRAWS = 20
 
@@ -120,10 +121,10 @@ def _completed(source: Table, made: Table) -> Table:
 
 def _constrained(made: Table, rng: np.random.Generator) -> Table:
     """With its derived columns. A row that breaks a rule takes cells from one that breaks none."""
-    conditions = [parse(rule.then).columns for rule in made.schema.constraints]
-    named = [name for name in made.features if any(name in each for each in conditions)]
+    rules = [RowConstraint.of(each) for each in made.schema.constraints]
+    named = [name for name in made.features if any(name in rule.then.columns for rule in rules)]
     for columns in [*[named] * REDRAWS, made.features]:
-        is_broken = _breaks_a_rule(completed(made))
+        is_broken = breaches(rules, completed(made)) > 0
         if not is_broken.any():
             break
         if is_broken.all():
@@ -136,14 +137,6 @@ def _constrained(made: Table, rng: np.random.Generator) -> Table:
     return completed(made)
 
 
-def _breaks_a_rule(table: Table) -> Mask:
-    is_broken = np.zeros(len(table), dtype=bool)
-    for rule in table.schema.constraints:
-        applies = parse(rule.when).evaluate(table) == 1 if rule.when else True
-        is_broken |= applies & (parse(rule.then).evaluate(table) == 0)
-    return is_broken
-
-
 def _as_made(made: Table, name: str) -> tuple[Column, "Floats | pd.Categorical"]:
     """With only the labels and the decimals that the output itself has."""
     column = made.columns[name]
@@ -152,8 +145,7 @@ def _as_made(made: Table, name: str) -> tuple[Column, "Floats | pd.Categorical"]
         spellings = tuple((column.spellings or column.labels)[at] for at in used)
         cells = pd.Categorical(made.frame[name]).remove_unused_categories()
         return replace(column, labels=tuple(cells.categories), spellings=spellings), cells
-    values = made.values(name)
-    values = values if column.decimals is None else values.round(column.decimals) + 0.0
+    values = at_precision(column, made.values(name))
     decimals = decimals_of(values)
     is_whole = decimals == 0 and column.type is not ColumnType.DATE
     return replace(

@@ -23,7 +23,8 @@ from gatekeeper.plugin import (
     Unit,
 )
 from gatekeeper.plugin.links import can_follow, with_ancestors
-from gatekeeper.plugin.schema import Constraint, disagrees, parse
+from gatekeeper.plugin.schema import disagrees, parse
+from gatekeeper.plugin.synthesis import RowConstraint
 from gatekeeper.stats import wilson
 from gatekeeper_plugins.structure.keys import orphans
 
@@ -83,7 +84,7 @@ def _broken(dataset: Dataset, name: str) -> Iterator[tuple[Check, Mask]]:
         reads = tuple(column for text in texts for column in parse(text).columns)
         if set(reads) <= set(joined.columns):
             own = tuple(column for column in reads if column in table.columns)
-            yield (f"constraint {number}", own), _breaks(joined, constraint)
+            yield (f"constraint {number}", own), RowConstraint.of(constraint).is_broken(joined)
     for column, formula in table.schema.derived.items():
         if {column, *parse(formula).columns} <= set(table.columns):
             yield (f"formula of {column}", (column,)), disagrees(table, column)
@@ -91,11 +92,6 @@ def _broken(dataset: Dataset, name: str) -> Iterator[tuple[Check, Mask]]:
         yield (f"type of {column}", (column,)), _misfits(table, column)
     if (link := table.schema.parent) and can_follow(dataset.tables, name, link):
         yield (f"link to {link.table}", link.columns), orphans(dataset, name)
-
-
-def _breaks(table: Table, constraint: Constraint) -> Mask:
-    applies = parse(constraint.when).evaluate(table) == 1 if constraint.when else True
-    return np.asarray(applies & (parse(constraint.then).evaluate(table) == 0))
 
 
 def _misfits(table: Table, name: str) -> Mask:

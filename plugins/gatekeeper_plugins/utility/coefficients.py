@@ -30,3 +30,9 @@ def overlap(first: Fit, second: Fit) -> Floats:
     ours, theirs = 2 * Z95 * first.errors, 2 * Z95 * second.errors
     common = (ours + theirs) / 2 - np.abs(first.coefficients - second.coefficients)
     return np.asarray(common.clip(0, np.minimum(ours, theirs)) * (1 / ours + 1 / theirs) / 2)
+
+
+def swept(covariance: Floats, term: int) -> Floats:
+    """The partial covariances that are left once one term is held constant."""
+    own = covariance[term]
+    return np.asarray(covariance - np.outer(own, own) / own[term])

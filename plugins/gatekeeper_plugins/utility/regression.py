@@ -22,7 +22,7 @@ from gatekeeper.plugin import (
     UnmeasurableError,
 )
 from gatekeeper.stats import Z95, terms
-from gatekeeper_plugins.utility.coefficients import Fit, overlap
+from gatekeeper_plugins.utility.coefficients import Fit, overlap, swept
 from gatekeeper_plugins.utility.task import FEWEST_CASES, PredictionTask
 
 RIDGE = 0.01  # too weak to move an estimate, but it keeps a separated one finite
@@ -102,7 +102,6 @@ def _strongest(task: PredictionTask, outcome: Floats, most: int) -> tuple[list[s
         raise UnmeasurableError(Lack.SUBJECT, "No predictor varies enough for a regression.")
     size, design = len(task.real), np.column_stack([term for _, term in candidates])
     cases = size if task.is_amount else int(min(outcome[:size].sum(), (1 - outcome[:size]).sum()))
-    # Each chosen term is swept out of the correlations, which leaves the partial covariances.
     left = np.corrcoef(np.column_stack([design, outcome]).T)
     chosen: list[int] = []
     for _ in range(min(most, task.real.people // FEWEST_CASES, cases // FEWEST_CASES)):
@@ -111,7 +110,7 @@ def _strongest(task: PredictionTask, outcome: Floats, most: int) -> tuple[list[s
         if gain.max() < 0:
             break
         chosen.append(best := int(gain.argmax()))
-        left = left - np.outer(left[best], left[best]) / left[best, best]
+        left = swept(left, best)
     return [candidates[at][0] for at in chosen], design[:, chosen]
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gatekeeper.plugin import Column, Floats, Ints, Mask
+from gatekeeper.plugin import Column, Floats, Ints
 
 SURE = 3  # standard deviations of noise, beyond which a count is taken to hold people
 
@@ -54,7 +54,7 @@ def has_rest(named: Floats, allowance: Allowance, scale: float) -> bool:
     return bool(allowance.people - named.sum() > SURE * scale * np.sqrt(len(named) + 1))
 
 
-def counted(cells: Ints, size: int, rows: Mask | None = None) -> Ints:
+def counted(cells: Ints, size: int) -> Ints:
     """How many rows are in each of `size` cells. Any other number is in none."""
     inside = (cells >= 0) & (cells < size)
-    return np.bincount(cells[inside if rows is None else inside & rows], minlength=size)
+    return np.bincount(cells[inside], minlength=size)

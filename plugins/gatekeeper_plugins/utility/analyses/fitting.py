@@ -12,7 +12,7 @@ from statsmodels.genmod.generalized_linear_model import GLM
 
 from gatekeeper.plugin import Floats, Ints, Mask
 from gatekeeper_plugins.utility.analyses.design import Design, UnfittableError
-from gatekeeper_plugins.utility.coefficients import Fit
+from gatekeeper_plugins.utility.coefficients import Fit, swept
 
 FAMILIES = {"linear": families.Gaussian, "logistic": families.Binomial, "poisson": families.Poisson}
 
@@ -51,7 +51,7 @@ def _independent(matrix: Floats) -> Mask:
     for term in range(len(kept)):
         if left[term, term] > 1e-9:
             kept[term] = True
-            left = left - np.outer(left[term], left[term]) / left[term, term]
+            left = swept(left, term)
     return kept
 
 
