@@ -1,7 +1,10 @@
 """A project's `gatekeeper.toml`, which gives `check` its defaults."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -26,7 +29,7 @@ def _apply(ctx: click.Context, _: click.Parameter, chosen: Path | None) -> None:
     path = chosen or Path(NAME)
     if ctx.obj is IGNORED or not path.is_file():
         return
-    settings = read_toml(path)
+    settings = _salvaged(path) if ctx.resilient_parsing else read_toml(path)
     known = {p.opts[0].lstrip("-"): p for p in ctx.command.params if p.expose_value}
     if ctx.resilient_parsing:  # the file or the command is at fault, so take only what is plain
         plain = {k: v for k, v in settings.items() if k in known and isinstance(v, str)}
@@ -53,6 +56,20 @@ def _apply(ctx: click.Context, _: click.Parameter, chosen: Path | None) -> None:
         defaults[known[key].name] = texts if known[key].multiple else texts[0]
     ctx.default_map = defaults
     click.echo(f"Using the settings in {path}.", err=True)
+
+
+def _salvaged(path: Path) -> dict[str, Any]:
+    """What a file that may not parse seems to say, so that stale summaries can be removed.
+
+    A wrong guess does no harm, since only a file with a check's own stamp is ever removed.
+    """
+    with suppress(InputError):
+        return read_toml(path)
+    content = path.read_bytes()
+    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes
+    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    pairs = re.findall(r"""(?m)^[ \t]*(\w+) *[=:] *["'“]?([^"'”#\n]+)""", text)
+    return {key: value.strip() for key, value in pairs}
 
 
 def _default(parameter: click.Parameter, text: str, folder: Path) -> str:

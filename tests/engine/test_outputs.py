@@ -74,3 +74,26 @@ def test_one_table_on_the_command_line_does_not_become_the_source(cli, files):
 def test_a_setting_that_cannot_be_meant_is_named(cli, files, line, words):
     (files / "gatekeeper.toml").write_text(PROJECT + line)
     refuses_early(cli("check"), words)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        b'junit = "j.xml"\nmarkdown = "s.md"\nseed = = 1',
+        b'junit = j.xml  # no quotes\r\nmarkdown = "s.md\r\n',
+        b"purpose = 'caf\xe9'\njunit = 'j.xml'\nmarkdown = 's.md'",
+        'junit = "j.xml"\nmarkdown = "s.md"'.encode("utf-16"),
+    ],
+)
+def test_settings_that_do_not_parse_leave_no_earlier_summary(cli, files, broken):
+    typed = (*CHECK, "--no-report", "--html", "d.html")
+    assert cli(*typed, "--junit", "j.xml", "--markdown", "s.md").exit_code == 0
+    (files / "gatekeeper.toml").write_bytes(broken)
+    refuses_early(cli(*typed), "gatekeeper.toml: is not")
+    assert not [name for name in ("d.html", "j.xml", "s.md") if (files / name).exists()]
+
+
+def test_settings_that_do_not_parse_remove_no_one_elses_file(cli, files):
+    (files / "gatekeeper.toml").write_text('junit = real.csv\nhtml = "\0"')
+    refuses_early(cli(*CHECK), "is not valid TOML")
+    assert (files / "real.csv").exists()
