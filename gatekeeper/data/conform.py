@@ -91,7 +91,8 @@ def _quantities(sheet: Sheet, own: str, real: Table, column: Column) -> Quantiti
         readings = dates.readings(cells, blanks, None, _middle_year(known), column.form.layout)
         readings = [_with_serials(read, cells, blanks, known) for read in readings]
     elif isinstance(column.form.notation, times.TimeNotation):
-        seconds = times.seconds_of(cells.folded, column.form.layout)
+        form = times.typed_clock(cells.written, cells.sample) or column.form
+        seconds = times.seconds_of(cells.folded, form.layout)
         readings = [Quantities.of_texts(cells, seconds, blanks)]
     elif isinstance(column.form.notation, units.UnitNotation):
         readings = units.readings(cells, column.form.notation, blanks)

@@ -33,6 +33,7 @@ def read(name, cells, schema=None):
         ([f"{n % 24:02}{n:02}" for n in STEPS], STEPS % 24 * 3600 + STEPS * 60),
         ([f"2.5×10^-{n}" for n in STEPS], 2.5 * 10.0**-STEPS),
         ([f"{n}.25 hrs" for n in STEPS], STEPS + 0.25),
+        ([f"{n * 7:04} hrs" for n in STEPS], STEPS * 7),
         ([f"{n + 1} 234.56" for n in STEPS], STEPS * 1000 + 1234.56),
     ],
 )

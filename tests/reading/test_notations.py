@@ -54,6 +54,12 @@ COLUMNS = {
     "unit with a space": ([f"{n} mL/min/1.73 m2" for n in STEPS], STEPS),
     "top-coded": ([*map(str, STEPS + 50), "90+"], [*STEPS + 50, 90]),
     "HL7": (MOMENTS.strftime("%Y%m%d%H%M%S+0100"), days(MOMENTS - pd.Timedelta(hours=1))),
+    "hrs": (CLOCK.strftime("%H%M hrs"), SECONDS),
+    "hrs, unpadded": (CLOCK[18:].strftime("%H%MHRS"), SECONDS[18:]),
+    "hrs, on the hour": ([f"{n:02}00 hours" for n in range(24)], np.arange(24) * 3600),
+    "a count of hours": ([f"{n + 12} hrs" for n in STEPS], STEPS + 12),
+    "a long count of hours": ([f"{n * 37 + 1000} hrs" for n in STEPS], STEPS * 37 + 1000),
+    "a round count of hours": ([f"{n * 50 + 100} hrs" for n in STEPS], STEPS * 50 + 100),
     "kilograms": ([f"{x:.2f} kg" for x in AMOUNTS], AMOUNTS),
     "joined unit": ([f"{n}mg" for n in STEPS], STEPS),
     "unit with digits": ([f"{n} mL/min/1.73m2" for n in STEPS], STEPS),
@@ -101,6 +107,13 @@ def test_dates_stored_as_numbers_have_lost_their_zeros(pattern):
     np.testing.assert_equal(real.root.values("birth_date"), [*DAYS, np.nan, np.nan])
     model = pd.DataFrame({"birth_date": numbers[:40]})
     assert typed_like(model, to_frame(real.root)[:40]).equals(model)
+
+
+def test_a_typed_time_is_the_same_time_as_a_clocks(column, released):
+    typed, clock = [*CLOCK.strftime("%H%M hrs")], [*CLOCK.strftime("%H:%M")]
+    mixed = column([*typed[:20], *clock[20:]])
+    for table in (released(typed, clock), released(clock, typed), mixed):
+        assert table.values("x").tolist() == SECONDS.tolist()
 
 
 @pytest.mark.parametrize("pattern", ["%H%M", "%H%M%S"])

@@ -82,7 +82,7 @@ def _inferred(
         return found
     if cells.numbers is not None:
         return numbers.readings(cells, blanks)
-    formatted = None if is_code else _formatted_reader(cells, declared)
+    formatted = None if is_code else _clock_reader(cells) or _formatted_reader(cells, declared)
     if not cells.sample or any(map(numbers.is_number, cells.sample)):
         found = _written_numbers(cells, name, blanks, declared, formatted)
         return found or _written_dates(cells, blanks, declared)
@@ -125,6 +125,13 @@ def _numbers(cells: Cells, declared: ColumnSchema, blanks: frozenset[str]) -> li
 
 def _dates(cells: Cells, declared: ColumnSchema, blanks: frozenset[str]) -> list[Quantities]:
     return dates.readings(cells, blanks, declared.date_order)
+
+
+def _clock_reader(cells: Cells) -> Reader | None:
+    if (form := times.typed_clock(cells.written, cells.sample)) is None:
+        return None
+    seconds = times.seconds_of(cells.folded, form.layout)
+    return lambda blanks: [Quantities.of_texts(cells, seconds, blanks, form=form)]
 
 
 def _formatted_reader(cells: Cells, declared: ColumnSchema) -> Reader | None:

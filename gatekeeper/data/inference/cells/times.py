@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gatekeeper.data.inference.cells.text import TEXT, Texts, matches, whole
+from gatekeeper.data.inference.cells.text import TEXT, Texts, matches, trim, whole
 from gatekeeper.data.table import Floats, Form
 
 FIELDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
@@ -33,6 +33,9 @@ _NO_TIME = r"^[-+t]?[\d. ]*\d\.\d\d ?(?:hrs?|h|z)?$|^-?p?t?$|^p\d+m$"
 _DOTTED = r"^\d\d?\.\d\d\.\d\d$"
 # The day that spreadsheets, pandas and Unix give to a time that has none.
 _NO_DAY = r"^(?:1899-12-3[01]|1900-01-01|1970-01-01)[ t]"
+_HOURS = r" ?(?:hours|hrs?\.?|h)"
+_IS_TYPED = re.compile(rf"(\d{{1,6}})({_HOURS})", re.ASCII | re.IGNORECASE).fullmatch
+_MINUTES_A_DAY = 1440
 
 
 def _parts(text: str) -> re.Match[str] | None:
@@ -59,16 +62,39 @@ def digit_layout(sample: Sequence[str]) -> str:
     return layout if is_valid and len(hours) >= 5 and len(minutes) >= 10 else ""
 
 
-def form_of_digits(layout: str, sample: Sequence[str]) -> Form:
+def form_of_digits(layout: str, sample: Sequence[str], suffix: str = "") -> Form:
     is_padded = all(len(text) == len(layout) for text in sample)
     template = ("{h:02}" if is_padded else "{h:01}") + "{m:02}" + "{s:02}" * (layout == "hhmmss")
+    template += suffix
     return Form(notation=TimeNotation(template, template), layout=layout, unit="hours", scale=3600)
+
+
+def typed_clock(written: Texts, sample: Sequence[str]) -> Form | None:
+    """The form of a column of times such as 1335 hrs, unless they may be counts of hours.
+
+    No count is padded as 0830 is, and few spread over the day without ever ending in 60 to 99.
+    """
+    if not any(map(_IS_TYPED, sample)):
+        return None
+    first = map(trim, written[: 2 * _MINUTES_A_DAY].to_pylist())
+    typed = [*filter(None, map(_IS_TYPED, first))]
+    numbers = {int(found[1]) for found in typed}
+    clocks = {number for number in numbers if number <= 2400 and number % 100 < 60}
+    if len(numbers - clocks) > len(numbers) // 50:  # more than slips
+        return None
+    is_padded = any(re.fullmatch(r"0[1-9]\d\d", found[1]) for found in typed)
+    unrounded = [number for number in clocks if number > 100 and number % 50]
+    is_spread = len(unrounded) >= 12 and len({number // 100 for number in unrounded}) >= 5
+    if not (is_padded or is_spread):
+        return None
+    return form_of_digits("hhmm", [found[1] for found in typed], typed[0][2])
 
 
 def seconds_of(folded: Texts, layout: str = "") -> Floats:
     """NaN for a text that is no time."""
     cells = pc.replace_substring_regex(folded, _NO_DAY, "")
     if layout:
+        cells = pc.replace_substring_regex(cells, rf"^(\d+){_HOURS}$", r"\1")
         padded = pc.if_else(
             pc.ascii_is_decimal(cells), pc.ascii_lpad(cells, len(layout), "0"), cells
         )
