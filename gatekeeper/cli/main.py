@@ -127,8 +127,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     with ExitStack() as stack:
         stack.callback(gc.freeze)
-        if arguments[:1] == ["check"] and not {"--no-report", "--help", "-h"} & set(arguments):
-            from gatekeeper.report.formats.pdf_worker import warming_up
+        if arguments[:1] == ["check"] and not {"--help", "-h"} & set(arguments):
+            from gatekeeper.cli.process import tuned_for_check
 
-            stack.enter_context(warming_up())
+            stack.enter_context(tuned_for_check(writes_pdf="--no-report" not in arguments))
         gatekeeper.main(arguments, prog_name="gatekeeper")

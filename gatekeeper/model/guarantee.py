@@ -13,7 +13,7 @@ class Guarantee(BaseModel):
     The fields are those that NIST SP 800-226 asks a publisher to state.
     """
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     epsilon: float = Field(gt=0)
     delta: float = Field(ge=0, lt=1)
@@ -26,7 +26,7 @@ class Guarantee(BaseModel):
 class PrivacySpent(BaseModel):
     """The sums over every run on overlapping people, whether or not its output was released."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     epsilon: float
     delta: float

@@ -14,7 +14,7 @@ REPORT, RESULT, ATTESTATION = "report.pdf", "result.json", "attestation.dsse.jso
 
 
 class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class FileDigest(Stored):

@@ -1,8 +1,9 @@
 """Find the installed plugins."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
 import pluggy
@@ -18,11 +19,16 @@ Named = TypeVar("Named")
 
 
 class Catalogue(Generic[Kind]):
-    """The plugins of one kind, by name."""
+    """The plugins of one kind, by name. Their hook is called on first use."""
 
-    def __init__(self, kind: str, offered: Iterable[Iterable[type[Kind]]]) -> None:
-        self.kind = kind
-        self.classes = _unique(kind, ((cls.name, cls) for offer in offered for cls in offer))
+    def __init__(self, kind: str, hook: Callable[[], list[Iterable[type[Kind]]]]) -> None:
+        self.kind, self._hook = kind, hook
+
+    @cached_property
+    def classes(self) -> dict[str, type[Kind]]:
+        with _loading():
+            offered = self._hook()[::-1]  # pluggy calls the last registered first
+        return _unique(self.kind, ((cls.name, cls) for offer in offered for cls in offer))
 
     def __iter__(self) -> Iterator[type[Kind]]:
         return iter(self.classes.values())
@@ -56,27 +62,29 @@ def _unique(kind: str, named: Iterable[tuple[str, Named]]) -> dict[str, Named]:
     return found
 
 
+@contextmanager
+def _loading() -> Iterator[None]:
+    try:
+        yield
+    except Exception as cause:
+        message = f"A plugin cannot be loaded ({cause!r}). Mend or uninstall it."
+        raise PluginError(message) from cause
+
+
 def discover(*modules: object) -> Registry:
     """The plugins of every entry point, and of `modules`."""
     manager = pluggy.PluginManager(hooks.GROUP)
     manager.add_hookspecs(hooks)
-    try:
+    with _loading():
         manager.load_setuptools_entrypoints(hooks.GROUP)
         for module in modules:
             manager.register(module)
         manager.check_pending()
-        # pluggy calls the last registered first.
-        metrics = manager.hook.gatekeeper_metrics()[::-1]
-        synthesizers = manager.hook.gatekeeper_synthesizers()[::-1]
-        column_models = manager.hook.gatekeeper_column_models()[::-1]
-    except Exception as cause:
-        message = f"A plugin cannot be loaded ({cause!r}). Mend or uninstall it."
-        raise PluginError(message) from cause
-    catalogue = Catalogue[Metric]("metric", metrics)
+    catalogue = Catalogue[Metric]("metric", manager.hook.gatekeeper_metrics)
     return Registry(
         catalogue,
-        Catalogue("synthesizer", synthesizers),
-        Catalogue("column model", column_models),
+        Catalogue("synthesizer", manager.hook.gatekeeper_synthesizers),
+        Catalogue("column model", manager.hook.gatekeeper_column_models),
         _unique("measure", ((m.name, m) for metric in catalogue for m in metric.measures)),
         {dist.project_name: dist.version for _, dist in manager.list_plugin_distinfo()},
     )

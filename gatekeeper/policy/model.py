@@ -12,7 +12,7 @@ from gatekeeper.model.verdict import Group, Outcome
 
 
 class PolicySection(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class Judge(StrEnum):

@@ -74,10 +74,11 @@ def _plugins() -> Need:
     from gatekeeper.plugin.registry import installed
 
     try:
-        metrics = list(installed().metrics)
+        registry = installed()
+        plugins = [*registry.metrics, *registry.synthesizers, *registry.column_models]
     except GatekeeperError as cause:
         return Need("Plugins", False, str(cause))
-    return Need("Plugins", bool(metrics), "install Gatekeeper with pip, which registers them")
+    return Need("Plugins", bool(plugins), "install Gatekeeper with pip, which registers them")
 
 
 def _home() -> Need:

@@ -17,7 +17,6 @@ from gatekeeper.report.formats.feedback import feedback_note
 from gatekeeper.report.formats.findings import findings_csv
 from gatekeeper.report.formats.junit import junit_xml
 from gatekeeper.report.formats.markdown import markdown_summary
-from gatekeeper.report.formats.templating import render_html
 from gatekeeper.system.files import require_new, require_outside, write_new
 
 # A pipeline writes its summaries again on each run. The stamp tells them from anyone else's file.
@@ -68,6 +67,8 @@ class Outputs:
 
     def _write(self, result: Result, shown: Disclosed, templates: Path | None) -> None:
         if self.html:
+            from gatekeeper.report.formats.templating import render_html
+
             _write_stamped(self.html, render_html(shown, templates))
         if self.junit:
             _write_stamped(self.junit, junit_xml(shown))

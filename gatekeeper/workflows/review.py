@@ -12,7 +12,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader
 from pydantic import Field, ValidationError
 
 from gatekeeper.data.dataset import Dataset
@@ -68,6 +67,8 @@ def review_page(real: Dataset, release: Dataset, records: int, seed: int) -> str
         ]
         for is_real, person in zip(drawn.is_real, drawn.persons, strict=True)
     ]
+    from jinja2 import Environment, FileSystemLoader  # `check` only reads answers
+
     templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True)
     sheet = {"sheet": drawn.sheet, "seed": seed, "records": cards}
     return templates.get_template("review.html").render(sheet=sheet)

@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -20,7 +21,8 @@ _PAGE_ONE_END = '<div id="page-one-end"></div>'
 # Page one has room for about 4,300 letters, if each of these counts as so many.
 _ROOM_TAKEN = {"<tr": 60, "<li": 60, "<br": 60, "<h2": 60, "<img": 250, 'class="signature"': 250}
 _ROOMY = 4000
-_SAMPLE = """<html lang="en"><body style='font-family: "Liberation Sans", sans-serif'><h1>a</h1>
+_SAMPLE = """<!DOCTYPE html><html lang="en"><title>a</title>
+<style>body { font: 9pt/1.3 "Liberation Sans", sans-serif }</style><h1 id="a">a &amp; b</h1>
 <table><tr><td>a</table><svg width="9" height="9"><path d="M0 0H9"/><text>a</text></svg>"""
 _log = logging.getLogger(__name__)
 
@@ -128,7 +130,18 @@ def _write(pages: Any, attachment: bytes | None) -> bytes:
         relationship="Data",
     )
     attachments = [attached] if attached else []
-    return bytes(pages.write_pdf(pdf_variant="pdf/a-3b", pdf_tags=True, attachments=attachments))
+    options = {"pdf_variant": "pdf/a-3b", "pdf_tags": True, "attachments": attachments}
+    return bytes(pages.write_pdf(finisher=_compress_streams, **options))
+
+
+def _compress_streams(_: Any, pdf: Any) -> None:
+    """pydyf would compress each twice, at its slowest level: to write it, and for the file's ID."""
+    from pydyf import Stream
+
+    for stream in (each for each in pdf.objects if isinstance(each, Stream) and each.compress):
+        content = Stream(stream.stream).data.partition(b"stream\n")[2].removesuffix(b"\nendstream")
+        stream.stream, stream.compress = [zlib.compress(content)], False
+        stream.extra["Filter"] = "/FlateDecode"
 
 
 @contextmanager

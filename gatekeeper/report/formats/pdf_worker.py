@@ -24,8 +24,12 @@ _worker: "ContextVar[subprocess.Popen[bytes] | None]" = ContextVar("worker", def
 @contextmanager
 def warming_up() -> Iterator[None]:
     command = [sys.executable, "-P", "-m", __name__]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as process:
+    # For each library name that WeasyPrint tries in vain, ctypes would run gcc and ld.
+    variables = {**os.environ, "PATH": ""} if sys.platform == "linux" else None
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=nowhere, env=variables
+    ) as process:
         token = _worker.set(process)
         try:
             yield
@@ -57,12 +61,12 @@ def start_rendering(*arguments: Any) -> "Callable[[], Document]":
             stdin.write(pickle.dumps(arguments))
 
     def collect() -> "Document":
+        if process and process.stdout:
+            with suppress(EOFError, pickle.UnpicklingError):
+                document: Document = pickle.load(process.stdout)
+                return document
         from gatekeeper.report.formats.pdf import render_pdf
 
-        answer = process.stdout.read() if process and process.stdout else b""
-        if process and answer and process.wait() == 0:
-            document: Document = pickle.loads(answer)
-            return document
         return render_pdf(*arguments)
 
     return collect
@@ -80,5 +84,4 @@ if __name__ == "__main__":
     gc.disable()
     with suppress(BaseException):
         _serve()
-        os._exit(0)  # freeing a document's objects one by one would keep the check waiting
-    os._exit(1)
+    os._exit(0)  # freeing a document's objects one by one would take a core from the check

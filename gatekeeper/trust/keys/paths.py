@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from asn1crypto import x509 as asn1
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509 import Certificate, load_der_x509_certificate
@@ -15,6 +14,7 @@ from cryptography.x509 import Certificate, load_der_x509_certificate
 from gatekeeper.trust.keys.x509 import Chain, holder, is_authority, is_current, key_id
 
 if TYPE_CHECKING:
+    from asn1crypto import x509 as asn1
     from pyhanko_certvalidator.authority import TrustAnchor
 
 
@@ -37,7 +37,9 @@ def path_to(anchors: Iterable[Certificate], chain: Chain, moment: datetime) -> C
     return path
 
 
-def as_asn1(certificate: Certificate) -> asn1.Certificate:
+def as_asn1(certificate: Certificate) -> "asn1.Certificate":
+    from asn1crypto import x509 as asn1
+
     return asn1.Certificate.load(certificate.public_bytes(Encoding.DER))
 
 
