@@ -65,7 +65,7 @@ def clinic():
         table.to_csv(f"clinic/{name}.csv", index=False)
 
 
-INPUTS = {"checking.md": raw_export, "linked.md": clinic}
+INPUTS = {"README.md": raw_export, "linked.md": clinic}
 SEQUELS = {"approvals.md": ["ledger.md", "keys.md"]}  # they go on with the same files and home
 NOT_RUN = ["installing.md", "cluster.md"]  # they need an installation or a cluster
 RUNNABLE = [
