@@ -18,6 +18,7 @@ SUITES = (
     "private",
     "scale",
     "million",
+    "register",
 )
 
 chosen = sys.argv[1:] or SUITES

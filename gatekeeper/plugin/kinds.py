@@ -56,6 +56,10 @@ class DatasetMetric(Metric):
     @abstractmethod
     def measure(self, study: Study) -> Iterable[Finding]: ...
 
+    def prepare(self, study: Study, table: str) -> None:
+        """Called before the `shared` work on a large table is freed, to keep what `measure` will
+        need of it. This may only save time and memory: it is not always called."""
+
 
 class Protection(Enum):
     """Who keeps rare values out of a synthesizer's release."""

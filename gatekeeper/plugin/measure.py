@@ -1,12 +1,16 @@
 """Run metrics on a study. Whatever goes wrong in one leaves a gap, never a value."""
 
+import gc
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from threadpoolctl import threadpool_limits
 
+from gatekeeper.data.dataset import Dataset
+from gatekeeper.data.table import Table
 from gatekeeper.errors import GatekeeperError, PluginError
 from gatekeeper.exhibits import Exhibit
 from gatekeeper.model.measurement import Flagged, Lack, Measurement, Unavailable, UnmeasurableError
@@ -17,9 +21,10 @@ from gatekeeper.system.progress import step
 from gatekeeper.workers import in_threads
 
 DEBUG = "GATEKEEPER_DEBUG"
+LARGE = 500_000  # rows of source and release, from which a table's shared work is worth freeing
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     metric: Metric
     table: str | None
@@ -28,12 +33,14 @@ class Run:
 
 def measure(study: Study, metrics: Sequence[Metric], title: str = "Measuring") -> Findings:
     runs = [run for metric in metrics for run in runs_of(metric, study)]
-    found: list[Finding] = []
+    done: dict[Run, list[Finding]] = {}
     # Sums that BLAS splits over threads differ in their last digits with the number of cores.
     with threadpool_limits(1), step(title, len(runs)) as advance:
-        for findings in in_threads(_complete, runs):
-            found += findings
-            advance()
+        for stage in _stages(study, runs):
+            for run, findings in zip(stage, in_threads(_complete, stage), strict=True):
+                done[run] = findings
+                advance()
+    found = [finding for run in runs for finding in done[run]]
     return Findings(
         tuple(f for f in found if isinstance(f, Measurement | Unavailable)),
         tuple(f for f in found if isinstance(f, Exhibit)),
@@ -46,6 +53,28 @@ def runs_of(metric: Metric, study: Study) -> list[Run]:
         return [Run(metric, None, partial(metric.measure, study))]
     assert isinstance(metric, TableMetric)
     return [Run(metric, n, partial(metric.measure, study.table(n))) for n in study.real.tables]
+
+
+def _stages(study: Study, runs: Sequence[Run]) -> Iterator[list[Run]]:
+    """Large linked tables take turns, so that memory holds the searches of only one at a time."""
+    tables = [study.table(name) for name in study.real.tables]
+    large = {t.real.name: t for t in tables if tables[1:] and len(t.real) + len(t.release) > LARGE}
+    for name, table in large.items():
+        yield [run for run in runs if run.table == name]
+        for metric in (run.metric for run in runs if isinstance(run.metric, DatasetMetric)):
+            with suppress(Exception):  # it will happen again in `measure`, which reports it
+                metric.prepare(study, name)
+        _forget(table.real, table.release, table.holdout)
+    yield [run for run in runs if run.table not in large]
+    if large:
+        _forget(study.real, study.release, study.holdout)
+
+
+def _forget(*owners: Table | Dataset | None) -> None:
+    for owner in owners:
+        if owner is not None:
+            owner.memo.clear()
+    gc.collect()  # shared work often refers to its owner
 
 
 def _complete(run: Run) -> list[Finding]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gatekeeper.plugin import (
+    Dataset,
     DatasetMetric,
     Estimate,
     Finding,
@@ -17,6 +18,7 @@ from gatekeeper.plugin import (
     Unavailable,
     Unit,
     UnmeasurableError,
+    shared,
 )
 from gatekeeper_plugins.privacy.copies.copies import PEOPLE
 from gatekeeper_plugins.privacy.copies.leaks import scans
@@ -71,7 +73,7 @@ class Power(DatasetMetric):
         yield (histories := _of_histories(study))
         if len(study.real.persons) < FEWEST_PEOPLE:
             raise UnmeasurableError(Lack.EVIDENCE, TOO_FEW_PEOPLE)
-        tables = [_of_rows(study.table(name)) for name in study.real.tables]
+        tables = [_of_table(study, study.release, name) for name in study.real.tables]
         # A copied person is in every table, so one search that would find them is enough.
         is_covered = any(map(_suffices, (histories, *tables)))
         for table in tables:
@@ -81,9 +83,18 @@ class Power(DatasetMetric):
             else:
                 yield table
 
+    def prepare(self, study: Study, table: str) -> None:
+        _of_table(study, study.release, table)
+
 
 def _suffices(power: Measurement | Unavailable) -> bool:
     return isinstance(power, Measurement) and power.estimate.value <= _TENTH
+
+
+@shared
+def _of_table(study: Study, release: Dataset, name: str) -> Measurement | Unavailable:
+    """Kept with the whole release, so that it outlives the table's search."""
+    return _of_rows(study.table(name))
 
 
 def _of_rows(study: TableStudy) -> Measurement | Unavailable:
