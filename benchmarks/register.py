@@ -36,7 +36,9 @@ TESTS = {
     "tsh": (1.8, 0.6, 2),
 }
 DIAGNOSES = [f"{letter}{n // 10:02}.{n % 10}" for letter in "EFIJKM" for n in range(0, 1000, 4)]
-DRUGS = [f"{letter}{n:02}A{kind}01" for letter in "ABCJN" for n in range(1, 11) for kind in "ABCDEF"]
+DRUGS = [
+    f"{letter}{n:02}A{kind}01" for letter in "ABCJN" for n in range(1, 11) for kind in "ABCDEF"
+]
 
 Register = dict[str, pa.Table]
 

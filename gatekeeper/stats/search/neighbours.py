@@ -8,6 +8,8 @@ from gatekeeper.data.table import Floats, Ints
 from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.points import Combine, Points
 
+_UNPACKED = 4096  # queries at a time
+
 
 @dataclass(frozen=True, repr=False)
 class Neighbours:
@@ -62,4 +64,10 @@ def _search(
     else:
         keys = np.full((len(queries), k), NO_KEY)
     packing = Packing.of(queries, reference)
-    return Neighbours(packing.rows(keys), packing.scores(keys, queries))
+    # The rows take the keys' place, a block at a time, since these are a check's largest arrays.
+    scores = np.empty(keys.shape)
+    for start in range(0, len(keys), _UNPACKED):
+        block = keys[start : start + _UNPACKED]
+        scores[start : start + _UNPACKED] = packing.scores(block, queries)
+        block[:] = packing.rows(block)
+    return Neighbours(keys, scores)

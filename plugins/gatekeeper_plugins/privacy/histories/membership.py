@@ -60,5 +60,5 @@ class HistoryMembership(DatasetMetric):
 
 
 def _attacks(view: Matched) -> Iterator[Floats]:
-    real, found = Surroundings.of(view.pool.neighbours), view.neighbours
-    return map(view.pool.by_person, (real.best(real.margins(found), found), real.weights(found)))
+    real, found = Surroundings.of([view.pool.neighbours]), view.neighbours
+    return map(view.pool.by_person, (real.best(real.margins(found), found), real.weights([found])))

@@ -13,9 +13,9 @@ from scipy.special import ndtr, ndtri, rel_entr
 
 from gatekeeper.plugin import Column, Diagnosis, Estimate, Floats, Ints, Table
 from gatekeeper.stats import Z95
-from gatekeeper.stats.search import Neighbours
 from gatekeeper_plugins.privacy.copies.cells import keys
 from gatekeeper_plugins.privacy.copies.matching import Matches
+from gatekeeper_plugins.privacy.copies.pool import Pool
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
 from gatekeeper_plugins.privacy.copies.values import holders
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
@@ -63,26 +63,35 @@ def clearest(agreements: Iterable[Agreement]) -> Agreement:
 def row_agreement(view: Matches) -> Agreement:
     """Does the nearest real row stand out further for the release's rows than for real ones?"""
     pool, ratio = view.pool, view.rows / len(view.pool.table)
-    found, own = (
-        [kernel(rows.points, pool.points, rows.neighbours) for kernel in (NARROW, WIDE)]
-        for rows in (view, pool)
-    )
-    release, release_error = _first_spacing(found, view.release.person, ratio)
-    real, real_error = _first_spacing(own, pool.table.person, 1)
+    (pairs, narrow, both), (own_pairs, _, own) = (_spacings(rows, pool) for rows in (view, pool))
+    release, release_error = _first_spacing(both, pairs, view.release.person, ratio)
+    real, real_error = _first_spacing(own, own_pairs, pool.table.person, 1)
     # Two real rows that are each other's nearest give much the same spacing.
     error = math.sqrt(release_error**2 + 1.5 * real_error**2)
-    columns = clearest_columns(view, found[0], spacings(found[0])[:, 0])
+    columns = clearest_columns(view, pairs, narrow)
     separation, p_value = 2 * ratio * math.expm1(release - real), ndtr((real - release) / error)
     return Agreement(separation, 2 * ratio * error, float(p_value), Channel.ROWS.diagnosis(columns))
 
 
-def _first_spacing(found: list[Neighbours], person: Ints, ratio: float) -> tuple[float, float]:
+def _spacings(rows: Matches | Pool, pool: Pool) -> tuple[Ints, Floats, Floats]:
+    """Each row's two nearest and their spacing, under the narrow kernel. Then the first spacing
+    beside the mean of the next four, averaged over both kernels."""
+    pairs, leads, means = [], [], []
+    kernels = (kernel(rows.points, pool.points, rows.neighbours) for kernel in (NARROW, WIDE))
+    for narrow, wide in zip(*kernels, strict=True):
+        scaled = ((own := spacings(narrow)) + spacings(wide)) / 2 + 0.01
+        pairs.append(narrow.rows[:, :2].copy())
+        leads.append(own[:, 0].copy())
+        means.append((scaled[:, 0].copy(), scaled[:, 1:].mean(axis=1)))
+    return np.vstack(pairs), np.hstack(leads), np.hstack(means)
+
+
+def _first_spacing(means: Floats, pairs: Ints, person: Ints, ratio: float) -> tuple[float, float]:
     """The log of its mean, less that of the next four's, and the standard error.
 
     Blur narrows them all. Many unrealistic rows crowd round one real row, and so count for less.
     """
-    scaled = np.mean([spacings(near) for near in found], axis=0) + 0.01
-    first, later, match = scaled[:, 0], scaled[:, 1:].mean(axis=1), found[0].rows[:, 0] + 1
+    (first, later), match = means, pairs[:, 0] + 1
     weight = np.minimum((1 + 2 * ratio) / np.bincount(match)[match], 1)
     weight /= weight.sum()
     influence = weight * (first / (weight @ first) - later / (weight @ later))

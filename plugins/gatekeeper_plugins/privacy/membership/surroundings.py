@@ -1,5 +1,6 @@
 """Score real records by the release's records near them, beside how near other people's are."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,6 @@ from scipy.special import softmax
 
 from gatekeeper.plugin import Floats
 from gatekeeper.stats.search import NO_ROW, Neighbours
-from gatekeeper_plugins.privacy.margins import highest
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,10 +19,15 @@ class Surroundings:
     scale: float  # of the spacings between neighbours
 
     @classmethod
-    def of(cls, own: Neighbours) -> "Surroundings":
-        usual = own.scores[:, :3].mean(axis=1)
-        scale = max(float(spacings(own)[:, 1:].mean()), 0.01)
-        return cls(own.scores[:, 0].copy(), usual, scale)
+    def of(cls, own: Iterable[Neighbours]) -> "Surroundings":
+        """Takes the real records' nearest, in blocks."""
+        nearest, usual, spacing = [], [], 0.0
+        for block in own:
+            nearest.append(block.scores[:, 0].copy())
+            usual.append(block.scores[:, :3].mean(axis=1))
+            spacing += float(spacings(block)[:, 1:].mean(axis=1).sum())
+        scale = max(spacing / sum(map(len, usual)), 0.01)
+        return cls(np.concatenate(nearest), np.concatenate(usual), scale)
 
     def margins(self, found: Neighbours) -> Floats:
         """How far each match stands out, from both its real neighbours and the runners-up."""
@@ -31,15 +36,37 @@ class Surroundings:
 
     def best(self, scores: Floats, found: Neighbours) -> Floats:
         """For each real record, the highest score of its matches."""
-        listed, least = found.rows != NO_ROW, scores.min() if scores.size else 0
-        return highest(scores[listed], found.rows[listed], len(self.usual)).clip(least)
+        best = Best(len(self.usual))
+        best.add(scores, found)
+        return best.scores
 
-    def weights(self, found: Neighbours) -> Floats:
+    def weights(self, blocks: Iterable[Neighbours]) -> Floats:
+        totals = np.zeros(len(self.usual))
+        for found in blocks:
+            self.add_weights(totals, found)
+        return totals
+
+    def add_weights(self, totals: Floats, found: Neighbours) -> None:
         """Each query is shared among its nearest records: -log of the chance that one made none."""
         shares = softmax((found.scores - self.usual[found.rows] / 2) / self.scale, axis=1)
         chances = -np.log1p(-0.999 * shares) * (found.rows != NO_ROW)
-        totals = np.bincount(found.rows.clip(0).ravel(), chances.ravel(), len(self.usual))
-        return np.asarray(totals, float)
+        np.add.at(totals, found.rows.clip(0).ravel(), chances.ravel())
+
+
+class Best:
+    """Each real record's highest score so far. One without a match gets the lowest of any."""
+
+    def __init__(self, records: int) -> None:
+        self._highest, self._least = np.full(records, -np.inf), np.inf
+
+    def add(self, scores: Floats, found: Neighbours) -> None:
+        listed = found.rows != NO_ROW
+        np.maximum.at(self._highest, found.rows[listed], scores[listed])
+        self._least = scores.min(initial=self._least)
+
+    @property
+    def scores(self) -> Floats:
+        return self._highest.clip(self._least if self._least < np.inf else 0)
 
 
 def spacings(found: Neighbours) -> Floats:
