@@ -39,7 +39,11 @@ class Dataset:
 
     @cached_property
     def persons(self) -> Ints:
-        return np.unique(np.concatenate([table.person for table in self.tables.values()]))
+        people = [table.person for table in self.tables.values()]
+        has_rows = np.zeros(max(each.max(initial=-1) for each in people) + 1, dtype=bool)
+        for each in people:
+            has_rows[each] = True
+        return np.flatnonzero(has_rows)
 
     def parent_rows(self, child: str) -> Ints:
         """The position of each row's parent in its table, or -1 for an orphan."""

@@ -22,7 +22,7 @@ from gatekeeper.trust.keys.trust_store import TrustStore
 from gatekeeper.trust.keys.x509 import fingerprint, holder, to_pem
 from gatekeeper.trust.ledger.chain import Ledger
 from gatekeeper.trust.ledger.digests import keyed_digests
-from gatekeeper.trust.ledger.recording import record_judgement
+from gatekeeper.trust.ledger.recording import prepare_judgement
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -58,21 +58,21 @@ def enter(
     `compared` are the releases that it judged, and `details` more fields of the entry.
     Returns the record as it was signed. No dossier appears without its entry.
     """
-    add_entry = partial(record_judgement, record, real, holdout, compared, **details or {})
+    prepare_entry = partial(prepare_judgement, record, real, holdout, compared, **details or {})
     if folder is None:
-        add_entry()
+        prepare_entry()()
         return record
     home = Home.current()
     key = signing_key(home)
     record = record.model_copy(update={"custody": _custody(home, key, record, real, holdout)})
     with step("Writing the dossier"):
-        _write_dossier(record, add_entry, folder, key, template, templates)
+        _write_dossier(record, prepare_entry, folder, key, template, templates)
     return record
 
 
 def _write_dossier(
     record: Record,
-    add_entry: Callable[..., None],
+    prepare_entry: Callable[[], Callable[..., None]],
     folder: Path,
     key: SigningKey,
     template: str,
@@ -80,11 +80,13 @@ def _write_dossier(
 ) -> None:
     result = as_json(record)
     collect = start_rendering(record, template, templates, result)
-    from gatekeeper.trust.pdf.signing import sign_as_custodian  # loads while the pages are laid out
+    # All that needs no PDF is done while the pages are laid out.
+    from gatekeeper.trust.pdf.signing import sign_as_custodian
 
+    add_entry, attestation = prepare_entry(), attest(record, result, key)
     document = collect()
     signed = sign_as_custodian(document.pdf, key, _fields(record, document))
-    files = {REPORT: signed.pdf, RESULT: result, ATTESTATION: attest(record, result, key)}
+    files = {REPORT: signed.pdf, RESULT: result, ATTESTATION: attestation}
     with staged(folder) as draft:
         draft.mkdir()
         for name, content in files.items():

@@ -127,6 +127,29 @@ def test_help_loads_nothing_heavy():
     assert not any(name in run.stderr for name in ("numpy", "pydantic", "rich"))
 
 
+def test_a_check_loads_no_synthesizer_and_leaves_the_layout_to_the_second_process(files):
+    (files / "light.toml").write_text(LIGHT)
+    code = (
+        "import atexit, sys; from gatekeeper.cli import check, main\n"
+        "check.print_summary = lambda _: atexit.register(lambda: print('loaded', *sys.modules))\n"
+        "main.main()"
+    )
+    command = [
+        sys.executable,
+        "-c",
+        code,
+        "check",
+        "real.csv",
+        "honest.csv",
+        "--policy",
+        "light.toml",
+    ]
+    run = subprocess.run(command, cwd=files, capture_output=True, text=True, check=True)
+    loaded = run.stdout.partition("loaded")[2].split()  # so exit handlers still run
+    assert "pyhanko" in loaded
+    assert not {"weasyprint", "jinja2", "gatekeeper_plugins.synthesizers.copula"} & set(loaded)
+
+
 def test_the_demo_passes_one_release_and_fails_the_other(cli, tmp_path):
     run = cli("demo")
     verdicts = [

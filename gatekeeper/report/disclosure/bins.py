@@ -9,7 +9,7 @@ import numpy as np
 from gatekeeper.data.table import Floats, Ints
 from gatekeeper.exhibits import Sample, Side
 from gatekeeper.report.charts import Bins
-from gatekeeper.report.disclosure.people import Bin, inner_range, pool_neighbours, tally
+from gatekeeper.report.disclosure.people import Bin, are_whole, inner_range, pool_neighbours, tally
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import FEWEST, round_step, rounded
 from gatekeeper.report.wording import plain
@@ -39,7 +39,7 @@ def core(sample: Sample) -> tuple[float, float] | None:
 
 def number_edges(low: float, high: float, sample: Sample, heap: float | None = None) -> Edges:
     """Above `low` and up to `high`, so that each open end holds everyone at or beyond them."""
-    is_whole = bool((sample.values % 1 == 0).all())
+    is_whole = are_whole(sample.values)
     values, step = _steps(low, high, _most_steps(sample), is_whole)
     below = plain(values[0] - 1) if is_whole and step == 1 and len(values) else ""
     return Edges(values, tuple(map(plain, values)), below, heap)

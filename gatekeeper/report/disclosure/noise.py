@@ -18,6 +18,7 @@ from gatekeeper.report.figure import FEWEST
 
 MOST = 6  # people, either way; the standard deviation is 2.4
 HIGHEST_THRESHOLD = FEWEST + 4
+_BLOCK = 2**15  # rows, whose intermediate hashes stay in the cache
 
 Hashes = NDArray[np.uint64]
 
@@ -78,11 +79,19 @@ def _row_hashes(table: Table) -> Hashes:
     for name in sorted(table.features, key=str.casefold):
         if table.columns[name].computed:
             continue
-        if table.columns[name].is_numeric:
-            # NaN and zero each have several bit patterns.
-            cells = (np.nan_to_num(table.values(name), nan=np.inf) + 0.0).view(np.uint64)
-        else:
-            labels = np.array([*table.frame[name].array.categories, ""], dtype=object)
-            cells = pd.util.hash_array(labels, categorize=False)[table.labels(name)]
-        rows = pd.util.hash_array(rows ^ cells)
+        rows ^= _cell_bits(table, name)
+        for start in range(0, len(rows), _BLOCK):
+            block = rows[start : start + _BLOCK]
+            block[:] = pd.util.hash_array(block)
     return rows
+
+
+def _cell_bits(table: Table, name: str) -> Hashes:
+    if table.columns[name].is_numeric:
+        numbers = table.values(name) + 0.0  # zero and NaN each have several bit patterns
+        numbers[np.isnan(numbers)] = np.inf
+        return numbers.view(np.uint64)
+    cells = table.frame[name].array
+    labels = np.append(cells.categories.to_numpy(dtype=object), "")
+    hashes: Hashes = pd.util.hash_array(labels, categorize=False)[cells.codes]
+    return hashes

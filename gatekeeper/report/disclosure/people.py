@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import Ints, Mask, Table
+from gatekeeper.data.table import Floats, Ints, Mask, Table
 from gatekeeper.exhibits import Sample
 from gatekeeper.report.disclosure.noise import HIGHEST_THRESHOLD
 from gatekeeper.report.figure import FEWEST
@@ -32,7 +32,12 @@ def part_of(sample: Sample, rows: Mask) -> Sample:
 
 
 def known(sample: Sample) -> Sample:
-    return part_of(sample, np.isfinite(sample.values))
+    rows = np.isfinite(sample.values)
+    return sample if rows.all() else part_of(sample, rows)
+
+
+def are_whole(values: Floats) -> bool:
+    return bool((np.floor(values) == values).all())
 
 
 def people_in(cells: Ints, person: Ints, size: int) -> Ints:
@@ -52,7 +57,7 @@ def inner_range(sample: Sample, tail: Callable[[int], int]) -> tuple[float, floa
     """The values that `tail(people)` people reach or go beyond, at each end."""
     lows = highs = sample.values
     if not _is_one_row_each(sample.person):
-        each = pd.Series(sample.values).groupby(sample.person, sort=False)
+        each = pd.Series(sample.values, copy=False).groupby(sample.person, sort=False)
         lows, highs = np.asarray(each.min()), np.asarray(each.max())
     if len(lows) < FEWEST:
         return None

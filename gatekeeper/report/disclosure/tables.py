@@ -19,6 +19,7 @@ from gatekeeper.model.study import Study
 from gatekeeper.report.disclosure.noise import Noise, digest, person_hashes
 from gatekeeper.report.disclosure.people import (
     are_few,
+    are_whole,
     has_people,
     inner_range,
     known,
@@ -126,9 +127,10 @@ class _Recoder:
         column, people = self.source.columns[name], people_with_label(self.source, name)
         common: list[int] = np.flatnonzero(people >= FEWEST).tolist()
         pool = len(common)
-        places = np.full(len(self.table.frame[name].array.categories) + len(people) + 1, pool)
+        theirs, own = (table.frame[name].array for table in (self.source, self.table))
+        places = np.full(len(own.categories) + len(people) + 1, pool, dtype=np.int32)
         places[common], places[BLANK] = np.arange(pool), BLANK
-        real, codes = places[self.source.labels(name)], places[self.table.labels(name)]
+        real, codes = places[theirs.codes], places[own.codes]
         # By the label's text, since a tie must not be settled by the order of the rows.
         commonest = max(common, key=lambda at: (people[at], column.labels[at]), default=None)
         for cell, other in ((pool, BLANK), (BLANK, pool)):
@@ -144,35 +146,41 @@ class _Recoder:
 
     def _numbers(self, name: str) -> Floats:
         """Extremes are top-coded. A few blanks, or a few with some code, become the median."""
-        real, values = self.source.values(name), self.table.values(name).copy()
-        amounts = self.table.amounts(name)
-        filled, limits = ~np.isnan(amounts), self._limits(name)
-        values[filled] = amounts[filled].clip(*limits) if limits else math.nan
-        median = median_of(values[filled]) if filled.any() else math.nan
+        real, given = self.source.values(name), self.table.values(name)
+        filled, limits = ~np.isnan(self.table.amounts(name)), self._limits(name)
+        values = given.clip(*limits) if limits else np.full(len(given), math.nan)
+        np.copyto(values, given, where=~filled)
         cells = [(real == code, values == code) for code in self.table.columns[name].codes]
-        for in_source, rows in (*cells, (np.isnan(real), np.isnan(values))):
-            if self._is_small(in_source, rows):
-                values[rows] = median
-        return values
+        cells.append((np.isnan(real), np.isnan(values)))
+        small = [
+            rows for in_source, rows in cells if rows.any() and self._is_small(in_source, rows)
+        ]
+        if small:
+            median = median_of(values[filled]) if filled.any() else math.nan
+            values[np.any(small, axis=0)] = median
+        # A column that needs no change is not held twice.
+        return given if np.array_equal(values.view(np.int64), given.view(np.int64)) else values
 
     def _limits(self, name: str) -> Limits | None:
         """The source's. But where much lies beyond them, that is a fault of the whole column, and
         no one person's value."""
-        sample = known(Sample(self.table.amounts(name), self.table.person))
-        if (limits := _source_limits(self.source, name)) is None:
-            return limits_of(sample)
-        low, high = limits
-        beyond = (sample.values < low) | (sample.values > high)
-        if self.table is self.source or not has_people(sample.person[beyond], 2 * FEWEST):
+        limits = _own_limits(self.source, name)
+        if self.table is self.source:
             return limits
-        if beyond.mean() > 0.25:
-            return limits_of(sample)
+        if limits is None:
+            return _own_limits(self.table, name)
+        (low, high), amounts = limits, self.table.amounts(name)
+        beyond = (amounts < low) | (amounts > high)
+        if not has_people(self.table.person[beyond], 2 * FEWEST):
+            return limits
+        if beyond.sum() > 0.25 * np.isfinite(amounts).sum():
+            return _own_limits(self.table, name)
         return (low - 1, high + 1) if low == high else limits  # so that it is seen to vary
 
 
 @shared
-def _source_limits(source: Table, name: str) -> Limits | None:
-    return limits_of(known(Sample(source.amounts(name), source.person)))
+def _own_limits(table: Table, name: str) -> Limits | None:
+    return limits_of(known(Sample(table.amounts(name), table.person)))
 
 
 def limits_of(sample: Sample) -> Limits | None:
@@ -187,7 +195,7 @@ def limits_of(sample: Sample) -> Limits | None:
     spread = high - low
     if not math.isfinite(spread):
         return inner
-    step = max(round_step(spread / 8), 1 if (sample.values % 1 == 0).all() else 0)
+    step = max(round_step(spread / 8), 1 if are_whole(sample.values) else 0)
     return math.floor((low - spread / 2) / step) * step, math.ceil(
         (high + spread / 2) / step
     ) * step

@@ -1,6 +1,6 @@
 """Enter an event together with the sketches of the tables that it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.model.guarantee import Guarantee
@@ -18,7 +18,7 @@ from gatekeeper.trust.ledger.sketches import sketch_of
 
 
 def record_split(train: Dataset, holdout: Dataset) -> None:
-    _record(Event(kind=Kind.SPLIT), train, holdout)
+    _prepared(Event(kind=Kind.SPLIT), train, holdout)()
 
 
 def record_private_release(
@@ -26,37 +26,40 @@ def record_private_release(
 ) -> None:
     """Call before the release appears, so that no ε is spent without an entry."""
     releases = tuple(filter(None, [release_id(release_files)]))
-    _record(Event(kind=Kind.SYNTHESIS, releases=releases, guarantee=guarantee), source, None)
+    _prepared(Event(kind=Kind.SYNTHESIS, releases=releases, guarantee=guarantee), source, None)()
 
 
-def record_judgement(
+def prepare_judgement(
     record: Record,
     source: Dataset,
     holdout: Dataset | None,
     releases: Sequence[Dataset],
     **details: object,
-) -> None:
-    """Of a check, a comparison or an audit. `details` are more fields of the entry."""
+) -> Callable[..., None]:
+    """Of a check, a comparison or an audit. Nothing is entered until the answer is called.
+
+    `details`, and the keywords of that call, are more fields of the entry.
+    """
     event = event_about(record, Kind(record.kind))
     ids = dict.fromkeys([*event.releases, *filter(None, (release_id(r.files) for r in releases))])
     event = event.model_copy(update={"releases": tuple(ids), **details})
-    _record(event, source, holdout, releases, record)
+    return _prepared(event, source, holdout, releases, record)
 
 
-def _record(
+def _prepared(
     event: Event,
     source: Dataset,
     holdout: Dataset | None,
     releases: Sequence[Dataset] = (),
     record: Record | None = None,
-) -> None:
+) -> Callable[..., None]:
     home = Home.current()
     key = signing_key(home)
 
-    def described() -> tuple[Event, list[bytes]]:
+    def described(**details: object) -> tuple[Event, list[bytes]]:
         facts = Facts.here()
         judged = tuple(_judged(facts, each, source, record) for each in releases if record)
-        fields: dict[str, object] = {"judged": judged}
+        fields: dict[str, object] = {"judged": judged, **details}
         real = [] if _is_swapped(facts, judged) else [source, *filter(None, [holdout])]
         if real and sketch_of(source, facts.secret).sha256 not in facts.sources:
             fields["same_people"] = tuple(sorted(sources_like(facts, source)))
@@ -67,9 +70,12 @@ def _record(
         sketches += [sketch_of(each, facts.secret, source) for each in releases]
         return event.model_copy(update=fields), [part for s in sketches for part in s.parts]
 
+    def add_entry(**details: object) -> None:
+        with home.locked():
+            append(home, key, *described(**details))
+
     described()  # does the long work before the lock, under which only newer entries are compared
-    with home.locked():
-        append(home, key, *described())
+    return add_entry
 
 
 def _judged(facts: Facts, release: Dataset, source: Dataset, record: Record) -> JudgedRelease:

@@ -21,6 +21,7 @@ from gatekeeper.data.table import Floats, Ints, Mask, Table
 Hashes = NDArray[np.uint64]
 
 PRIME = 2**31 - 1  # a product of two residues fits in 64 bits
+_BATCH = 2**12  # values, whose blocks stay in the cache
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
@@ -146,11 +147,15 @@ class HashedTable:
 
     def _encrypt(self, column: int, values: Hashes) -> Hashes:
         """AES as a pseudorandom function, with one block for each value."""
-        blocks = np.empty((len(values), 2), dtype="<u8")
-        blocks[:, 0], blocks[:, 1] = values, column
         cipher = Cipher(algorithms.AES(hmac.digest(self.secret, b"rows", "sha256")), modes.ECB())
-        encrypted = cipher.encryptor().update(blocks.tobytes())
-        return np.frombuffer(encrypted, dtype="<u8")[::2].astype(np.uint64)
+        encryptor, hashes = cipher.encryptor(), np.empty(len(values), dtype=np.uint64)
+        blocks = np.full((min(len(values), _BATCH), 2), column, dtype="<u8")
+        for start in range(0, len(values), _BATCH):
+            batch = values[start : start + _BATCH]
+            blocks[: len(batch), 0] = batch
+            encrypted = encryptor.update(blocks[: len(batch)].tobytes())
+            hashes[start : start + _BATCH] = np.frombuffer(encrypted, dtype="<u8")[::2]
+        return hashes
 
 
 def hashed(dataset: Dataset, secret: bytes) -> dict[str, HashedTable]:
@@ -177,7 +182,8 @@ def _number_bits(values: Floats) -> Hashes:
     """In single precision, which is all that some formats keep."""
     with np.errstate(over="ignore"):
         single = values.astype(np.float32) + np.float32(0)  # zero has two bit patterns, NaN many
-    return np.where(np.isnan(single), np.float32(np.inf), single).view(np.uint32).astype(np.uint64)
+    single[np.isnan(single)] = np.inf
+    return single.view(np.uint32).astype(np.uint64)
 
 
 def _text_hashes(texts: object) -> Hashes:
