@@ -23,13 +23,12 @@ from gatekeeper.plugin import (
 from gatekeeper_plugins.privacy.copies.copies import PEOPLE
 from gatekeeper_plugins.privacy.copies.leaks import scans
 from gatekeeper_plugins.privacy.copies.matching import matches
-from gatekeeper_plugins.privacy.copies.pool import TOO_FEW_PEOPLE, pool_of
+from gatekeeper_plugins.privacy.copies.pool import FEWEST_PEOPLE, TOO_FEW_PEOPLE, pool_of
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
 from gatekeeper_plugins.privacy.copies.versions import versions
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, ExceedanceTest, smallest_found
 from gatekeeper_plugins.privacy.histories.copies import history_tests
 
-FEWEST_PEOPLE = 30
 _TENTH = 0.1
 _ENOUGH_TO_TELL = 100  # people, to conclude that histories single nobody out
 

@@ -49,8 +49,7 @@ def scans(view: Matches, side: Mask) -> list[tuple[LeakKind, ExceedanceTest, flo
         (LeakKind.NEAR, view.near(side), constants.NEAR_SHARE),
         (LeakKind.NEAR, view.barely_edited(side), constants.BARELY_EDITED_SHARE),
     ]
-    # One event says too little to decide alone. Whole histories are searched instead.
-    if not holds_events(view.pool.table):
+    if view.pool.one_row_decides:
         tests.append((LeakKind.NEAR, view.nearly_whole(side), constants.NEARLY_WHOLE_SHARE))
         tests.append((LeakKind.NEAR, view.mostly_equal(side), constants.MOSTLY_EQUAL_SHARE))
     return tests

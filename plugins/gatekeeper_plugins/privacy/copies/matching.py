@@ -10,7 +10,6 @@ from gatekeeper.stats.search import Points, nearest
 from gatekeeper_plugins.privacy.baseline import Matched
 from gatekeeper_plugins.privacy.constants import NEARLY_WHOLE
 from gatekeeper_plugins.privacy.copies.cells import fingerprints
-from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.pool import Pool, points_of
 from gatekeeper_plugins.privacy.copies.repeats import ChanceRepeats, banded
 from gatekeeper_plugins.privacy.exceedance import ExceedanceTest
@@ -66,7 +65,7 @@ class Matches(Matched):
         twins = round(pool.twins_within * pairs) if self.shares_twins else 0
         chance = ChanceRepeats.of(pool.repeats, rarity[own], len(pool.table), twins)
         test = ExceedanceTest(scores[side], pool.by_person(rarity)[side], chance, self.rows)
-        return test if holds_events(pool.table) else replace(test, fewest=1)
+        return replace(test, fewest=1) if pool.one_row_decides else test
 
     def best_pairs(self, people: Mask) -> tuple[Ints, Ints]:
         """For each of these people, a row of theirs, and the index of the release's likest row."""

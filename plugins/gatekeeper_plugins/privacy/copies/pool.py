@@ -15,11 +15,13 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats.search import Neighbours, Points, by_surprise, nearest
 from gatekeeper_plugins.privacy.baseline import Baseline
-from gatekeeper_plugins.privacy.copies.census import Census, census
+from gatekeeper_plugins.privacy.copies.census import Census, census, holds_events
+from gatekeeper_plugins.privacy.copies.events import as_strangers, counted_once
 from gatekeeper_plugins.privacy.margins import BeyondAll, Tail, gaps
 
 _PAIRS = 80_000  # kept from a search, at 8 to 32 for each row: more find more blur, and cost more
 _FEWEST_TO_SEARCH = 5
+FEWEST_PEOPLE = 30  # to learn how alike chance makes them. With fewer, no release passes
 NO_ROWS = "The release has no rows in this table."
 TOO_FEW_PEOPLE = "There are too few real people to tell a copy from chance."
 
@@ -29,6 +31,12 @@ class Pool(Census, Baseline):
     """The census, with each row matched to the rows of other people."""
 
     points: Points
+
+    @property
+    def one_row_decides(self) -> bool:
+        """One event says too little, so whole histories are searched instead. And a few people
+        cannot show how rare a row is, nor how often a record is entered twice."""
+        return not holds_events(self.table) and self.table.people >= FEWEST_PEOPLE
 
     @cached_property
     def shortfall_tail(self) -> tuple[float, Tail]:
@@ -52,8 +60,13 @@ class Pool(Census, Baseline):
 
 
 def points_of(population: Table, table: Table) -> Points:
+    return _discounted(by_surprise(population, table), population, table)
+
+
+def _discounted(points: Points, population: Table, table: Table) -> Points:
     """Blanks come in blocks, so together a row's blanks surprise no more than being unique does."""
-    points = by_surprise(population, table)
+    if holds_events(population):
+        points = counted_once(points, population, table)
     blank = table.frame[list(points.names)].isna().to_numpy()
     surprise = np.log(points.cap / np.where(blank, points.floor, points.cap))
     excess = surprise.sum(axis=1, keepdims=True) / np.log(len(population))
@@ -76,9 +89,12 @@ def pool_of(study: TableStudy) -> Pool:
 @shared
 def _pool(real: Table, holdout: Table | None) -> Pool:
     people = census(real, holdout)
-    points = points_of(people.table, people.table)
-    found = nearest(points, points, min(max(_PAIRS // len(points), 8), 32), other_people=True)
-    owner, own_terms = people.table.person, points.high - points.low + points.floor
+    table, plain = people.table, by_surprise(people.table, people.table)
+    queries = points = _discounted(plain, table, table)
+    if holds_events(table):
+        queries = _discounted(as_strangers(plain), table, table)
+    found = nearest(queries, points, min(max(_PAIRS // len(points), 8), 32), other_people=True)
+    owner, own_terms = table.person, points.high - points.low + points.floor
     return Pool(
         **vars(people),
         points=points,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,8 @@ from gatekeeper_plugins.privacy.copies.disguise.swaps import unswapped
 _MOST_CODES = 12  # numbers with no more values than this may be labels
 # The plain search sees through a smaller change than these: in one column, and over all of them.
 _ALTERED, _WORTH_A_SEARCH = 0.05, 0.015
+# A label that fewer people hold is their own, as a family doctor is, however many rows they have.
+_FEWEST_HOLDERS = 3
 _UNKNOWN = "\0"
 
 
@@ -55,11 +58,31 @@ class _Coded:
     real_levels: Ints
     reading: LabelRecoding
     misfit: float
+    real_person: Ints
+    person: Ints
+
+    @cached_property
+    def is_renamed(self) -> Mask:
+        """The values that are read as another label.
+
+        No one's own label is. To give it the label of the likest real person would make the very
+        match that the search looks for, and real people are given no such help.
+        """
+        meaning = self.reading.meaning
+        moved = (meaning >= 0) & (meaning != self.reading.named)
+        if not moved.any():
+            return np.asarray(moved)
+        ours = _holders(self.real_levels, self.real_person, len(self.real_values))
+        theirs = _holders(places(self.values, self.cells), self.person, len(self.values))
+        return np.asarray(moved & (np.minimum(ours[meaning], theirs) >= _FEWEST_HOLDERS))
+
+    def is_unsure(self) -> Mask:
+        is_read = self.is_renamed | (self.reading.meaning == self.reading.named)
+        return np.asarray(~(self.reading.sure & is_read))
 
     def read(self) -> tuple[Floats, float]:
         """The cells as they are now understood, and the share that changed."""
-        meaning = self.reading.meaning
-        meant = np.where(meaning < 0, self.values, self.real_values[meaning])
+        meant = np.where(self.is_renamed, self.real_values[self.reading.meaning], self.values)
         place = places(self.values, self.cells)
         cells = np.where(place < 0, self.cells, meant[place])
         return cells, float((cells != self.cells).mean())
@@ -96,7 +119,7 @@ def undisguised(real: Table, release: Table) -> Undisguised:
         altered = {}
     coded = {name: column for name, column in columns.items() if isinstance(column, _Coded)}
     unpaired = {name: c.rows(c.reading.meaning < 0) for name, c in coded.items()}
-    unsure = {name: c.rows(~c.reading.sure) for name, c in coded.items()}
+    unsure = {name: c.rows(c.is_unsure()) for name, c in coded.items()}
     table = replace(release.select(real.features), frame=pd.DataFrame(stored, release.frame.index))
     rescaled = any(isinstance(c, _Measured) and cells[name][1] for name, c in columns.items())
     return Undisguised(table, tuple(altered), rescaled, unpaired, unsure)
@@ -109,16 +132,25 @@ def _column(real: Table, release: Table, name: str) -> _Coded | _Measured:
         may_be_labels = real_values <= _MOST_CODES and values <= real_values + 1
         if not may_be_labels and not any(np.isnan(t.amounts(name)).all() for t in (real, release)):
             return _measured(real, release, name)
-    return _coded(known, cells, 2 * most_levels(real) + _MOST_CODES)
+    return _coded(real, release, known, cells)
 
 
-def _coded(known: Floats, cells: Floats, most: int) -> _Coded:
+def _coded(real: Table, release: Table, known: Floats, cells: Floats) -> _Coded:
+    most = 2 * most_levels(real) + _MOST_CODES
     (real_values, shares), (values, own_shares) = commonest(known, most), commonest(cells, most)
     named = places(real_values, values)
     given = places(values, cells[spread_out(len(cells))])
     reading = LabelRecoding(given, named, shares, named, named >= 0)
     misfit = float(np.abs(own_shares - np.append(shares, 0)[named]).sum() / 2)
-    return _Coded(cells, values, real_values, places(real_values, known), reading, misfit)
+    real_levels = places(real_values, known)
+    return _Coded(
+        cells, values, real_values, real_levels, reading, misfit, real.person, release.person
+    )
+
+
+def _holders(level: Ints, person: Ints, size: int) -> Ints:
+    """How many people have each of `size` levels."""
+    return np.bincount(pd.unique((person * size + level)[level >= 0]) % size, minlength=size)
 
 
 def _measured(real: Table, release: Table, name: str) -> _Measured:
