@@ -25,20 +25,10 @@ def cuts_of(values: Floats, most: int = BINS - 2) -> Floats:
 
 
 def binned(values: Floats, cuts: Floats) -> Bytes:
-    # Labels and small counts repeat, and looking them up is ten times as fast as searching.
-    top = np.fmax.reduce(values, initial=0)
-    if top < len(values) / 8:
-        with np.errstate(invalid="ignore"):
-            whole = values.astype(np.int64)
-        blank = np.isnan(values)
-        if (((whole == values) & (whole >= 0)) | blank).all():
-            whole[blank] = -1
-            return _searched(np.append(np.arange(top + 1), np.nan), cuts)[whole]
-    return _searched(values, cuts)
+    from gatekeeper_plugins.synthesizers.bin_loops import bisect
 
-
-def _searched(values: Floats, cuts: Floats) -> Bytes:
-    return np.where(np.isnan(values), BLANK_BIN, cuts.searchsorted(values) + 1).astype(np.uint8)
+    # The loop is compiled for each layout and flag of an array, so it is always given a fresh one.
+    return bisect(np.array(values, float), np.array(cuts, float))
 
 
 @shared

@@ -23,6 +23,9 @@ from gatekeeper_plugins.privacy.histories.sequences import Numbers, Segments
 
 CANDIDATES = 6
 _KEPT = 32  # of one block's candidates for a segment: all that eight rows can vote for
+_TALLIED = 4096  # segments at a time, since the votes are the largest arrays of the search
+
+Votes = tuple[Numbers, Numbers, Ints]  # as `voting.most_voted` takes and gives them
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,8 +44,6 @@ class _Side:
 
 def candidates(ours: Segments, real: Segments) -> Ints:
     """Segments by CANDIDATES, or NO_ROW. Given the real ones, it leaves each one's person out."""
-    from scipy.sparse import csr_array
-
     from gatekeeper_plugins.privacy.histories.voting import most_voted
 
     quantiles = [gap_quantiles(table) for table in real.tables]
@@ -51,18 +52,31 @@ def candidates(ours: Segments, real: Segments) -> Ints:
         side = _Side.of(ours, quantiles, np.full(len(ours.person), NO_ROW))
     rng = seeded(0, "n-grams")
     blocks = [(n, gram) for n, table in enumerate(real.tables) for gram in ngrams(table, rng)]
-    shape = len(ours.person), len(real.person)
-    votes = csr_array(shape, dtype=np.int32)
-    for named, counts, starts in run_blocks("Indexing", _votes, (side, real_side), blocks):
-        votes += csr_array((counts, named, starts), shape)
-    entries = votes.indices.astype(np.int32), votes.data, votes.indptr.astype(np.int64)
-    named, _, starts = most_voted(*entries, side.sizes, real_side.sizes, CANDIDATES)
-    found = np.full((shape[0], CANDIDATES), NO_ROW)
-    found[np.arange(CANDIDATES) < np.diff(starts)[:, None]] = named
+    votes = run_blocks("Indexing", _votes, (side, real_side), blocks)
+    found = np.full((len(ours.person), CANDIDATES), NO_ROW)
+    for first in range(0, len(found), _TALLIED):
+        own = slice(first, first + _TALLIED)
+        entries = _together(votes, first, len(found[own]))
+        named, _, starts = most_voted(*entries, side.sizes[own], real_side.sizes, CANDIDATES)
+        found[own][np.arange(CANDIDATES) < np.diff(starts)[:, None]] = named
     return found
 
 
-def _votes(sides: tuple[_Side, _Side], block: tuple[int, NGram]) -> tuple[Numbers, Numbers, Ints]:
+def _together(votes: Sequence[Votes], first: int, segments: int) -> Votes:
+    """All the blocks' entries for a run of segments."""
+    bounds = np.array([starts[first : first + segments + 1] for *_, starts in votes], np.int64)
+    bounds = bounds.reshape(len(votes), segments + 1)
+    ends = np.append(0, np.diff(bounds).sum(axis=0).cumsum())
+    (named, counts), free = np.empty((2, ends[-1]), np.int32), ends[:-1].copy()
+    for (own_named, own_counts, _), starts in zip(votes, bounds, strict=True):
+        entries, sizes = np.arange(starts[0], starts[-1]), np.diff(starts)
+        places = np.repeat(free - starts[:-1], sizes) + entries
+        named[places], counts[places] = own_named[entries], own_counts[entries]
+        free += sizes
+    return named, counts, ends
+
+
+def _votes(sides: tuple[_Side, _Side], block: tuple[int, NGram]) -> Votes:
     from gatekeeper_plugins.privacy.histories import voting
 
     (ours, real), (table, gram) = sides, block

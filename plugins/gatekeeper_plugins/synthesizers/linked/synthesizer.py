@@ -4,8 +4,9 @@ His method hands each synthetic person a real donor's id and number of visits. T
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -13,13 +14,21 @@ from pydantic import Field
 from gatekeeper.plugin import Dataset, Ints, Protection, Synthesizer, Table, protect
 from gatekeeper.plugin.links import NO_ROW
 from gatekeeper.plugin.registry import installed
+from gatekeeper.workers import in_threads
 from gatekeeper_plugins.synthesizers.linked.generations import Generations
 from gatekeeper_plugins.synthesizers.linked.keys import KeyMaker
 from gatekeeper_plugins.synthesizers.linked.partial_table import table_of
 
-BLOCK = 1_000_000  # rows, real or synthetic, that are worked on at once
+BLOCK = 1_000_000  # rows, real or synthetic, that are worked on together
+_AT_ONCE = 4  # blocks, however many cores there are, since each takes about a gigabyte
 
 Block = dict[str, tuple[Table, Ints]]  # each table, and its rows' parents
+
+
+class _Part(NamedTuple):
+    persons: Ints | None  # the real people to learn from, unless that is everyone
+    people: int  # to make
+    rng: np.random.Generator
 
 
 class Linked(Synthesizer):
@@ -37,17 +46,20 @@ class Linked(Synthesizer):
     date_settings: dict[str, Any] = Field(default_factory=dict)
 
     def synthesize(self, real: Dataset, people: int, rng: np.random.Generator) -> Dataset:
-        blocks = [self._block(part, count, rng) for part, count in _parts(real, people, rng)]
+        parts, blocks = list(_parts(real, people, rng)), []
+        for start in range(0, len(parts), _AT_ONCE):
+            blocks += in_threads(partial(self._block, real), parts[start : start + _AT_ONCE])
         joined = {name: _joined(real, name, blocks, rng) for name in real.tables}
         del blocks
         tables = {name: table for name, (table, _) in joined.items()}
         parents = {name: rows for name, (_, rows) in joined.items()}
         return Dataset(KeyMaker(real, tables, parents, rng).tables(), real.schema)
 
-    def _block(self, real: Dataset, people: int, rng: np.random.Generator) -> Block:
+    def _block(self, whole: Dataset, part: _Part) -> Block:
+        real, rng = whole if part.persons is None else whole.take_people(part.persons), part.rng
         model = self.dates or ("hmm" if self.date_settings else None)
         dates = installed().column_models.build(model, self.date_settings) if model else None
-        drawn = Generations(real, self.leaf, dates, rng).draw(people, self.clusters)
+        drawn = Generations(real, self.leaf, dates, rng).draw(part.people, self.clusters)
         block = {}
         for name, source in real.tables.items():
             rows, features = drawn.get(name), source.features
@@ -60,16 +72,15 @@ class Linked(Synthesizer):
         return block
 
 
-def _parts(real: Dataset, people: int, rng: np.random.Generator) -> Iterator[tuple[Dataset, int]]:
+def _parts(real: Dataset, people: int, rng: np.random.Generator) -> Iterator[_Part]:
     """Random groups of real people, each with how many people to make from it. Each group has
     models of its own, which keeps the memory bounded and the time linear."""
     rows = sum(map(len, real.tables.values()))
     groups = min(ceil(rows / BLOCK), ceil(real.root.people / 1000))
     blocks = min(people, max(groups, ceil(rows * people / real.root.people / BLOCK)))
     dealt = np.array_split(rng.permutation(real.persons), groups)
-    for block in range(blocks):
-        part = real if groups == 1 else real.take_people(dealt[block % groups])
-        yield part, (people + block) // blocks
+    for block, own in enumerate(rng.spawn(blocks) if blocks > 1 else [rng]):
+        yield _Part(dealt[block % groups] if groups > 1 else None, (people + block) // blocks, own)
 
 
 def _joined(

@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from gatekeeper.plugin import Column, Floats, Ints, Mask, protect
 from gatekeeper_plugins.longitudinal.histories import opens, places
 from gatekeeper_plugins.synthesizers.linked.cells import DRAWN, CellModel, repeated
+from gatekeeper_plugins.synthesizers.linked.habits import USUAL, Habits
 from gatekeeper_plugins.synthesizers.linked.memory import Memory, SingleLabels
 from gatekeeper_plugins.synthesizers.linked.nesting import successions
 from gatekeeper_plugins.synthesizers.linked.partial_table import (
@@ -83,18 +85,26 @@ def draw_in_sequence(
         replace(column, name=_LAST),
         *(auxiliary(f"kept {n}") for n in range(len(memory.empty))),
     ]
-    lesson = sheet.real_table([*zip(lags, real_past, strict=True), (column, real)])
+    known, usual = _habits(column, real, real_first)
+    lesson = sheet.real_table([*zip(lags, real_past, strict=True), *known, (column, real)])
     opening = going_on = CellModel(sheet.tree, lesson.take(real_first), column.name, sources)
     if not real_first.all():
-        going_on = CellModel(sheet.tree, lesson.take(~real_first), column.name, [_LAST, *sources])
+        going_on = CellModel(
+            sheet.tree, lesson.take(~real_first), column.name, [_LAST, *usual, *sources]
+        )
     later = ~real_first
     order = successions(column, real_past[0, later], real[later], sheet.real_person[later])
     once = SingleLabels.of(sheet.tree, lesson, column.name, memory, real_past[1:])
     is_drawn, is_last = np.ones(len(first), dtype=bool), np.zeros(len(first), dtype=bool)
+    habits, depth = Habits(len(first) if usual else 0), places(first)
+    is_usual = np.zeros(len(first), dtype=bool)
 
     def drawn(rows: Ints, past: Floats) -> Floats:
         given = {name: values[rows] for name, values in sheet.made.items()}
         given |= {lag.name: values for lag, values in zip(lags, past, strict=True)}
+        if usual:
+            lines = habits.before(rows, past[0], depth[rows[0]])
+            given |= {c.name: line for (c, _), line in zip(known, lines, strict=True)}
         model = opening if first[rows[0]] else going_on
         values, origin = model.draw(given, len(rows), rng)
         if once:
@@ -104,11 +114,38 @@ def draw_in_sequence(
         is_drawn[rows] = origin == DRAWN
         if _LAST in model.sources:
             is_last[rows] = origin == model.sources.index(_LAST)
+        is_usual[rows] = np.isin(origin, [n for n, s in enumerate(model.sources) if s in usual])
         return values
 
     made, _ = unroll(first, memory, drawn)
+    original = _first_with(np.cumsum(first), made)[is_usual] if usual else depth[:0]
     made[is_drawn] = protect(whole, column.name, made[is_drawn], rng)
+    made[is_usual] = made[original]
     return np.asarray(made[np.arange(len(made)) - places(~is_last)])
+
+
+def _habits(
+    column: Column, real: Floats, opening: Mask
+) -> tuple[list[tuple[Column, Floats]], list[str]]:
+    """The real rows' habits, and the names of the usual labels. None unless people repeat those."""
+    if not column.is_categorical:
+        return [], []
+    habits, columns = Habits(len(real)), Habits.columns(column)
+    lines = np.empty((len(columns), len(real)))
+    for depth, rows in enumerate(steps(opening)):
+        lines[:, rows] = habits.before(rows, real[rows - 1], depth)
+    usual = {c.name: line for c, line in zip(columns[:USUAL], lines, strict=False)}
+    last = np.where(opening, np.nan, np.roll(real, 1))
+    if not usual.keys() & repeated(real, {_LAST: last, **usual}):
+        return [], []
+    return list(zip(columns, lines, strict=True)), list(usual)
+
+
+def _first_with(run: Ints, labels: Floats) -> Ints:
+    """For each row, the first of its run with the same label."""
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    _, first, pair = np.unique(run * len(distinct) + codes, return_index=True, return_inverse=True)
+    return first[pair]
 
 
 def run_openings(person: Ints) -> Mask:

@@ -55,21 +55,20 @@ class DesignMatrix:
 @shared
 def _tables(real: Table, column: str) -> tuple[Floats, Floats]:
     """The main terms, which are indicators of common labels or an amount's score, and the rest."""
+    from gatekeeper_plugins.synthesizers.bin_loops import bin_means
+
     bins, kind = binning(real, column)[1], real.columns[column]
     counts = np.bincount(bins, minlength=BINS)
     if kind.is_categorical:
         common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _LABELS)]
         common = common[1:] if len(common) <= 2 else common
         return _indicators(common[common != BLANK_BIN]), _indicators(common[common == BLANK_BIN])
-    amounts = real.amounts(column)
-    known = ~np.isnan(amounts)
-    held = np.bincount(bins[known], minlength=BINS)
+    held, means = bin_means(bins, np.array(real.amounts(column)))
     marked, used = np.flatnonzero(counts > held), np.flatnonzero(held)
     codes, blank = marked[marked != BLANK_BIN], marked[marked == BLANK_BIN]
     if len(used) < 2:
         return _indicators(codes), _indicators(blank)
-    means = np.bincount(bins[known], amounts[known] / held[bins[known]])[used].astype(float)
-    score, sizes = linear_scores(means, held[used]), held[used]
+    score, sizes = linear_scores(means[used], held[used]), held[used]
     shapes = np.zeros((2, BINS))
     shapes[0, used] = score
     if sizes.max() > _POINT_MASS * sizes.sum():
