@@ -46,7 +46,8 @@ class Linked(Synthesizer):
     date_settings: dict[str, Any] = Field(default_factory=dict)
 
     def synthesize(self, real: Dataset, people: int, rng: np.random.Generator) -> Dataset:
-        parts, blocks = list(_parts(real, people, rng)), []
+        parts = list(_parts(real, people, rng))
+        blocks: list[Block] = []
         for start in range(0, len(parts), _AT_ONCE):
             blocks += in_threads(partial(self._block, real), parts[start : start + _AT_ONCE])
         joined = {name: _joined(real, name, blocks, rng) for name in real.tables}
