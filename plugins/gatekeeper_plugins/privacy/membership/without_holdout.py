@@ -18,7 +18,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper_plugins.privacy.copies.census import holds_events
 from gatekeeper_plugins.privacy.copies.matching import matches
-from gatekeeper_plugins.privacy.copies.pool import TOO_FEW_PEOPLE, pool_of
+from gatekeeper_plugins.privacy.copies.pool import FEWEST_PEOPLE, TOO_FEW_PEOPLE, pool_of
 from gatekeeper_plugins.privacy.copies.versions import undone, versions
 from gatekeeper_plugins.privacy.membership.agreement import (
     Agreement,
@@ -29,7 +29,6 @@ from gatekeeper_plugins.privacy.membership.agreement import (
 )
 from gatekeeper_plugins.privacy.membership.attack import has_control
 from gatekeeper_plugins.privacy.membership.scoring import FEWEST_OUTSIDERS
-from gatekeeper_plugins.privacy.power import FEWEST_PEOPLE
 
 _LARGEST = 2.5  # times the source's rows. A larger release leaks through less than the tests see.
 _FEW_LABELS = 12
