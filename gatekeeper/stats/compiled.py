@@ -20,4 +20,4 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """A step of a compiled function."""
-    return cast(Callable[P, R], njit(forceinline=True)(function))
+    return cast(Callable[P, R], njit(forceinline=True, error_model="numpy")(function))

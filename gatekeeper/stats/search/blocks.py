@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from gatekeeper.data.table import Ints
+from gatekeeper.stats.search.codes import Codes, coded
+from gatekeeper.stats.search.costs import cells_of
 from gatekeeper.stats.search.descent import descend
 from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.ordering import ordered
 from gatekeeper.stats.search.points import Points
+from gatekeeper.stats.search.scan import Scratch
 from gatekeeper.stats.search.simd import WIDTH
 from gatekeeper.stats.search.tree import BoxTree, grow
 from gatekeeper.workers import run_blocks
@@ -19,6 +22,7 @@ BLOCK = 1024  # queries that go down the tree together, so that a tile is fetche
 @dataclass(frozen=True, repr=False)
 class _Search:
     tree: BoxTree
+    codes: Codes
     queries: Points
     left_out: Ints  # for each query, the person whose rows do not count
     packing: Packing
@@ -34,7 +38,7 @@ def least_keys(
     if queries is not reference:
         order, _ = ordered(queries, BLOCK // 4)
     left_out = queries.person if other_people else np.full(len(queries), NO_KEY)
-    search = _Search(tree, queries, left_out, packing, k)
+    search = _Search(tree, coded(tree), queries, left_out, packing, k)
     blocks = np.split(order, range(BLOCK, len(order), BLOCK))
     keys = np.empty((len(queries), k), np.int64)
     keys[order] = np.concatenate(run_blocks("Searching", _answer, search, blocks))
@@ -42,9 +46,7 @@ def least_keys(
 
 
 def _answer(search: _Search, rows: Ints) -> Ints:
-    block, left_out = search.queries.take(rows), search.left_out[rows].astype(np.int64)
-    cells = np.stack(np.broadcast_arrays(block.low, block.high, block.floor, block.cap), axis=-1)
-    cells = np.ascontiguousarray(cells, np.float32)  # the kernel is compiled for this form alone
+    cells, left_out = cells_of(search.queries.take(rows)), search.left_out[rows].astype(np.int64)
     best = np.full((len(rows), search.k), NO_KEY)
-    descend(search.tree, cells, left_out, search.packing, best)
+    descend(search.tree, search.codes, cells, left_out, search.packing, Scratch.of(cells), best)
     return best

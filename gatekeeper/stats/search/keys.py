@@ -16,19 +16,15 @@ NO_ROW = -1
 MANTISSA_BITS = 23
 MANTISSA = 2**MANTISSA_BITS - 1
 SMALLEST = MANTISSA + 1  # the bits of 2**-126, where a product starts so as to use the whole range
-_RANGE_BITS = 252
 
 
 class Packing(NamedTuple):
     combine: int
-    run: int  # the columns that can be multiplied before the exponent must be carried
     row_bits: int
 
     @classmethod
     def of(cls, queries: Points, reference: Points) -> "Packing":
-        largest_term = queries.cap.max(initial=1) if queries.combine is Combine.SURPRISE else 1
-        run = _RANGE_BITS // int(largest_term).bit_length()
-        return cls(queries.combine.value, run, len(reference).bit_length())
+        return cls(queries.combine.value, len(reference).bit_length())
 
     @property
     def last_row(self) -> int:

@@ -1,8 +1,7 @@
-"""A numba type for 64 numbers that are worked on at once, with the usual operators.
+"""A numba type for numbers that are worked on at once, with the usual operators.
 
 Loops over arrays keep their running totals in memory, while this type stays in vector registers.
-Plain loops take 1.7 times as long over a tile. Searching is a third of the processor time of a
-check of adult, so the type saves about a fifth of a whole check.
+Every array here must be contiguous, and is taken as flat.
 """
 
 # numba and llvmlite ship no annotations for their extension points.
@@ -18,99 +17,125 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 64
+NARROW = 16
+INDEX = ir.IntType(32)
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Vector({dtype})")
+    def __init__(self, dtype: Any, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Vector({dtype}, {width})")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, _vector(manager.lookup(vector.dtype).get_value_type()))
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.width))
 
 
-def _vector(element: Any) -> Any:
-    return ir.VectorType(element, WIDTH)
+def call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    """One of LLVM's own functions."""
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    return builder.call(get_or_insert_function(builder.module, kind, name), values)
 
 
 def _spread(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
     """A vector as it is, or one number in every place."""
     if isinstance(given, Vector):
         return value
-    zeros, index = context.get_constant_null(wanted), ir.IntType(32)
+    zeros, places = context.get_constant_null(wanted), ir.VectorType(INDEX, wanted.width)
     number = context.cast(builder, value, given, wanted.dtype)
-    first = builder.insert_element(zeros, number, index(0))
-    return builder.shuffle_vector(first, zeros, _vector(index)(None))
+    first = builder.insert_element(zeros, number, INDEX(0))
+    return builder.shuffle_vector(first, zeros, places(None))
 
 
 def _define(symbol: Callable[..., Any], on_floats: str, on_integers: str) -> None:
-    """`vector <symbol> vector or number`, from an instruction's name or a comparison's sign."""
+    """For vectors, or a vector and a number, from an instruction's name or a comparison's sign."""
     compares = not on_integers.isidentifier()
 
     @type_callable(symbol)
     def typed(context: Any) -> Any:
         def result(left: Any, right: Any) -> Any:
-            if isinstance(left, Vector):
-                return Vector(types.boolean) if compares else left
+            vector = left if isinstance(left, Vector) else right
+            if isinstance(vector, Vector):
+                return Vector(types.boolean, vector.width) if compares else vector
             return None
 
         return result
 
-    @lower_builtin(symbol, Vector, types.Any)
+    @lower_builtin(symbol, Vector, Vector)
+    @lower_builtin(symbol, Vector, types.Number)
+    @lower_builtin(symbol, types.Number, Vector)
     def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector, other = signature.args
-        left, right = values[0], _spread(context, builder, values[1], other, vector)
-        floats = isinstance(vector.dtype, types.Float)
-        name = on_floats if floats else on_integers
-        if compares:
-            return (builder.fcmp_ordered if floats else builder.icmp_signed)(name, left, right)
-        return getattr(builder, name)(left, right)
+        vector = next(kind for kind in signature.args if isinstance(kind, Vector))
+        pairs = zip(values, signature.args, strict=True)
+        left, right = (_spread(context, builder, *pair, vector) for pair in pairs)
+        if isinstance(vector.dtype, types.Float):
+            name, compare = on_floats, builder.fcmp_ordered
+        else:
+            name = on_integers
+            compare = builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned
+        return compare(name, left, right) if compares else getattr(builder, name)(left, right)
 
 
 _define(operator.add, "fadd", "add")
 _define(operator.sub, "fsub", "sub")
 _define(operator.mul, "fmul", "mul")
+_define(operator.truediv, "fdiv", "sdiv")
 _define(operator.and_, "", "and_")
 _define(operator.or_, "", "or_")
 _define(operator.lshift, "", "shl")
 _define(operator.rshift, "", "ashr")
 _define(operator.lt, "<", "<")
+_define(operator.le, "<=", "<=")
 _define(operator.gt, ">", ">")
 _define(operator.eq, "==", "==")
 
 
-def _start(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, held: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(data, context.get_value_type(Vector(kind.dtype)).as_pointer())
+    return builder.bitcast(builder.gep(data, [start]), held.as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, start: Any, width: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        held = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, array, *values[:2], held), align=1)
+
+    return Vector(array.dtype, width.literal_value)(array, types.int64, width), code
 
 
 @intrinsic
-def load(typing: Any, array: Any) -> Any:
-    """From a contiguous array of WIDTH numbers."""
+def item(typing: Any, array: Any, place: Any) -> Any:
+    """Without the checks for a negative place that indexing makes."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_start(context, builder, array, values[0]), align=1)
+        held = context.get_value_type(array.dtype)
+        return builder.load(_address(context, builder, array, *values, held))
 
-    return Vector(array.dtype)(array), code
+    return array.dtype(array, types.int64), code
 
 
 @intrinsic
-def store(typing: Any, array: Any, vector: Any) -> Any:
+def store(typing: Any, array: Any, start: Any, value: Any) -> Any:
+    """A vector or a number, of the array's own type."""
+
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[1], _start(context, builder, array, values[0]), align=1)
+        place = _address(context, builder, array, *values[:2], values[2].type)
+        builder.store(values[2], place, align=1)
 
-    return types.none(array, vector), code
+    kind = Vector(array.dtype, value.width) if isinstance(value, Vector) else array.dtype
+    return types.none(array, types.int64, kind), code
 
 
-@intrinsic
-def repeat(typing: Any, number: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def repeat(typing: Any, number: Any, width: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _spread(context, builder, values[0], number, signature.return_type)
 
-    return Vector(number)(number), code
+    return Vector(number, width.literal_value)(number, width), code
 
 
 @intrinsic
@@ -122,54 +147,69 @@ def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
 
 
 @intrinsic
-def anywhere(typing: Any, condition: Any) -> Any:
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        mask = builder.bitcast(values[0], ir.IntType(WIDTH))
-        return builder.icmp_unsigned("!=", mask, mask.type(0))
+def as_bits(typing: Any, condition: Any) -> Any:
+    """One number, whose lowest bit is the first place."""
 
-    return types.boolean(condition), code
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(condition.width)), ir.IntType(64))
+
+    return types.int64(condition), code
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, values: builder.ctpop(*values)
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), code
 
 
 @intrinsic
 def least(typing: Any, integers: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.IntType(64), [values[0].type])
-        name = f"llvm.vector.reduce.smin.v{WIDTH}i64"
-        return builder.call(get_or_insert_function(builder.module, kind, name), values)
+        return call(builder, f"llvm.vector.reduce.smin.v{WIDTH}i64", ir.IntType(64), *values)
 
-    return types.int64(integers), code
+    return types.int64(Vector(types.int64, WIDTH)), code
 
 
-@intrinsic
-def to_bits(typing: Any, singles: Any) -> Any:
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(values[0], _vector(ir.IntType(32)))
+def _conversion(instruction: str, dtype: Any) -> Any:
+    def typed(typing: Any, value: Any) -> Any:
+        def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            wanted = context.get_value_type(signature.return_type)
+            return getattr(builder, instruction)(values[0], wanted)
 
-    return Vector(types.int32)(singles), code
+        return (Vector(dtype, value.width) if isinstance(value, Vector) else dtype)(value), code
 
-
-@intrinsic
-def from_bits(typing: Any, integers: Any) -> Any:
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.bitcast(values[0], _vector(ir.FloatType()))
-
-    return Vector(types.float32)(integers), code
+    return intrinsic(typed)
 
 
-@intrinsic
-def widened(typing: Any, integers: Any) -> Any:
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.sext(values[0], _vector(ir.IntType(64)))
-
-    return Vector(types.int64)(integers), code
+to_bits = _conversion("bitcast", types.int32)
+from_bits = _conversion("bitcast", types.float32)
+widened = _conversion("sext", types.int64)
+as_singles = _conversion("sitofp", types.float32)
+as_integers = _conversion("fptosi", types.int32)
+as_bytes = _conversion("trunc", types.uint8)
 
 
 @intrinsic
-def borrowed(typing: Any, array: Any) -> Any:
-    """A view that counts no references, which is slow. The caller must keep the array alive."""
+def borrowed(typing: Any, arrays: Any) -> Any:
+    """Views that count no references, which is slow. The caller must keep the arrays alive."""
+
+    def unowned(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            view = context.make_array(kind)(context, builder, value)
+            return builder.insert_value(value, view.meminfo.type(None), 0)
+        for place, member in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+            part = unowned(context, builder, member, builder.extract_value(value, place))
+            value = builder.insert_value(value, part, place)
+        return value
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        view = context.make_array(array)(context, builder, values[0])
-        return builder.insert_value(values[0], view.meminfo.type(None), 0)
+        return unowned(context, builder, arrays, values[0])
 
-    return array(array), code
+    return arrays(arrays), code

@@ -1,0 +1,116 @@
+"""A query's key with one row, or the least that it can have with any row in each of 64 boxes.
+
+Both come from the same operations in the same order, each of which keeps order even after
+rounding. So a box's key is never above that of a row inside it, and pruning changes no result.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gatekeeper.stats.compiled import inlined
+from gatekeeper.stats.search.keys import MANTISSA, MANTISSA_BITS, SMALLEST, Packing
+from gatekeeper.stats.search.points import Combine, Points, Singles
+from gatekeeper.stats.search.simd import (
+    NARROW,
+    WIDTH,
+    from_bits,
+    item,
+    load,
+    repeat,
+    store,
+    to_bits,
+    where,
+    widened,
+)
+from gatekeeper.stats.search.tree import BoxTree
+
+_RUN = 8  # terms, each below 2**31, that can be multiplied before the exponent must be carried
+
+
+def cells_of(queries: Points) -> Singles:
+    """Queries by four by columns: the ends, which take in the floor, the least term and the cap.
+
+    Spare columns, whose terms change no cost, fill the last vector.
+    """
+    low, high, floor, columns = queries.low, queries.high, queries.floor, len(queries.names)
+    # A label's floor is kept apart from it, where rounding would lose it.
+    is_label = (low < 0) & (queries.combine is not Combine.SQUARES)
+    added, shape = np.where(is_label, 0, floor), (len(low), 4, columns + -columns % NARROW)
+    own = np.where(is_label, floor, high - (low - added))
+    cells = np.full(shape, queries.combine is Combine.SURPRISE, np.float32)
+    for place, part in enumerate((low - added, high + added, own, queries.cap)):
+        cells[:, place, :columns] = part
+    return cells
+
+
+@inlined
+def _terms(start: Any, end: Any, own: Any, cap: Any, low: Any, high: Any) -> Any:
+    """Two cells are equal or do not overlap, so the longer of two differences spans them both."""
+    above, below = high - start, end - low
+    span = where(above > below, above, below)
+    span = where(span > own, span, own)  # the query may lie inside a box
+    return where(span < cap, span, cap)
+
+
+@inlined
+def column_terms(cells: Singles, column: int, lows: Any, highs: Any) -> Any:
+    """Of one column, with several boxes."""
+    step = cells.shape[1]
+    start, end = item(cells, column), item(cells, column + step)
+    own, cap = item(cells, column + 2 * step), item(cells, column + 3 * step)
+    return _terms(start, end, own, cap, lows, highs)
+
+
+@inlined
+def row_terms(cells: Singles, column: int, rows: Singles, row: int) -> Any:
+    """Of several columns, with one of `rows`, which is rows by 2 by columns."""
+    step, at = cells.shape[1], 2 * row * rows.shape[2] + column
+    start, end = load(cells, column, NARROW), load(cells, column + step, NARROW)
+    own, cap = load(cells, column + 2 * step, NARROW), load(cells, column + 3 * step, NARROW)
+    low, high = load(rows, at, NARROW), load(rows, at + rows.shape[2], NARROW)
+    return _terms(start, end, own, cap, low, high)
+
+
+@inlined
+def _key(total: Any, carried: Any, first: Any, packing: Packing) -> Any:
+    return ((carried << MANTISSA_BITS) + widened(to_bits(total))) << packing.row_bits | first
+
+
+@inlined
+def box_keys(cells: Singles, tree: BoxTree, node: int, packing: Packing) -> Any:
+    columns, is_product = tree.rows.shape[2], packing.combine == Combine.SURPRISE.value
+    total = from_bits(repeat(np.int32(is_product * SMALLEST), WIDTH))
+    carried = repeat(np.int32(0), WIDTH)
+    for column in range(columns):
+        at = 2 * (node * columns + column) * WIDTH
+        lows, highs = load(tree.boxes, at, WIDTH), load(tree.boxes, at + WIDTH, WIDTH)
+        terms = column_terms(cells, column, lows, highs)
+        if not is_product:
+            total = total + (terms * terms if packing.combine == Combine.SQUARES.value else terms)
+            continue
+        if not column % _RUN:
+            carried = carried + (to_bits(total) >> MANTISSA_BITS) - 1
+            total = from_bits(to_bits(total) & MANTISSA | SMALLEST)
+        total = total * terms
+    return _key(total, widened(carried), load(tree.first, node * WIDTH, WIDTH), packing)
+
+
+@inlined
+def row_key(cells: Singles, tree: BoxTree, row: int, packing: Packing, spare: Singles) -> int:
+    for column in range(0, cells.shape[1], NARROW):
+        terms = row_terms(cells, column, tree.rows, row)
+        store(spare, column, terms * terms if packing.combine == Combine.SQUARES.value else terms)
+    is_product = packing.combine == Combine.SURPRISE.value
+    total, carried = from_bits(np.int32(is_product * SMALLEST)), 0
+    for start in range(0, tree.rows.shape[2], _RUN):
+        if not is_product:
+            for column in range(_RUN):
+                total += item(spare, start + column)
+            continue
+        if start:
+            carried += (to_bits(total) >> MANTISSA_BITS) - 1
+            total = from_bits(np.int32(to_bits(total) & MANTISSA | SMALLEST))
+        for column in range(_RUN):
+            total *= item(spare, start + column)
+    return int(_key(total, carried, item(tree.order, row), packing))
