@@ -1,4 +1,4 @@
-"""Intervals, and columns as numbers for a model. `search` and `compiled` are public too."""
+"""Intervals, and columns as numbers. `search`, `boosting` and `compiled` are public too."""
 
 from gatekeeper.stats.agreement import kappa
 from gatekeeper.stats.encoding import commonest, model_matrix, quantile_edges, standardised, terms

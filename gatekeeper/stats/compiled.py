@@ -19,5 +19,5 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A step of a compiled function."""
+    """A step of a compiled function. It divides as numpy does, with no check for zero."""
     return cast(Callable[P, R], njit(forceinline=True, error_model="numpy")(function))

@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from llvmlite import binding, ir
 
 from gatekeeper import workers
 from gatekeeper.data.schema import ColumnType
@@ -24,6 +26,7 @@ from gatekeeper.stats.search import (
     contributions,
     nearest,
     reranked,
+    shuffles,
 )
 
 ENCODINGS = [by_surprise, by_hamming, by_gower, by_euclid]
@@ -195,17 +198,57 @@ def test_blocks_cores_and_pickling_change_nothing(monkeypatch):
     np.testing.assert_array_equal(usual.scores, other.scores)
 
 
-def test_a_processor_without_wide_vectors_gives_the_same(tmp_path):
-    real = mixed(np.random.default_rng(0), 500, numbers=40)
+@pytest.mark.parametrize("encode", ENCODINGS)
+@pytest.mark.parametrize("distinct", [3, 10**6])
+def test_a_tree_of_several_levels_gives_what_the_full_search_gives(encode, distinct):
+    real = mixed(np.random.default_rng(0), 270_000, numbers=2, labels=1, distinct=distinct)
+    points = encode(real, real)
+    assert_exact(points.take(np.arange(6)), points, 5, other_people=True)
+
+
+@pytest.mark.parametrize("encode", ENCODINGS)
+def test_rows_that_all_but_tie_are_not_ruled_out(encode):
+    rng = np.random.default_rng(0)
+    real = table(
+        **{f"x{n}": rng.integers(2, size=9000) + rng.random(9000) / 1e6 for n in range(17)}
+    )
+    points = encode(real, real)
+    assert_exact(points.take(np.arange(60)), points, 8, other_people=True)
+
+
+@pytest.mark.parametrize("features", ["", "+ssse3,+sse4.1,+avx,+avx2"])
+def test_a_processor_with_narrower_vectors_gives_the_same(tmp_path, features):
+    if not set(features.split(",")) <= {"", *binding.get_host_cpu_features().flatten().split(",")}:
+        pytest.skip("this processor cannot run that one's code")
+    real = mixed(np.random.default_rng(0), 5000, numbers=20, distinct=500)
     points = by_surprise(real, real)
     script = (
         "import pickle, sys; from gatekeeper.stats.search import nearest;"
         "points = pickle.load(sys.stdin.buffer); print(nearest(points, points, 3).scores.tolist())"
     )
-    plain = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    plain |= {"NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", script]
-    printed = subprocess.check_output(command, input=pickle.dumps(points), env=plain)
+    printed = subprocess.check_output(command, input=pickle.dumps(points), env=os.environ | plain)
     assert printed.decode().strip() == str(nearest(points, points, 3).scores.tolist())
+
+
+@pytest.mark.parametrize("feature", shuffles.INSTRUCTIONS)
+def test_each_kind_of_processor_has_its_look_up(feature):
+    vector, module = ir.VectorType(ir.IntType(8), 64), ir.Module()
+    function = ir.Function(module, ir.FunctionType(vector, [vector, vector]), "look_up")
+    builder = ir.IRBuilder(function.append_basic_block())
+    builder.ret(shuffles.look_up(builder, *function.args, shuffles.INSTRUCTIONS[feature]))
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+    try:
+        target = binding.Target.from_triple("aarch64" if feature == "+neon" else "x86_64")
+    except RuntimeError:
+        pytest.skip("this LLVM cannot compile for that processor")
+    machine = target.create_target_machine(features=feature)
+    assert re.search(
+        "vpermb|pshufb|tbl", machine.emit_assembly(binding.parse_assembly(str(module)))
+    )
 
 
 def test_a_kernel_that_cannot_be_cached_still_runs():

@@ -12,8 +12,8 @@ from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.ordering import ordered
 from gatekeeper.stats.search.points import Points
 from gatekeeper.stats.search.scan import Scratch
-from gatekeeper.stats.search.simd import WIDTH
 from gatekeeper.stats.search.tree import BoxTree, grow
+from gatekeeper.stats.simd import WIDTH
 from gatekeeper.workers import run_blocks
 
 BLOCK = 1024  # queries that go down the tree together, so that a tile is fetched once for all

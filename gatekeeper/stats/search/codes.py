@@ -9,7 +9,8 @@ from gatekeeper.data.table import Ints
 from gatekeeper.stats.compiled import compiled, inlined
 from gatekeeper.stats.search.points import Singles
 from gatekeeper.stats.search.shuffles import ENTRIES, NO_ENTRY
-from gatekeeper.stats.search.simd import (
+from gatekeeper.stats.search.tree import BoxTree, aligned
+from gatekeeper.stats.simd import (
     NARROW,
     WIDTH,
     as_bits,
@@ -20,7 +21,6 @@ from gatekeeper.stats.search.simd import (
     store,
     where,
 )
-from gatekeeper.stats.search.tree import BoxTree, aligned
 
 Bytes = NDArray[np.uint8]
 
@@ -44,9 +44,11 @@ class Codes(NamedTuple):
 
 def coded(tree: BoxTree) -> Codes:
     leaves, bins = len(tree.leaves) - NARROW, tree.rows.shape[2] * BINS
+    runs = leaves * bins // NARROW
     codes = Codes(
-        aligned(np.float32, leaves * bins // NARROW, 2, NARROW),
-        *np.empty((2, leaves * bins // NARROW), np.int64),
+        aligned(np.float32, runs, 2, NARROW),
+        np.empty(runs, np.int64),
+        np.empty(runs, np.int64),
         aligned(np.uint8, len(tree.tiles) * bins // ENTRIES, WIDTH),
         *np.zeros((3, leaves + 1), np.int64),
     )

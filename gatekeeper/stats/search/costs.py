@@ -11,7 +11,8 @@ import numpy as np
 from gatekeeper.stats.compiled import inlined
 from gatekeeper.stats.search.keys import MANTISSA, MANTISSA_BITS, SMALLEST, Packing
 from gatekeeper.stats.search.points import Combine, Points, Singles
-from gatekeeper.stats.search.simd import (
+from gatekeeper.stats.search.tree import BoxTree
+from gatekeeper.stats.simd import (
     NARROW,
     WIDTH,
     from_bits,
@@ -23,7 +24,6 @@ from gatekeeper.stats.search.simd import (
     where,
     widened,
 )
-from gatekeeper.stats.search.tree import BoxTree
 
 _RUN = 8  # terms, each below 2**31, that can be multiplied before the exponent must be carried
 

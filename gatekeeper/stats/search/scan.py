@@ -16,7 +16,8 @@ from gatekeeper.stats.search.costs import box_keys, column_terms, row_key, row_t
 from gatekeeper.stats.search.keys import MANTISSA_BITS, NO_KEY, Packing
 from gatekeeper.stats.search.points import Combine, Singles
 from gatekeeper.stats.search.shuffles import ENTRIES, plus_entries
-from gatekeeper.stats.search.simd import (
+from gatekeeper.stats.search.tree import BoxTree, aligned
+from gatekeeper.stats.simd import (
     NARROW,
     WIDTH,
     as_bits,
@@ -34,7 +35,6 @@ from gatekeeper.stats.search.simd import (
     to_bits,
     where,
 )
-from gatekeeper.stats.search.tree import BoxTree, aligned
 
 _FULL = 255
 _ONE = 127 << MANTISSA_BITS  # the bits of 1.0
@@ -62,7 +62,8 @@ class Scratch(NamedTuple):
     def of(cls, cells: Singles) -> "Scratch":
         columns = cells.shape[2]
         table, sums = aligned(np.uint8, (columns + 1) * BINS), aligned(np.uint8, WIDTH * WIDTH)
-        return cls(table, *aligned(np.float32, 2, columns), sums, *aligned(np.int64, 2, WIDTH))
+        bases, terms = aligned(np.float32, 2, columns)
+        return cls(table, bases, terms, sums, *aligned(np.int64, 2, WIDTH))
 
 
 @inlined
@@ -75,7 +76,7 @@ def _room(bound: int, to_beat: int, columns: int, packing: Packing) -> float:
     """What a row may add to the leaf's bound, with a margin for every rounding."""
     bound, to_beat = bound >> packing.row_bits, to_beat >> packing.row_bits
     if packing.combine == Combine.SURPRISE.value:
-        return to_beat - bound + _SHORTFALL + 16 * columns
+        return float(to_beat - bound + _SHORTFALL + 16 * columns)
     lower, upper = from_bits(np.int32(bound)), from_bits(np.int32(to_beat))
     return float(upper * (1 + columns * 2.0**-21) - lower + 1e-30)
 

@@ -10,7 +10,7 @@ from llvmlite import binding, ir
 from numba import config, types
 from numba.extending import intrinsic
 
-from gatekeeper.stats.search.simd import INDEX, WIDTH, Vector, call
+from gatekeeper.stats.simd import INDEX, WIDTH, Vector, call
 
 _BYTE = ir.IntType(8)
 # By the feature that it needs: its name, the entries in its table, and the bytes that it takes.

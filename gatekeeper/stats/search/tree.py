@@ -1,4 +1,4 @@
-"""The reference rows in tiles of up to 64, under nodes of 64 boxes that each bound what is below."""
+"""The reference rows in tiles of up to 64, under nodes of 64 boxes that bound what is below."""
 
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.search.keys import NO_KEY
 from gatekeeper.stats.search.points import Points, Singles
-from gatekeeper.stats.search.simd import NARROW, WIDTH
+from gatekeeper.stats.simd import NARROW, WIDTH
 
 _CACHE_LINE = 64
 

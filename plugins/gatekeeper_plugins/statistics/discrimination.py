@@ -63,18 +63,17 @@ class _Model:
     def __init__(self, table: Table, trees: int, rng: np.random.Generator) -> None:
         # Ranks keep every difference that single precision would lose. Blanks come first.
         ranks = [pd.factorize(table.values(name), sort=True)[0] for name in table.columns]
-        self.columns = np.array(ranks, dtype=np.float32)
+        self.columns = np.array(ranks)
         self.is_label = np.array([column.is_categorical for column in table.columns.values()])
         self.trees, self.rng = trees, rng
 
     def fit(self, truth: Mask, test: Mask) -> tuple[Floats, Floats]:
         """The log-odds of the test rows, and each column's help. The two sides weigh the same."""
-        from gatekeeper_plugins.statistics.boosting import boost
+        from gatekeeper.stats.boosting import boost  # numba is slow to import
 
         sizes = np.bincount(truth[~test], minlength=2).clip(1)
         weight = np.where(test, 0.0, (sizes.min() / sizes)[truth.astype(int)])
-        seed = int(self.rng.integers(2**31))
-        score, helped = boost(self.columns, self.is_label, truth, weight, self.trees, seed)
+        score, helped = boost(self.columns, self.is_label, truth, weight, self.trees, self.rng)
         return score[test], helped
 
 

@@ -75,7 +75,11 @@ def _define(symbol: Callable[..., Any], on_floats: str, on_integers: str) -> Non
             name, compare = on_floats, builder.fcmp_ordered
         else:
             name = on_integers
-            compare = builder.icmp_signed if vector.dtype.signed else builder.icmp_unsigned
+            compare = (
+                builder.icmp_signed
+                if getattr(vector.dtype, "signed", False)
+                else builder.icmp_unsigned
+            )
         return compare(name, left, right) if compares else getattr(builder, name)(left, right)
 
 
@@ -93,16 +97,17 @@ _define(operator.gt, ">", ">")
 _define(operator.eq, "==", "==")
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, held: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [start]), held.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, values: Any, held: Any) -> Any:
+    """The first two values are the array and a place in it."""
+    data = context.make_array(kind)(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]]), held.as_pointer())
 
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, start: Any, width: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         held = context.get_value_type(signature.return_type)
-        return builder.load(_address(context, builder, array, *values[:2], held), align=1)
+        return builder.load(_address(context, builder, array, values, held), align=1)
 
     return Vector(array.dtype, width.literal_value)(array, types.int64, width), code
 
@@ -112,8 +117,10 @@ def item(typing: Any, array: Any, place: Any) -> Any:
     """Without the checks for a negative place that indexing makes."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        held = context.get_value_type(array.dtype)
-        return builder.load(_address(context, builder, array, *values, held))
+        held = context.get_data_type(array.dtype)
+        return context.unpack_value(
+            builder, array.dtype, _address(context, builder, array, values, held)
+        )
 
     return array.dtype(array, types.int64), code
 
@@ -123,7 +130,7 @@ def store(typing: Any, array: Any, start: Any, value: Any) -> Any:
     """A vector or a number, of the array's own type."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        place = _address(context, builder, array, *values[:2], values[2].type)
+        place = _address(context, builder, array, values, values[2].type)
         builder.store(values[2], place, align=1)
 
     kind = Vector(array.dtype, value.width) if isinstance(value, Vector) else array.dtype
