@@ -173,8 +173,11 @@ def controls(scratch: Path, people: int) -> Iterator[Row]:
     unseen = saved(others, scratch / "unseen")
     leaky = saved(with_copies(others, scratch / "train"), scratch / "leaky")
     del others
-    yield checked("as many other people", scratch, unseen)
-    yield checked(f"those, with {COPIED:.0%} copied", scratch, leaky)
+    cases = {"as many other people": unseen, f"those, with {COPIED:.0%} copied": leaky}
+    for work, release in cases.items():
+        # A ledger of its own, or the releases that passed would be attacked together with it.
+        os.environ["GATEKEEPER_HOME"] = str(scratch / f"home-{release.name}")
+        yield checked(work, scratch, release)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import dask.config
 import psutil
 from distributed import Client, Security
 
+import gatekeeper
 from gatekeeper import cluster
 from gatekeeper.cluster import on_cluster
 from gatekeeper.data.load import read_study
@@ -26,6 +27,7 @@ from gatekeeper.plugin.measure import measure
 from gatekeeper.stats.search import by_surprise, nearest
 from gatekeeper.workers import executor, on_this_machine, run_blocks
 from gatekeeper_plugins.privacy.attributes import METRICS
+from tests.linked.clinics import clinic, long_table
 
 
 @contextmanager
@@ -91,6 +93,28 @@ def test_a_search_survives_the_loss_of_a_worker_and_gives_up_without_any(tmp_pat
             search(100)
     assert executor.get() is on_this_machine
     assert there == search()
+
+
+def test_a_whole_check_measures_the_same_on_a_cluster(tmp_path):
+    linked = [clinic(300, seed) for seed in (1, 2, 3)]
+    flat = [long_table(tables).drop_duplicates("id").drop(columns="id") for tables in linked]
+    sent = set()
+
+    def checked():
+        results = (gatekeeper.check(a, b, holdout=c) for a, b, c in (flat, linked))
+        return [(result.verdict, result.findings.measurements) for result in results]
+
+    with running(tmp_path, 2) as (address, _), on_cluster(address):
+        remote = executor.get()
+
+        def noted(work, common, blocks):
+            sent.add(work.__module__.rpartition(".")[2])
+            return remote(work, common, blocks)
+
+        executor.set(noted)
+        there = checked()
+    assert sent >= {"blocks", "least_squares", "candidates", "search"}
+    assert there == checked()
 
 
 def certificates(path: Path):

@@ -114,10 +114,16 @@ def _parquet(columns: list[tuple[str, Cells]]) -> bytes:
 
 def _delimited(columns: list[tuple[str, Cells]], separator: str) -> bytes:
     headers = _safe(texts(header for header, _ in columns), separator).to_pylist()
-    cells = [_safe(_as_text(cells), separator) for _, cells in columns]
+    distinct = (_as_text(cells).dictionary_encode() for _, cells in columns)
+    cells = [_safe(column.dictionary, separator).take(column.indices) for column in distinct]
     lines = pc.binary_join_element_wise(*cells, pa.scalar(separator, TEXT))
-    rows = (line or '""' for line in lines.to_pylist())  # other programs skip an empty line
-    return "\n".join([separator.join(headers), *rows, ""]).encode()
+    del cells
+    lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # other programs skip an empty line
+    lines = pa.concat_arrays([texts([separator.join(headers)]), lines, texts([""])])
+    text = pc.binary_join(
+        pa.LargeListArray.from_arrays([0, len(lines)], lines), pa.scalar("\n", TEXT)
+    )
+    return bytes(text[0].as_buffer())
 
 
 def _as_text(cells: Cells) -> Texts:

@@ -21,12 +21,12 @@ class Surroundings:
     @classmethod
     def of(cls, own: Iterable[Neighbours]) -> "Surroundings":
         """Takes the real records' nearest, in blocks."""
-        nearest, usual, spacing = [], [], 0.0
+        nearest, usual, spacing = [], [], []
         for block in own:
             nearest.append(block.scores[:, 0].copy())
             usual.append(block.scores[:, :3].mean(axis=1))
-            spacing += float(spacings(block)[:, 1:].mean(axis=1).sum())
-        scale = max(spacing / sum(map(len, usual)), 0.01)
+            spacing.append(spacings(block)[:, 1:].mean(axis=1))
+        scale = max(float(np.concatenate(spacing).mean()), 0.01)
         return cls(np.concatenate(nearest), np.concatenate(usual), scale)
 
     def margins(self, found: Neighbours) -> Floats:
