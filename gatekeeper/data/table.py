@@ -120,7 +120,7 @@ class Table:
     def values(self, name: str) -> Floats:
         """Any column as numbers, with NaN for a blank: a label becomes its number."""
         if self.columns[name].is_numeric:
-            return self.frame[name].to_numpy(dtype=np.float64)
+            return np.asarray(self._cells(name), np.float64)
         labels = self.labels(name)
         return np.where(labels == BLANK, np.nan, labels)
 
@@ -131,7 +131,26 @@ class Table:
 
     def labels(self, name: str) -> Ints:
         """Each row's place in `Column.labels`, or BLANK. Labels that the source lacks follow."""
-        return self.frame[name].array.codes.astype(np.int64)  # type: ignore[no-any-return]
+        return self._cells(name).astype(np.int64)
+
+    def distinct(self, name: str) -> tuple[Floats, NDArray[np.integer]]:
+        """A column's different `values` in order, with a blank last, and each row's place there.
+
+        Most columns have few, so work that goes cell by cell is quicker done on those.
+        """
+        if (found := self.memo.get((Table.distinct, name))) is None:
+            places, values = pd.factorize(self.values(name), sort=True, use_na_sentinel=False)
+            found = values, places.astype(np.min_scalar_type(len(values)))
+            self.memo[Table.distinct, name] = found
+        return found  # type: ignore[no-any-return]
+
+    def _cells(self, name: str) -> NDArray[Any]:
+        """A read-only view, since asking pandas for it takes longer than most work on it."""
+        if (cells := self.memo.get(name)) is None:
+            series = self.frame[name]
+            cells = series.to_numpy() if self.columns[name].is_numeric else series.array.codes
+            self.memo[name] = cells
+        return cells  # type: ignore[no-any-return]
 
     def take(self, rows: Ints | Mask) -> "Table":
         frame = self.frame.iloc[rows]

@@ -1,4 +1,4 @@
-"""Intervals, and columns as numbers. `search`, `boosting` and `compiled` are public too."""
+"""Intervals, and columns as numbers. The compiled modules are imported by their own names."""
 
 from gatekeeper.stats.agreement import kappa
 from gatekeeper.stats.encoding import commonest, model_matrix, quantile_edges, standardised, terms

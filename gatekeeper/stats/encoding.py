@@ -15,11 +15,11 @@ def commonest(real: Table, table: Table, name: str, keep: int) -> Ints:
 
     All other values share the next rank, and a blank is BLANK.
     """
-    top, values = _by_frequency(real, name)[:keep], table.values(name)
+    top, (values, places) = _by_frequency(real, name)[:keep], table.distinct(name)
     ranks = np.where(np.isnan(values), BLANK, len(top))
     for rank, value in enumerate(top):
         ranks[values == value] = rank
-    return ranks
+    return ranks.take(places)
 
 
 def quantile_edges(values: Floats, bins: int) -> Floats:
@@ -33,9 +33,13 @@ def quantile_edges(values: Floats, bins: int) -> Floats:
 
 def standardised(real: Table, table: Table, name: str) -> Floats:
     """Amounts in real standard deviations from the real mean; NaN for blanks and codes."""
+    return in_deviations(real, name, table.amounts(name))
+
+
+def in_deviations(real: Table, name: str, amounts: Floats) -> Floats:
     unit, centre, spread = _scale(real, name)
     with np.errstate(over="ignore"):
-        return np.asarray(((table.amounts(name) / unit - centre) / spread).clip(-FAR, FAR))
+        return np.asarray(((amounts / unit - centre) / spread).clip(-FAR, FAR))
 
 
 def terms(real: Table, table: Table, name: str, labels: int = 12, *, blanks: bool = True) -> Floats:
@@ -61,8 +65,8 @@ def model_matrix(real: Table, table: Table, names: Sequence[str]) -> Floats:
 
 @shared
 def _by_frequency(real: Table, name: str) -> Floats:
-    known, counts = np.unique(_filled(real.values(name)), return_counts=True)
-    return known[np.argsort(-counts, kind="stable")]
+    values, places = real.distinct(name)
+    return _filled(values[np.argsort(-np.bincount(places), kind="stable")])
 
 
 @shared

@@ -113,6 +113,20 @@ def load(typing: Any, array: Any, start: Any, width: Any) -> Any:
 
 
 @intrinsic
+def load_some(typing: Any, singles: Any, start: Any, count: Any) -> Any:
+    """NARROW numbers, of which no more than `count` are read. The rest are 0."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        held, places = context.get_value_type(signature.return_type), Vector(types.int32, NARROW)
+        counts = _spread(context, builder, values[2], types.int64, places)
+        wanted = builder.icmp_signed("<", counts.type(list(range(NARROW))), counts)
+        given = _address(context, builder, singles, values, held), INDEX(4), wanted, held(None)
+        return call(builder, f"llvm.masked.load.v{NARROW}f32.p0", held, *given)
+
+    return Vector(types.float32, NARROW)(singles, types.int64, types.int64), code
+
+
+@intrinsic
 def item(typing: Any, array: Any, place: Any) -> Any:
     """Without the checks for a negative place that indexing makes."""
 

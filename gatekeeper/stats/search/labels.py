@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import Ints, Table
+from gatekeeper.data.table import BLANK, Floats, Ints, Table
 
 AMOUNT = -1
 _UNSEEN_LABELS = 2**23  # single precision tells twice as many numbers apart
@@ -15,13 +15,27 @@ def label_numbers(population: Table, table: Table, name: str) -> Ints:
 
     Labels that the population lacks get theirs by a hash, and never one of the population's.
     """
-    if population.columns[name].is_numeric:
-        values = table.values(name)
-        numbers = np.where(np.isnan(values), 0, AMOUNT)
-        for number, code in enumerate(population.columns[name].codes, start=1):
-            numbers[values == code] = number
-        return numbers
-    return _label_places(population, table, name)[table.labels(name)]
+    return distinct_labels(population, table, name).take(table.distinct(name)[1])
+
+
+def distinct_labels(population: Table, table: Table, name: str) -> Ints:
+    """The same, for each value of `table.distinct`."""
+    values = table.distinct(name)[0]
+    if not population.columns[name].is_numeric:
+        labels = np.where(np.isnan(values), BLANK, values).astype(np.int64)
+        return _label_places(population, table, name)[labels]
+    numbers = np.where(np.isnan(values), 0, AMOUNT)
+    for number, code in enumerate(population.columns[name].codes, start=1):
+        numbers[values == code] = number
+    return numbers
+
+
+@shared
+def sorted_amounts(table: Table, name: str) -> Floats:
+    """Without blanks and codes."""
+    values, places = table.distinct(name)
+    is_amount = distinct_labels(table, table, name) == AMOUNT
+    return np.repeat(values[is_amount], np.bincount(places, minlength=len(values))[is_amount])
 
 
 @shared

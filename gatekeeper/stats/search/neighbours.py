@@ -37,10 +37,13 @@ def best_scores(queries: Points, reference: Points, *, other_people: bool = Fals
 def reranked(queries: Points, reference: Points, found: Neighbours) -> Neighbours:
     """The rows that one search found, scored and ordered by another encoding of the same tables."""
     from gatekeeper.stats.search.pairs import sort_pairs  # numba is slow to import
+    from gatekeeper.stats.simd import NARROW
 
     _require_alike(queries, reference)
-    rows, cells = found.rows.copy(), (queries.low, queries.high, queries.floor, queries.cap)
-    costs = sort_pairs(cells, (reference.low, reference.high), queries.combine.value, rows)
+    cells, theirs = queries.arrays(), reference.arrays()[:2]
+    terms = np.empty((found.rows.shape[1], len(queries.names) + NARROW), np.float32)
+    given = np.ascontiguousarray(found.rows)
+    rows, costs = sort_pairs(cells, theirs, queries.combine.value, given, terms)
     if queries.combine is Combine.SURPRISE:
         return Neighbours(rows, np.maximum(np.log(queries.cap.astype(float)).sum() - costs, 0))
     return Neighbours(rows, np.sqrt(costs) if queries.combine is Combine.SQUARES else costs)

@@ -23,8 +23,7 @@ def ordered(points: Points, group: int) -> tuple[Ints, Ints]:
     """
     order, cuts = np.arange(len(points)), np.full(len(points) + 1, UNCUT)
     cuts[[0, -1]] = 0
-    cells = (points.low, points.high, points.floor, points.cap)
-    _cut_all(cells, points.combine.value, group, order, cuts)
+    _cut_all(points.arrays(), points.combine.value, group, order, cuts)
     return order, cuts
 
 

@@ -40,7 +40,13 @@ class Points:
     def __len__(self) -> int:
         return len(self.person)
 
-    def take(self, rows: Ints | Mask) -> "Points":
+    def arrays(self) -> tuple[Singles, Singles, Singles, Singles]:
+        """`low`, `high`, `floor` and `cap`, in the one form that kernels are compiled for."""
+        parts = (self.low, self.high, self.floor, self.cap)
+        low, high, floor, cap = (np.require(part, np.float32, "CW") for part in parts)
+        return low, high, floor, cap
+
+    def take(self, rows: Ints | Mask | slice) -> "Points":
         low, high, floor = self.low[rows], self.high[rows], self.floor[rows]
         return replace(self, low=low, high=high, floor=floor, person=self.person[rows])
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from gatekeeper.data.shared import shared
-from gatekeeper.data.table import Floats, Ints, Table
-from gatekeeper.stats.search.labels import AMOUNT, label_numbers
+from gatekeeper.data.table import Ints, Table
+from gatekeeper.stats.search.labels import AMOUNT, distinct_labels, label_numbers, sorted_amounts
 from gatekeeper.stats.search.points import Combine, Points
 
 
@@ -29,14 +28,15 @@ def by_surprise(
     total = max(len(population) + own, 1)
     # Labels lie further apart than any two amounts, at numbers that single precision holds exactly.
     spacing = -float(2 ** (len(population) + 1).bit_length())
-    low, high, floor = np.empty((3, len(table), len(names)), np.float32)
+    cells = np.empty((3, len(names), len(table)), np.float32)
     for place, name in enumerate(names):
-        label = label_numbers(population, table, name)
+        label, places = distinct_labels(population, table, name), table.distinct(name)[1]
         below, equal = _counts(population, table, name, label)
         is_amount, far = label == AMOUNT, (_by_frequency(population, name, label) + 1) * spacing
-        low[:, place] = np.where(is_amount, below, far)
-        high[:, place] = np.where(is_amount, below + equal, far)
-        floor[:, place] = np.maximum(equal + own, 1) - is_amount * equal
+        ends = np.where(is_amount, below, far), np.where(is_amount, below + equal, far)
+        parts = np.array([*ends, np.maximum(equal + own, 1) - is_amount * equal], np.float32)
+        cells[:, place] = parts.take(places, axis=1)
+    low, high, floor = map(np.ascontiguousarray, cells.swapaxes(1, 2))
     cap = np.full(len(names), total, np.float32)
     return Points(names, low, high, floor, cap, table.person, Combine.SURPRISE)
 
@@ -72,11 +72,6 @@ def _sharing(population: Table, name: str) -> Ints:
     return np.append(np.bincount(known[known != AMOUNT]), 0)
 
 
-@shared
-def _ranked(population: Table, name: str) -> Floats:
-    return np.sort(population.values(name)[label_numbers(population, population, name) == AMOUNT])
-
-
 def _by_frequency(population: Table, name: str, label: Ints) -> Ints:
     """Rare labels are put at one end, where fewer of the search's boxes reach them."""
     places = np.argsort(np.argsort(-_sharing(population, name), kind="stable"))
@@ -84,13 +79,11 @@ def _by_frequency(population: Table, name: str, label: Ints) -> Ints:
 
 
 def _counts(population: Table, table: Table, name: str, label: Ints) -> tuple[Ints, Ints]:
-    """For each cell, how many of the population's amounts are below it, and how many are equal."""
+    """For each distinct cell, how many of the population's amounts are below it, and are equal."""
     sharing = _sharing(population, name)
-    below, equal = np.zeros(len(table), np.int64), sharing[np.minimum(label, len(sharing) - 1)]
+    below, equal = np.zeros(len(label), np.int64), sharing[np.minimum(label, len(sharing) - 1)]
     if (is_amount := label == AMOUNT).any():
-        ranked = _ranked(population, name)
-        places, values = pd.factorize(table.values(name)[is_amount], sort=True)
-        distinct: Floats = np.asarray(values)
-        first, after = ranked.searchsorted(distinct), ranked.searchsorted(distinct, "right")
-        below[is_amount], equal[is_amount] = first[places], (after - first)[places]
+        ranked, values = sorted_amounts(population, name), table.distinct(name)[0][is_amount]
+        first, after = ranked.searchsorted(values), ranked.searchsorted(values, "right")
+        below[is_amount], equal[is_amount] = first, after - first
     return below, equal

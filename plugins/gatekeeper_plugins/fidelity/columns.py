@@ -7,6 +7,7 @@ import pandas as pd
 
 from gatekeeper.plugin import (
     Estimate,
+    Ints,
     Lack,
     Mask,
     Table,
@@ -41,9 +42,16 @@ def filled(table: Table, name: str) -> Mask:
     return np.asarray(~np.isnan(table.amounts(name)))
 
 
+def rows_of_each(table: Table, chosen: Mask) -> Ints:
+    """How many of the chosen rows each person has, for those who have any."""
+    if table.people == len(table):
+        return np.ones(np.count_nonzero(chosen), np.int64)
+    return np.bincount(pd.factorize(table.person[chosen])[0])
+
+
 def effective_size(table: Table, name: str) -> float:
     """Kish's size, were each person's rows all alike. With one row each, the number of values."""
-    rows = np.unique(table.person[filled(table, name)], return_counts=True)[1]
+    rows = rows_of_each(table, filled(table, name))
     return float(rows.sum() ** 2 / np.square(rows).sum())
 
 
@@ -56,6 +64,6 @@ def at_fault(by: Mapping[str, Estimate]) -> tuple[str, ...]:
 
 def comparable(real: Table, release: Table, names: list[str]) -> list[str]:
     def people(table: Table, name: str) -> int:
-        return len(pd.unique(table.person[filled(table, name)]))
+        return len(rows_of_each(table, filled(table, name)))
 
     return [n for n in names if min(people(real, n), people(release, n)) >= FEWEST_FILLED]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 
 import numpy as np
 from pydantic import Field
@@ -23,7 +23,9 @@ from gatekeeper.plugin import (
 from gatekeeper.stats import commonest, quantile_edges
 from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.statistics.half_samples import (
+    LOTS,
     OTHER_HALVES,
+    VERSIONS,
     WHOLE,
     Contrast,
     HalfSamples,
@@ -74,7 +76,7 @@ class Marginals(TableMetric):
             if not chosen:
                 yield Unavailable(measure, Lack.SUBJECT, f"There are fewer than {ways} columns.")
                 continue
-            contrasts = np.array([_contrast([cells[c] for c in cs], halves) for cs in chosen])
+            contrasts = np.array([*_contrasts(cells, chosen, halves)])
             yield Measurement(
                 measure,
                 estimate(contrasts.mean(axis=0)),
@@ -117,12 +119,23 @@ def _choose(columns: int, ways: int, most: int, rng: np.random.Generator) -> lis
     return sorted(chosen)
 
 
-def _contrast(columns: Sequence[Ints], halves: HalfSamples) -> Contrast:
-    cell = columns[0]
-    for column in columns[1:]:
-        cell = cell * (column.max() + 1) + column
-    real_rows = len(halves.real_lot)
-    return halves.contrast(total_variation, *halves.counts(cell[:real_rows], cell[real_rows:]))
+def _contrasts(
+    columns: Sequence[Ints], chosen: Sequence[tuple[int, ...]], halves: HalfSamples
+) -> Iterator[Contrast]:
+    """Tables that start with the same columns come together, and share the work on those."""
+    lots, sizes = (
+        np.append(halves.real_lot, LOTS + halves.release_lot),
+        [c.max() + 1 for c in columns],
+    )
+    for start, tables in groupby(chosen, lambda table: table[:-1]):
+        cell, cells = lots, 2 * LOTS
+        for column in start:
+            cell, cells = cell + cells * columns[column], cells * sizes[column]
+        for *_, last in tables:
+            counts = np.bincount(cell + cells * columns[last], minlength=cells * sizes[last])
+            by_lot = counts.reshape(-1, 2, LOTS)
+            by_lot = by_lot[by_lot.any(axis=(1, 2))].transpose(1, 2, 0).astype(float)
+            yield halves.contrast(total_variation, *VERSIONS @ by_lot)
 
 
 def _diagnosis(names: list[str], chosen: list[tuple[int, ...]], contrasts: Contrast) -> Diagnosis:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from gatekeeper.plugin import (
     Diagnosis,
@@ -21,7 +20,7 @@ from gatekeeper.plugin import (
     Unit,
     shared,
 )
-from gatekeeper_plugins.fidelity.columns import at_fault, halving, require_evidence
+from gatekeeper_plugins.fidelity.columns import at_fault, halving, require_evidence, rows_of_each
 from gatekeeper_plugins.statistics.half_samples import estimate, shares
 
 DIFFERENCE = Measure(
@@ -74,7 +73,7 @@ def _kinds(table: Table, name: str) -> Ints:
 
 
 def _rarest(table: Table, kinds: Ints) -> int:
-    return min(len(pd.unique(table.person[kinds == kind])) for kind in pd.unique(kinds))
+    return min(len(rows_of_each(table, kinds == kind)) for kind in np.bincount(kinds).nonzero()[0])
 
 
 def _largest_gap(real_counts: Floats, release_counts: Floats) -> Floats:

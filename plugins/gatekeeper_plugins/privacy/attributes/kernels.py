@@ -1,29 +1,10 @@
-"""The attacks' compiled loops. Importing numba is slow, so import this only on use."""
+"""Count unique people. Importing numba is slow, so import this only on use."""
 
 import numpy as np
 
 from gatekeeper.plugin import Ints
 from gatekeeper.stats.compiled import compiled
-from gatekeeper_plugins.privacy.attributes.cells import MOST_LEVELS, Levels, Ranks, Singles
-
-
-@compiled
-def kaczmarz(
-    rows: Levels, pairs: Ranks, usable: Singles, rates: Singles, weights: Singles, errors: Singles
-) -> None:
-    """Take each row's fitted value off its `errors`, and move the weights by its rate towards
-    leaving none (Kaczmarz 1937). `usable` is by pair and `weights` by cell, and then by secret."""
-    cells, secrets = np.empty(len(pairs), np.uint32), weights.shape[1]
-    for row in range(len(rows)):
-        for pair in range(len(pairs)):
-            first, second = rows[row, pairs[pair, 0]], rows[row, pairs[pair, 1]]
-            cells[pair] = cell = np.uint32((pair * MOST_LEVELS + first) * MOST_LEVELS + second)
-            for secret in range(secrets):
-                errors[row, secret] -= weights[cell, secret]
-        for pair in range(len(pairs) if rates[row] else 0):
-            cell, rate = cells[pair], rates[row]
-            for secret in range(secrets):
-                weights[cell, secret] += errors[row, secret] * usable[pair, secret] * rate
+from gatekeeper_plugins.privacy.attributes.cells import Ranks
 
 
 @compiled

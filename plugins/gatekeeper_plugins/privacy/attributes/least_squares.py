@@ -44,7 +44,7 @@ def reconstruct(
 
 
 def _solve(equations: _Equations, block: tuple[Ints, Mask]) -> Singles:
-    from gatekeeper_plugins.privacy.attributes.kernels import kaczmarz
+    from gatekeeper.stats.kaczmarz import kaczmarz  # numba is slow to import
 
     (columns, answers), pairs, rows = block, equations.pairs, equations.release
     # A full block fills the processor's vector registers, so spare places are left as zeros.
@@ -54,6 +54,7 @@ def _solve(equations: _Equations, block: tuple[Ints, Mask]) -> Singles:
     )
     secrets[:, : len(columns)] = answers.T - answers.mean(axis=1, dtype=np.float32)
     usable[:, : len(columns)] = (pairs[:, :, None] != columns).all(axis=1)
+    weights = weights.reshape(len(pairs), MOST_LEVELS, MOST_LEVELS, -1)
     passes = min(max(_STEPS // len(rows), 1), _MOST_PASSES)
     falling = np.linspace(_FIRST_RATE / len(pairs), 0, passes * len(rows), dtype=np.float32)
     for rates in falling.reshape(passes, -1):

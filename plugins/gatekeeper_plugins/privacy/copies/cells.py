@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints, Table, shared
-from gatekeeper.stats.search import label_numbers
+from gatekeeper.stats.search import distinct_labels, sorted_amounts
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _BLOCK = 4096
@@ -17,9 +17,13 @@ _MOST_LEVELS = 1000  # over all columns
 
 def keys(population: Table, table: Table, name: str) -> Floats:
     """A number for each cell, equal where the cells are. A blank is infinity."""
+    return _distinct_keys(population, table, name).take(table.distinct(name)[1])
+
+
+def _distinct_keys(population: Table, table: Table, name: str) -> Floats:
     if population.columns[name].is_numeric:
-        return number_keys(table.values(name))
-    labels = label_numbers(population, table, name)
+        return number_keys(table.distinct(name)[0])
+    labels = distinct_labels(population, table, name)
     return np.where(labels == 0, np.inf, labels)
 
 
@@ -57,12 +61,10 @@ class Ruler:
     labels: Floats
 
     def levels(self, cells: Floats) -> Ints:
-        value, values = pd.factorize(cells)  # most columns have few
-        place = places(self.labels, values)
+        place = places(self.labels, cells)
         if self.edges is None:
-            return np.where(place < 0, len(self.labels), place)[value]
-        bins = self.edges.searchsorted(values)
-        return np.where(place < 0, bins, len(self.edges) + 1 + place)[value]
+            return np.where(place < 0, len(self.labels), place)
+        return np.where(place < 0, self.edges.searchsorted(cells), len(self.edges) + 1 + place)
 
 
 @shared
@@ -70,16 +72,12 @@ def ruler(population: Table, name: str, bins: int | None = None) -> Ruler:
     column, most = population.columns[name], bins or most_levels(population)
     if not column.is_numeric:
         return Ruler(None, commonest(keys(population, population, name), 2 * most)[0])
-    return Ruler(_edges(ordered_amounts(population, name), most), np.array([*column.codes, np.inf]))
+    return Ruler(_edges(sorted_amounts(population, name), most), np.array([*column.codes, np.inf]))
 
 
 def levels(population: Table, table: Table, name: str, bins: int | None = None) -> Ints:
-    return ruler(population, name, bins).levels(keys(population, table, name))
-
-
-def ordered_amounts(table: Table, name: str) -> Floats:
-    amounts = table.amounts(name)
-    return np.sort(amounts[~np.isnan(amounts)])
+    found = ruler(population, name, bins).levels(_distinct_keys(population, table, name))
+    return found.take(table.distinct(name)[1])
 
 
 def _edges(amounts: Floats, most: int) -> Floats:

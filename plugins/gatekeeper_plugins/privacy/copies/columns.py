@@ -40,8 +40,9 @@ class _Tally:
 
     @classmethod
     def of(cls, chosen: tuple[int, ...], values: Ints, real_rows: int) -> "_Tally":
-        cell, seen = pd.factorize(values)
-        real, release = (np.bincount(c, minlength=len(seen)) for c in np.split(cell, [real_rows]))
+        cell = values if values.max() < len(values) // 4 else pd.factorize(values)[0]
+        size = cell.max() + 1
+        real, release = (np.bincount(c, minlength=size) for c in np.split(cell, [real_rows]))
         return cls(chosen, cell, real, release)
 
     def joined(self, column: int, values: Ints) -> "_Tally":

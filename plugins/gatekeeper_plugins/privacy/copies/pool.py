@@ -68,10 +68,12 @@ def _discounted(points: Points, population: Table, table: Table) -> Points:
     if holds_events(population):
         points = counted_once(points, population, table)
     blank = table.frame[list(points.names)].isna().to_numpy()
-    surprise = np.log(points.cap / np.where(blank, points.floor, points.cap))
+    rows = np.flatnonzero(blank.any(axis=1))
+    blank, floor = blank[rows], points.floor.copy()
+    surprise = np.log(points.cap / np.where(blank, floor[rows], points.cap))
     excess = surprise.sum(axis=1, keepdims=True) / np.log(len(population))
     discounted = points.cap * np.exp(-surprise / excess.clip(1))
-    floor = np.where(blank & (excess > 1), discounted, points.floor).astype(np.float32)
+    floor[rows] = np.where(blank & (excess > 1), discounted, floor[rows])
     return replace(points, floor=floor)
 
 

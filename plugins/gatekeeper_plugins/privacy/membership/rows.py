@@ -21,7 +21,7 @@ _BLOCK = 2**15
 
 def _blocks(queries: Points, found: Neighbours) -> Iterator[tuple[Points, Neighbours]]:
     for start in range(0, len(queries), _BLOCK):
-        rows = np.arange(start, min(start + _BLOCK, len(queries)))
+        rows = slice(start, start + _BLOCK)
         yield queries.take(rows), Neighbours(found.rows[rows], found.scores[rows])
 
 

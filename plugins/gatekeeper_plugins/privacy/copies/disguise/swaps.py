@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from gatekeeper.plugin import Table
-from gatekeeper_plugins.privacy.copies.cells import ordered_amounts
+from gatekeeper.stats.search import sorted_amounts
 from gatekeeper_plugins.privacy.copies.disguise.scales import distance
 
 _MISFIT = 0.2
@@ -16,7 +16,7 @@ _MOST_MISFITS = 50  # trying every pair is quadratic
 
 def unswapped(real: Table, release: Table) -> tuple[Table, list[str]]:
     """Also gives the names of the columns that were moved."""
-    ordered = cache(ordered_amounts)
+    ordered = cache(sorted_amounts)
 
     def amounts_misfit(name: str, given: str) -> float:
         return distance(ordered(real, name), ordered(release, given))

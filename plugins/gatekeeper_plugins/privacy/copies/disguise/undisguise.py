@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
+from gatekeeper.stats.search import sorted_amounts
 from gatekeeper_plugins.privacy.copies.cells import (
     commonest,
     keys,
     levels,
     most_levels,
     number_keys,
-    ordered_amounts,
     places,
     ruler,
     spread_out,
@@ -154,7 +154,7 @@ def _holders(level: Ints, person: Ints, size: int) -> Ints:
 
 
 def _measured(real: Table, release: Table, name: str) -> _Measured:
-    known, own = ordered_amounts(real, name), ordered_amounts(release, name)
+    known, own = sorted_amounts(real, name), sorted_amounts(release, name)
     values, amounts = release.values(name), release.amounts(name)
     misfit = distance(known, own, (real.people, release.people))
 
