@@ -4,9 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gatekeeper.stats.compiled import compiled
-from gatekeeper.stats.simd import NARROW, item, load, store
+from gatekeeper.stats.simd import NARROW, aligned, item, load, store
 
 Singles = NDArray[np.float32]
+
+
+def no_weights(pairs: int, levels: int) -> Singles:
+    """With a spare level, or each pair's weights would fall in the same sets of the cache."""
+    return aligned(np.float32, pairs, levels + 1, levels + 1, NARROW)
 
 
 @compiled

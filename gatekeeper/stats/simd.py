@@ -11,14 +11,25 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
 
 WIDTH = 64
 NARROW = 16
 INDEX = ir.IntType(32)
+_CACHE_LINE = 64
+
+
+def aligned(kind: type[np.generic], *shape: int) -> NDArray[Any]:
+    """Zeros. A load that straddles two cache lines costs double."""
+    size = int(np.prod(shape)) * np.dtype(kind).itemsize
+    room = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    return room[start : start + size].view(kind).reshape(shape)
 
 
 class Vector(types.Type):

@@ -9,10 +9,11 @@ from gatekeeper.data.table import Ints
 from gatekeeper.stats.compiled import compiled, inlined
 from gatekeeper.stats.search.points import Singles
 from gatekeeper.stats.search.shuffles import ENTRIES, NO_ENTRY
-from gatekeeper.stats.search.tree import BoxTree, aligned
+from gatekeeper.stats.search.tree import BoxTree
 from gatekeeper.stats.simd import (
     NARROW,
     WIDTH,
+    aligned,
     as_bits,
     count_bits,
     item,

@@ -56,16 +56,20 @@ def _gain(cells: Cells, combine: int, column: int, rows: Ints, middle: int) -> f
     """How much a cut raises the bounds from each sorted row to the rows on the other side."""
     low, high, floor, cap = cells[0][:, column], cells[1][:, column], cells[2], cells[3][column]
     gain = 0.0
-    for place in range(len(rows)):
-        row, left = rows[place], place < middle
-        edge, others = rows[middle if left else middle - 1], len(rows) - middle if left else middle
-        span = max(high[row], high[edge]) - min(low[row], low[edge])
-        term = min(span + floor[row, column], cap)
-        if combine == Combine.SURPRISE.value:
-            own = high[row] - low[row] + floor[row, column]
-            gain += others * math.log((term + _CLOSE * cap) / (own + _CLOSE * cap))
-        else:
-            gain += others * (term if combine == Combine.SUM.value else term * term)
+    for is_left in (True, False):
+        start, end = (0, middle) if is_left else (middle, len(rows))
+        edge = rows[middle if is_left else middle - 1]
+        total, product = 0.0, 1.0
+        for place in range(start, end):
+            row = rows[place]
+            span = max(high[row], high[edge]) - min(low[row], low[edge])
+            term = min(span + floor[row, column], cap)
+            if combine == Combine.SURPRISE.value:
+                own = high[row] - low[row] + floor[row, column]
+                product *= (term + _CLOSE * cap) / (own + _CLOSE * cap)
+            else:
+                total += term if combine == Combine.SUM.value else term * term
+        gain += (len(rows) - (end - start)) * (total + math.log(product))
     return gain
 
 

@@ -47,7 +47,11 @@ class Points:
         return low, high, floor, cap
 
     def take(self, rows: Ints | Mask | slice) -> "Points":
-        low, high, floor = self.low[rows], self.high[rows], self.floor[rows]
+        places = rows if isinstance(rows, slice) or rows.dtype != bool else np.flatnonzero(rows)
+        low, high, floor = (
+            part[places] if isinstance(places, slice) else part.take(places, axis=0)
+            for part in (self.low, self.high, self.floor)
+        )
         return replace(self, low=low, high=high, floor=floor, person=self.person[rows])
 
     def select(self, names: Iterable[str]) -> "Points":

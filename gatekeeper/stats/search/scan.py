@@ -16,10 +16,11 @@ from gatekeeper.stats.search.costs import box_keys, column_terms, row_key, row_t
 from gatekeeper.stats.search.keys import MANTISSA_BITS, NO_KEY, Packing
 from gatekeeper.stats.search.points import Combine, Singles
 from gatekeeper.stats.search.shuffles import ENTRIES, plus_entries
-from gatekeeper.stats.search.tree import BoxTree, aligned
+from gatekeeper.stats.search.tree import BoxTree
 from gatekeeper.stats.simd import (
     NARROW,
     WIDTH,
+    aligned,
     as_bits,
     as_bytes,
     as_integers,

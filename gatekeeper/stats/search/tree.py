@@ -1,16 +1,13 @@
 """The reference rows in tiles of up to 64, under nodes of 64 boxes that bound what is below."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.search.keys import NO_KEY
 from gatekeeper.stats.search.points import Points, Singles
-from gatekeeper.stats.simd import NARROW, WIDTH
-
-_CACHE_LINE = 64
+from gatekeeper.stats.simd import NARROW, WIDTH, aligned
 
 
 class BoxTree(NamedTuple):
@@ -77,11 +74,3 @@ def _starts(cuts: Ints) -> Ints:
     while (full := starts[-1] + WIDTH) < len(cuts):
         starts.append(full - int(cuts[full : full - WIDTH // 4 - 1 : -1].argmin()))
     return np.array(starts)
-
-
-def aligned(kind: type[np.generic], *shape: int) -> NDArray[Any]:
-    """Zeros. A load that straddles two cache lines costs double."""
-    size = int(np.prod(shape)) * np.dtype(kind).itemsize
-    room = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -room.ctypes.data % _CACHE_LINE
-    return room[start : start + size].view(kind).reshape(shape)

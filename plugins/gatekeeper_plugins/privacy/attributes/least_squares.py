@@ -44,17 +44,17 @@ def reconstruct(
 
 
 def _solve(equations: _Equations, block: tuple[Ints, Mask]) -> Singles:
-    from gatekeeper.stats.kaczmarz import kaczmarz  # numba is slow to import
+    from gatekeeper.stats.kaczmarz import kaczmarz, no_weights  # numba is slow to import
 
     (columns, answers), pairs, rows = block, equations.pairs, equations.release
     # A full block fills the processor's vector registers, so spare places are left as zeros.
-    secrets, usable, weights, errors = (
-        np.zeros((size, _SECRETS_AT_ONCE), np.float32)
-        for size in (len(rows), len(pairs), len(pairs) * MOST_LEVELS**2, len(equations.people))
+    secrets, usable, errors = (
+        np.zeros((len(part), _SECRETS_AT_ONCE), np.float32)
+        for part in (rows, pairs, equations.people)
     )
     secrets[:, : len(columns)] = answers.T - answers.mean(axis=1, dtype=np.float32)
     usable[:, : len(columns)] = (pairs[:, :, None] != columns).all(axis=1)
-    weights = weights.reshape(len(pairs), MOST_LEVELS, MOST_LEVELS, -1)
+    weights = no_weights(len(pairs), MOST_LEVELS)
     passes = min(max(_STEPS // len(rows), 1), _MOST_PASSES)
     falling = np.linspace(_FIRST_RATE / len(pairs), 0, passes * len(rows), dtype=np.float32)
     for rates in falling.reshape(passes, -1):

@@ -105,9 +105,9 @@ def _pairing(merit: Floats, meaning: Ints) -> tuple[Ints, Floats]:
     level = np.append(meaning, np.full(len(square) - values, -1))
     level[level < 0] = np.setdiff1d(np.arange(len(square)), meaning)
     if _trade_losses(square, level).min() < -_SURE:  # seldom, which spares a slow import
-        from scipy.optimize import linear_sum_assignment
+        from scipy.sparse import csgraph, csr_array
 
-        level = linear_sum_assignment(square, maximize=True)[1]
+        level = csgraph.min_weight_full_bipartite_matching(csr_array(square + 1), maximize=True)[1]
     return np.where(level < size, level, -1)[:values], _trade_losses(square, level)[:values]
 
 
