@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import pyarrow.compute as pc
+
 from gatekeeper.data.derived import derive
 from gatekeeper.data.expressions import parse
+from gatekeeper.data.inference.cells.text import texts
 from gatekeeper.data.table import Column, Floats, Table, stored
 
 
@@ -14,9 +17,10 @@ def fresh_identifiers(column: Column, count: int) -> list[str]:
         first = 10 ** max(map(len, column.labels), default=0) + 1
         return [str(number) for number in range(first, first + count)]
     prefix = "syn-"
-    while any(label.startswith(prefix) for label in column.labels):
+    while pc.starts_with(texts(column.labels), prefix).true_count:
         prefix += "x"
-    return [f"{prefix}{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    width = len(str(count))
+    return [prefix + str(number).zfill(width) for number in range(1, count + 1)]
 
 
 def with_derived(real: Table, made: Table) -> Table:

@@ -12,7 +12,6 @@ from gatekeeper.data.inference.cells import dates, numbers, times, units
 from gatekeeper.data.inference.cells.labels import (
     TRUTHS,
     Labels,
-    categorical,
     counterparts,
     labels_of,
 )
@@ -22,6 +21,7 @@ from gatekeeper.data.inference.cells.text import (
     BLANK_WORDS,
     NEVER_LABELS,
     among,
+    categorical,
     fold,
     places,
     texts,

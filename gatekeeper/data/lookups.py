@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gatekeeper.data.conform import conformed
-from gatekeeper.data.inference.cells.labels import categorical, labels_of
+from gatekeeper.data.inference.cells.labels import labels_of
 from gatekeeper.data.inference.cells.raw import Cells
-from gatekeeper.data.inference.cells.text import NEVER_LABELS, matches, strings
+from gatekeeper.data.inference.cells.text import NEVER_LABELS, categorical, matches, strings
 from gatekeeper.data.inference.types import typed
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.links import NO_ROW, is_filled, key_part, matching_rows, target_key

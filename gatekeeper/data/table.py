@@ -7,9 +7,11 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gatekeeper.data.inference.cells.text import fold
+from gatekeeper.data.inference.cells import text
 from gatekeeper.data.schema import ColumnType, Role, TableSchema
 
 Floats = NDArray[np.float64]
@@ -193,10 +195,14 @@ class Table:
     ) -> "Table":
         """Set a column of labels from fresh text. Give `column` if the table lacks it."""
         column = column or self.columns[name]
-        folded = pd.array([fold(text or "") or None for text in texts], dtype="str")
-        novel = sorted(set(folded.dropna().unique()) - set(column.labels))
-        labels = pd.Index([*column.labels, *novel], dtype="str")
-        return self.with_column(column, pd.Categorical(folded, labels))
+        known, given = text.texts(column.labels), text.folded(text.texts(texts).fill_null(""))
+        rows = text.places(given, known)
+        is_novel = (rows < 0) & ~text.among(given, [""])
+        novel = given.filter(is_novel).dictionary_encode()
+        order = np.asarray(pc.sort_indices(novel.dictionary))
+        rows[is_novel] = len(known) + np.argsort(order)[novel.indices]
+        labels = pa.concat_arrays([known, novel.dictionary.take(order)])
+        return self.with_column(column, text.categorical(rows, labels))
 
 
 def stored(column: Column, values: Floats) -> "Floats | pd.Categorical":

@@ -12,7 +12,7 @@ from gatekeeper.data.inference.amounts import amounts_in
 from gatekeeper.data.inference.cells import dates
 from gatekeeper.data.inference.cells.date_layouts import NO_DATE
 from gatekeeper.data.inference.cells.date_notation import notation_of
-from gatekeeper.data.inference.cells.labels import TRUTHS, Labels, categorical, labels_of
+from gatekeeper.data.inference.cells.labels import TRUTHS, Labels, labels_of
 from gatekeeper.data.inference.cells.precision import decimals_of
 from gatekeeper.data.inference.cells.quantities import Quantities
 from gatekeeper.data.inference.cells.raw import Cells
@@ -20,6 +20,7 @@ from gatekeeper.data.inference.cells.text import (
     BLANK_WORDS,
     NEVER_LABELS,
     among,
+    categorical,
     fold,
     matches,
     strings,

@@ -27,7 +27,9 @@ class Top:
 
 
 def find_top(place: str, start: bytes) -> Top:
-    lines = list(islice(io.StringIO(start.decode(errors="ignore"), newline=""), 10 * TOP))
+    lines = list(
+        islice(io.TextIOWrapper(io.BytesIO(start), "utf-8", "ignore", newline=""), 10 * TOP)
+    )
     cuts = {separator: _cut(lines, separator) for separator in SEPARATORS}
     separator = max(cuts, key=lambda separator: _fit([row for row, _ in cuts[separator]]))
     rows = [row for row, _ in cuts[separator]]

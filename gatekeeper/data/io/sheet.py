@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from gatekeeper.data.inference.cells.dates import evident_order
 from gatekeeper.data.inference.cells.numbers import evident_mark
-from gatekeeper.data.inference.cells.raw import MANY_ROWS, Cells
-from gatekeeper.data.inference.cells.text import trim
+from gatekeeper.data.inference.cells.raw import Cells
+from gatekeeper.data.inference.cells.text import MANY_ROWS, trim
 from gatekeeper.data.io import limits
 from gatekeeper.data.names import paired, unnamed
 from gatekeeper.data.schema import TableSchema

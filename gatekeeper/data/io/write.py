@@ -15,10 +15,11 @@ import pyarrow.compute as pc
 from gatekeeper.data.dataset import Dataset
 from gatekeeper.data.inference.cells.precision import numerals
 from gatekeeper.data.inference.cells.raw import MILLISECONDS_A_DAY, Cells
-from gatekeeper.data.inference.cells.text import TEXT, Texts, patched, texts, whole
+from gatekeeper.data.inference.cells.text import TEXT, Texts, may_hold, patched, texts, whole
 from gatekeeper.data.inference.cells.units import UnitNotation
 from gatekeeper.data.io.detect import file_stem
 from gatekeeper.data.io.frames import cells_of
+from gatekeeper.data.links import label_names
 from gatekeeper.data.lookups import verbatim
 from gatekeeper.data.schema import ColumnType
 from gatekeeper.data.table import Column, Floats, Form, Table
@@ -127,6 +128,8 @@ def _delimited(columns: list[tuple[str, Cells]], separator: str) -> bytes:
 
 
 def _as_text(cells: Cells) -> Texts:
+    if cells.is_text:
+        return whole(cells.array).fill_null("")
     if pa.types.is_float64(cells.array.type):  # with every digit, which `written` would round
         return numerals(np.asarray(cells.array)).fill_null("")
     if cells.days is not None and getattr(cells.array.type, "tz", None) is None:
@@ -140,13 +143,14 @@ def _as_text(cells: Cells) -> Texts:
 
 def _safe(cells: Texts, separator: str) -> Texts:
     """An apostrophe keeps a spreadsheet from running a cell. Our readers take it off again."""
-    runs = pc.match_substring_regex(cells, _FORMULA)
-    if runs.true_count:
+    if may_hold(cells, b"-=+@") and (runs := pc.match_substring_regex(cells, _FORMULA)).true_count:
         runs = pc.and_not(runs, pc.match_substring_regex(cells, _SIGNED_NUMBER))
         cells = pc.if_else(runs, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
     # Also any mark that could be taken for the separator, but for a decimal comma.
-    special = r'["\r\n\t;|,]' if separator == "," else r'["\r\n\t;|]'
-    return patched(cells, special, lambda text: '"' + text.replace('"', '""') + '"')
+    special = '"\r\n\t;|' + "," * (separator == ",")
+    if not may_hold(cells, special.encode()):
+        return cells
+    return patched(cells, f"[{special}]", lambda text: '"' + text.replace('"', '""') + '"')
 
 
 def _spelt(table: Table, column: Column) -> Any:
@@ -154,8 +158,9 @@ def _spelt(table: Table, column: Column) -> Any:
         return _dates(table.values(column.name), column)
     if column.is_numeric:
         return _numbers(table.values(column.name), column)
-    novel = table.frame[column.name].array.categories[len(column.labels) :]
-    spellings = pd.array([*(column.spellings or column.labels), *novel], dtype="str")
+    novel = label_names(table, column.name)[len(column.labels) :]
+    known = texts(column.spellings or column.labels)
+    spellings = pd.array(pa.concat_arrays([known, novel]), dtype="str")
     cells = spellings.take(table.labels(column.name), allow_fill=True)
     if column.spellings == ("False", "True") and not len(novel):
         return _with_blanks(table.values(column.name), "bool", "boolean")

@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
-from gatekeeper.data.inference.cells.raw import MANY_ROWS, Cells
+from gatekeeper.data.inference.cells.raw import Cells
 from gatekeeper.data.inference.cells.text import (
+    MANY_ROWS,
     NEVER_LABELS,
     Texts,
     among,
@@ -102,21 +101,6 @@ def _encoded(names: Texts, spellings: Texts, at: Ints, numerals: bool = False) -
     return Labels(distinct, spellings.take(first[order]), rows, numerals)
 
 
-class _DistinctLabels(pd.CategoricalDtype):
-    """Or pandas would make a Python string of each identifier, to see that none repeats."""
-
-    @staticmethod
-    def validate_categories(categories: Any, fastpath: bool = False) -> Any:
-        return categories
-
-
-def categorical(rows: Ints, names: Texts) -> pd.Categorical:
-    """`names` are distinct."""
-    kind = pd.CategoricalDtype if len(names) < MANY_ROWS else _DistinctLabels
-    labels = kind(pd.Index(pd.array(names, dtype="str")))
-    return pd.Categorical.from_codes(rows, dtype=labels, validate=False)
-
-
 def counterparts(names: Texts, known: Texts) -> Ints:
     """The place in `known` of each label, or -1.
 
@@ -126,9 +110,11 @@ def counterparts(names: Texts, known: Texts) -> Ints:
     found = places(names, known)
     lost = np.flatnonzero(found < 0)
     if len(lost) and len(known):
-        wanted, keys = _loosened(names.take(lost)), _loosened(known)
-        first, last = places(wanted, keys), len(keys) - 1 - places(wanted, keys[::-1])
-        found[lost] = np.where(first == last, first, -1)
+        strict = names.take(lost)
+        wanted, keys = _loosened(strict), _loosened(known)
+        if wanted is not strict or keys is not known:
+            first, last = places(wanted, keys), len(keys) - 1 - places(wanted, keys[::-1])
+            found[lost] = np.where(first == last, first, -1)
     return found
 
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from gatekeeper.data.inference.cells.precision import canonical
 from gatekeeper.data.inference.cells.quantities import Quantities, best_fits, plainly
 from gatekeeper.data.inference.cells.raw import Cells
-from gatekeeper.data.inference.cells.text import BLANK_WORDS, Texts, matches, trim
+from gatekeeper.data.inference.cells.text import BLANK_WORDS, Texts, matches, may_hold, trim
 from gatekeeper.data.table import Floats
 
 MARKS = (".", ",")
@@ -47,7 +47,7 @@ def readings(cells: Cells, blanks: frozenset[str], mark: str | None = None) -> l
     if cells.numbers is not None:
         return [Quantities.native(_without(cells.numbers, blanks))]
     mark = mark or evident_mark(cells.sample)
-    if mark is None and not _may_hold(cells.written, b".,"):
+    if mark is None and not may_hold(cells.written, b".,"):
         mark = "."
     return best_fits(partial(_read, cells, blanks), [mark] if mark else MARKS)
 
@@ -70,18 +70,11 @@ def _without(values: Floats, blanks: frozenset[str]) -> Floats:
 
 def _plain(cells: Texts, mark: str) -> Floats | None:
     if mark == ",":
-        if _may_hold(cells, b"."):
+        if may_hold(cells, b"."):
             return None
         cells = pc.replace_substring(cells, ",", ".")
     values = plainly(cells, pa.float64())
     return None if values is None else np.asarray(values)
-
-
-def _may_hold(cells: Texts, marks: bytes) -> bool:
-    """A look at the bytes, which is far quicker than one at each cell."""
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    buffers = (bytes(chunk.buffers()[2] or b"") for chunk in chunks)
-    return any(mark in buffer for buffer in buffers for mark in marks)
 
 
 def _formatted(cells: Texts, mark: str) -> Floats:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gatekeeper.data.inference.cells.raw import SAMPLE, Cells
-from gatekeeper.data.inference.cells.text import BLANK_WORDS, TEXT, Texts, among, folded
+from gatekeeper.data.inference.cells.text import BLANK_WORDS, TEXT, Texts, among, chunks_of, folded
 from gatekeeper.data.table import Floats, Form, Mask
 
 _COMMONEST_BLANKS = pa.array(["", "NA", "N/A", "NULL", "null", "None", "NaT", "."], TEXT)
@@ -58,7 +58,7 @@ class Quantities:
 
 def plainly(cells: Texts, kind: Any) -> Any | None:
     """Arrow's own conversion, which is many times quicker than ours, if it takes every cell."""
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    chunks = chunks_of(cells)
     converted, has_blanks = [], False
     # A failure is slow, so look for one early, and take blanks out only once some have turned up.
     for chunk in [chunks[0][:SAMPLE], *chunks] if len(cells) > SAMPLE else chunks:

@@ -14,11 +14,14 @@ from numpy.typing import NDArray
 from gatekeeper.data.inference.cells.precision import canonical, numerals, widened
 from gatekeeper.data.inference.cells.text import (
     BLANK_WORDS,
+    MANY_ROWS,
     TEXT,
     Texts,
     among,
+    chunks_of,
     fold,
     folded,
+    may_hold,
     texts,
     whole,
 )
@@ -27,7 +30,6 @@ from gatekeeper.data.table import Floats, Ints, Mask
 
 SAMPLE = 100
 MILLISECONDS_A_DAY = 86_400_000
-MANY_ROWS = 50_000
 
 Kept = TypeVar("Kept")
 
@@ -118,7 +120,7 @@ class Cells:
         """Stray separators, as a spreadsheet leaves beside a table, count as nothing."""
         if not self.is_text:
             return np.asarray(self.array.is_null(nan_is_null=True))
-        return np.asarray(pc.equal(pc.ascii_trim(self.array, " \t,;"), "").fill_null(True))
+        return np.concatenate([np.zeros(0, dtype=bool), *map(_are_empty, chunks_of(self.array))])
 
     @_once
     def _encoded(self) -> tuple[Texts, Ints | slice]:
@@ -172,6 +174,11 @@ def days_of(moments: Any) -> Floats:
     stamps = moments.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
     milliseconds = pc.divide(stamps, 1000).to_numpy(zero_copy_only=False)
     return np.asarray(milliseconds / MILLISECONDS_A_DAY)
+
+
+def _are_empty(cells: Texts) -> Mask:
+    cells = pc.ascii_trim(cells, " \t,;") if may_hold(cells, b" \t,;") else cells
+    return np.asarray(pc.equal(cells, "").fill_null(True))
 
 
 def _is_date(kind: Any) -> bool:

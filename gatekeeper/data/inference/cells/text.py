@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Texts = Any  # an Arrow array of type TEXT; pyarrow ships no annotations
 TEXT = pa.large_string()
+MANY_ROWS = 50_000
 
 _ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#spill!", "#calc!")  # a spreadsheet's
 # No one names a category so.
@@ -29,31 +31,35 @@ _ESCAPE = re.compile(r"^'+(?=[-=+@])")
 
 
 def texts(cells: Iterable[str | None]) -> Texts:
-    return pa.array(list(cells), TEXT)
+    return cells.array if isinstance(cells, _Strings) else pa.array(list(cells), TEXT)
 
 
 def strings(cells: Texts) -> Sequence[str]:
     """A tuple, unless there are so many that it pays to make each string only when asked."""
-    return tuple(cells.to_pylist()) if len(cells) < 50_000 else _Strings(cells)
+    return tuple(cells.to_pylist()) if len(cells) < MANY_ROWS else _Strings(cells)
 
 
 class _Strings(Sequence[str]):
     def __init__(self, cells: Texts) -> None:
-        self._cells = cells
+        self.array = cells
 
     def __len__(self) -> int:
-        return len(self._cells)
+        return len(self.array)
 
     def __getitem__(self, at: Any) -> Any:
-        return strings(self._cells[at]) if isinstance(at, slice) else self._cells[at].as_py()
+        return strings(self.array[at]) if isinstance(at, slice) else self.array[at].as_py()
 
     def __iter__(self) -> Iterator[str]:
-        yield from self._cells.to_pylist()
+        yield from self.array.to_pylist()
 
 
 def whole(cells: Any) -> Any:
     """One array, where Arrow has several chunks."""
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def chunks_of(cells: Any) -> list[Any]:
+    return list(cells.chunks) if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def trim(text: str) -> str:
@@ -83,6 +89,12 @@ def _are_plain(cells: Texts) -> bool:
     return bool(every.min(initial=127) > ord("'"))
 
 
+def may_hold(cells: Texts, marks: bytes) -> bool:
+    """A look at the bytes, which is far quicker than one at each cell."""
+    buffers = (bytes(chunk.buffers()[2] or b"") for chunk in chunks_of(cells))
+    return any(mark in buffer for buffer in buffers for mark in marks)
+
+
 def patched(cells: Texts, pattern: str, mend: Callable[[str], str]) -> Texts:
     """`mend` each text, where only those that match `pattern` can change: the rest skip Python."""
     cells = whole(cells)
@@ -103,3 +115,18 @@ def among(cells: Texts, words: Iterable[str]) -> NDArray[np.bool_]:
 def places(cells: Texts, known: Texts) -> NDArray[np.int64]:
     """Where each text first stands in `known`, or -1."""
     return np.array(pc.index_in(cells, known).fill_null(-1), dtype=np.int64)
+
+
+class _DistinctLabels(pd.CategoricalDtype):
+    """Or pandas would make a Python string of each identifier, to see that none repeats."""
+
+    @staticmethod
+    def validate_categories(categories: Any, fastpath: bool = False) -> Any:
+        return categories
+
+
+def categorical(rows: NDArray[np.int64], names: Texts) -> pd.Categorical:
+    """`names` are distinct."""
+    kind = pd.CategoricalDtype if len(names) < MANY_ROWS else _DistinctLabels
+    labels = kind(pd.Index(pd.array(names, dtype="str")))
+    return pd.Categorical.from_codes(rows, dtype=labels, validate=False)
