@@ -6,7 +6,6 @@ from pathlib import Path
 
 from gatekeeper.data.expressions import parse
 from gatekeeper.data.inference.cells.text import fold
-from gatekeeper.data.io.sdv import from_sdv
 from gatekeeper.data.io.sheet import Sheet
 from gatekeeper.data.names import paired
 from gatekeeper.data.schema import (
@@ -34,9 +33,12 @@ def load_schema(source: SchemaSource | None, encoding: str | None = None) -> Sch
         schema = source or Schema()
     elif isinstance(source, Mapping):
         schema = validated(Schema, source, "The schema")
+    elif Path(source).suffix.lower() == ".json":
+        from gatekeeper.data.io.sdv import from_sdv  # its models are slow to build
+
+        schema = validated(Schema, from_sdv(Path(source)), str(source))
     else:
-        read = from_sdv if Path(source).suffix.lower() == ".json" else read_toml
-        schema = validated(Schema, read(Path(source)), str(source))
+        schema = validated(Schema, read_toml(Path(source)), str(source))
     return schema.model_copy(update={"encoding": encoding}) if encoding else schema
 
 

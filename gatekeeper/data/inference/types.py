@@ -147,7 +147,8 @@ def _label_column(
     labels = labels_of(cells, blanks)
     if declared.blanks is None:
         blanks |= usual if (labels.rows >= 0).all() else frozenset()
-        labels = labels.without(blanks)
+        if blanks != NEVER_LABELS or cells.value_labels:
+            labels = labels.without(blanks)
     kind = declared.type or _label_type(name, labels, declared)
     if kind in (ColumnType.IDENTIFIER, ColumnType.BOOLEAN) and declared.blanks is None:
         labels = labels.without(BLANK_WORDS)

@@ -62,7 +62,7 @@ def _cut(lines: Sequence[str], separator: str) -> list[tuple[Row, int]]:
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row) for row in rows if filled(row))
+    widths = Counter(len(row) for row in rows if "".join(row).strip(" \t,;"))
     return max(widths, key=lambda width: (widths[width], width), default=0)
 
 

@@ -38,6 +38,8 @@ def is_number(text: str) -> bool:
 
 def evident_mark(sample: Sequence[str]) -> str | None:
     """The decimal mark with which more of these texts are numbers."""
+    if not re.search("[.,]", "".join(sample)):
+        return None
     point, comma = (sum(1 for text in sample if _IS_NUMBER[mark](text)) for mark in MARKS)
     return None if abs(point - comma) <= len(sample) // 20 else MARKS[comma > point]
 

@@ -128,8 +128,7 @@ class Cells:
         at: Ints | slice = slice(None)
         # Where there are few repeats, finding them costs more than it saves.
         if len(array) < MANY_ROWS or pc.count_distinct(array[:10_000]).as_py() < 7000:
-            encoded = whole(array.dictionary_encode(null_encoding="encode"))
-            array, at = encoded.dictionary, np.asarray(encoded.indices)
+            array, at = _distinct(array)
         if self.numbers is not None:
             array = numerals(array.to_numpy(zero_copy_only=False))
         elif pa.types.is_boolean(array.type):
@@ -149,8 +148,7 @@ class Cells:
 
     def by_row(self, of_texts: NDArray[Any]) -> NDArray[Any]:
         """From something for each of `written`."""
-        at = self._encoded[1]
-        return of_texts[at] if isinstance(at, slice) else of_texts.take(at)
+        return of_texts[self._encoded[1]]
 
     @_once
     def folded(self) -> Texts:
@@ -174,6 +172,15 @@ def days_of(moments: Any) -> Floats:
     stamps = moments.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64())
     milliseconds = pc.divide(stamps, 1000).to_numpy(zero_copy_only=False)
     return np.asarray(milliseconds / MILLISECONDS_A_DAY)
+
+
+def _distinct(array: Any) -> tuple[Any, Ints]:
+    """Its values once each, and each row's place among them, in as few bytes as will do."""
+    encoded = array.dictionary_encode(null_encoding="encode")
+    parts = chunks_of(encoded) or [whole(encoded)]
+    values = parts[-1].dictionary  # which all the chunks share
+    kind = np.min_scalar_type(-1 - len(values))
+    return values, np.concatenate([np.asarray(part.indices) for part in parts], dtype=kind)
 
 
 def _are_empty(cells: Texts) -> Mask:

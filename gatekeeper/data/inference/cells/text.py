@@ -69,7 +69,8 @@ def trim(text: str) -> str:
 def fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE | _TYPESET)
-    return _ESCAPE.sub("", " ".join(text.split())).casefold()
+    text = " ".join(text.split())
+    return (_ESCAPE.sub("", text) if text[:1] == "'" else text).casefold()
 
 
 def trimmed(cells: Texts) -> Texts:
