@@ -144,7 +144,7 @@ class Table:
             places, values = pd.factorize(self.values(name), sort=True, use_na_sentinel=False)
             found = values, places.astype(np.min_scalar_type(len(values)))
             self.memo[Table.distinct, name] = found
-        return found  # type: ignore[no-any-return]
+        return found
 
     def _cells(self, name: str) -> NDArray[Any]:
         """A read-only view, since asking pandas for it takes longer than most work on it."""
@@ -152,7 +152,7 @@ class Table:
             series = self.frame[name]
             cells = series.to_numpy() if self.columns[name].is_numeric else series.array.codes
             self.memo[name] = cells
-        return cells  # type: ignore[no-any-return]
+        return cells
 
     def take(self, rows: Ints | Mask) -> "Table":
         frame = self.frame.iloc[rows]

@@ -43,15 +43,11 @@ class Points:
     def arrays(self) -> tuple[Singles, Singles, Singles, Singles]:
         """`low`, `high`, `floor` and `cap`, in the one form that kernels are compiled for."""
         parts = (self.low, self.high, self.floor, self.cap)
-        low, high, floor, cap = (np.require(part, np.float32, "CW") for part in parts)
+        low, high, floor, cap = (np.require(part, np.float32, ["C", "W"]) for part in parts)
         return low, high, floor, cap
 
     def take(self, rows: Ints | Mask | slice) -> "Points":
-        places = rows if isinstance(rows, slice) or rows.dtype != bool else np.flatnonzero(rows)
-        low, high, floor = (
-            part[places] if isinstance(places, slice) else part.take(places, axis=0)
-            for part in (self.low, self.high, self.floor)
-        )
+        low, high, floor = self.low[rows], self.high[rows], self.floor[rows]
         return replace(self, low=low, high=high, floor=floor, person=self.person[rows])
 
     def select(self, names: Iterable[str]) -> "Points":
