@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gatekeeper.stats.compiled import inlined
-from gatekeeper.stats.search.keys import MANTISSA, MANTISSA_BITS, SMALLEST, Packing
+from gatekeeper.stats.search.keys import MANTISSA, MANTISSA_BITS, NO_KEY, SMALLEST, Packing
 from gatekeeper.stats.search.points import Combine, Points, Singles
 from gatekeeper.stats.search.tree import BoxTree
 from gatekeeper.stats.simd import (
@@ -25,21 +25,22 @@ from gatekeeper.stats.simd import (
     widened,
 )
 
+# A query's cells: the two ends, which take in the floor; the term with an equal cell; the cap; and
+# the least term that a bound may assume.
+_START, _END, OWN, _CAP, LEAST = range(5)
 _RUN = 8  # terms, each below 2**31, that can be multiplied before the exponent must be carried
 
 
-def cells_of(queries: Points) -> Singles:
-    """Queries by four by columns: the ends, which take in the floor, the least term and the cap.
-
-    Spare columns, whose terms change no cost, fill the last vector.
-    """
+def cells_of(queries: Points, floors: Singles) -> Singles:
+    """Queries by five by columns. Spare columns, which change no cost, fill the last vector."""
     low, high, floor, columns = queries.low, queries.high, queries.floor, len(queries.names)
     # A label's floor is kept apart from it, where rounding would lose it.
     is_label = (low < 0) & (queries.combine is not Combine.SQUARES)
-    added, shape = np.where(is_label, 0, floor), (len(low), 4, columns + -columns % NARROW)
+    added, shape = np.where(is_label, 0, floor), (len(low), 5, columns + -columns % NARROW)
     own = np.where(is_label, floor, high - (low - added))
     cells = np.full(shape, queries.combine is Combine.SURPRISE, np.float32)
-    for place, part in enumerate((low - added, high + added, own, queries.cap)):
+    least = np.where(is_label, own, np.maximum(own, floors))
+    for place, part in enumerate((low - added, high + added, own, queries.cap, least)):
         cells[:, place, :columns] = part
     return cells
 
@@ -57,19 +58,26 @@ def _terms(start: Any, end: Any, own: Any, cap: Any, low: Any, high: Any) -> Any
 def column_terms(cells: Singles, column: int, lows: Any, highs: Any) -> Any:
     """Of one column, with several boxes."""
     step = cells.shape[1]
-    start, end = item(cells, column), item(cells, column + step)
-    own, cap = item(cells, column + 2 * step), item(cells, column + 3 * step)
+    start, end = item(cells, column + _START * step), item(cells, column + _END * step)
+    own, cap = item(cells, column + LEAST * step), item(cells, column + _CAP * step)
     return _terms(start, end, own, cap, lows, highs)
 
 
 @inlined
-def row_terms(cells: Singles, column: int, rows: Singles, row: int) -> Any:
-    """Of several columns, with one of `rows`, which is rows by 2 by columns."""
+def row_terms(cells: Singles, column: int, rows: Singles, row: int, least: int) -> Any:
+    """Of several columns, with one of `rows` (rows by 2 by columns). `least` is OWN or LEAST."""
     step, at = cells.shape[1], 2 * row * rows.shape[2] + column
-    start, end = load(cells, column, NARROW), load(cells, column + step, NARROW)
-    own, cap = load(cells, column + 2 * step, NARROW), load(cells, column + 3 * step, NARROW)
+    start, end = load(cells, column, NARROW), load(cells, column + _END * step, NARROW)
+    own, cap = load(cells, column + least * step, NARROW), load(cells, column + _CAP * step, NARROW)
     low, high = load(rows, at, NARROW), load(rows, at + rows.shape[2], NARROW)
     return _terms(start, end, own, cap, low, high)
+
+
+@inlined
+def _box_terms(cells: Singles, tree: BoxTree, node: int, column: int) -> Any:
+    at = 2 * (node * tree.rows.shape[2] + column) * WIDTH
+    lows, highs = load(tree.boxes, at, WIDTH), load(tree.boxes, at + WIDTH, WIDTH)
+    return column_terms(cells, column, lows, highs)
 
 
 @inlined
@@ -83,9 +91,7 @@ def box_keys(cells: Singles, tree: BoxTree, node: int, packing: Packing) -> Any:
     total = from_bits(repeat(np.int32(is_product * SMALLEST), WIDTH))
     carried = repeat(np.int32(0), WIDTH)
     for column in range(columns):
-        at = 2 * (node * columns + column) * WIDTH
-        lows, highs = load(tree.boxes, at, WIDTH), load(tree.boxes, at + WIDTH, WIDTH)
-        terms = column_terms(cells, column, lows, highs)
+        terms = _box_terms(cells, tree, node, column)
         if not is_product:
             total = total + (terms * terms if packing.combine == Combine.SQUARES.value else terms)
             continue
@@ -93,13 +99,17 @@ def box_keys(cells: Singles, tree: BoxTree, node: int, packing: Packing) -> Any:
             carried = carried + (to_bits(total) >> MANTISSA_BITS) - 1
             total = from_bits(to_bits(total) & MANTISSA | SMALLEST)
         total = total * terms
-    return _key(total, widened(carried), load(tree.first, node * WIDTH, WIDTH), packing)
+    keys = _key(total, widened(carried), load(tree.first, node * WIDTH, WIDTH), packing)
+    if tree.window.reach < np.inf:
+        terms = _box_terms(cells, tree, node, tree.window.column)
+        keys = where(terms < tree.window.reach, keys, NO_KEY)
+    return keys
 
 
 @inlined
 def row_key(cells: Singles, tree: BoxTree, row: int, packing: Packing, spare: Singles) -> int:
     for column in range(0, cells.shape[1], NARROW):
-        terms = row_terms(cells, column, tree.rows, row)
+        terms = row_terms(cells, column, tree.rows, row, OWN)
         store(spare, column, terms * terms if packing.combine == Combine.SQUARES.value else terms)
     is_product = packing.combine == Combine.SURPRISE.value
     total, carried = from_bits(np.int32(is_product * SMALLEST)), 0

@@ -21,8 +21,13 @@ def ordered(points: Points, group: int) -> tuple[Ints, Ints]:
     Gives their order, and for each place in it the depth of the cut just before, or UNCUT.
     Equal rows keep their order, so that a search can skip all but the first of them.
     """
-    order, cuts = np.arange(len(points)), np.full(len(points) + 1, UNCUT)
-    cuts[[0, -1]] = 0
+    return in_slabs(points, np.arange(len(points)), max(len(points), 1), group)
+
+
+def in_slabs(points: Points, rows: Ints, slab: int, group: int) -> tuple[Ints, Ints]:
+    """The same for some of the rows, which are first cut into slabs in the order given."""
+    order, cuts = rows.copy(), np.full(len(rows) + 1, UNCUT)
+    cuts[::slab] = cuts[-1] = 0
     _cut_all(points.arrays(), points.combine.value, group, order, cuts)
     return order, cuts
 

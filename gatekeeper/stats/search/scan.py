@@ -12,7 +12,7 @@ import numpy as np
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.compiled import inlined
 from gatekeeper.stats.search.codes import BINS, Bytes, Codes
-from gatekeeper.stats.search.costs import box_keys, column_terms, row_key, row_terms
+from gatekeeper.stats.search.costs import LEAST, box_keys, column_terms, row_key, row_terms
 from gatekeeper.stats.search.keys import MANTISSA_BITS, NO_KEY, Packing
 from gatekeeper.stats.search.points import Combine, Singles
 from gatekeeper.stats.search.shuffles import ENTRIES, plus_entries
@@ -88,7 +88,7 @@ def _fill(
 ) -> None:
     is_product, is_squared = kind == Combine.SURPRISE.value, kind == Combine.SQUARES.value
     for column in range(0, cells.shape[1], NARROW):
-        base = row_terms(cells, column, tree.leaves, leaf)
+        base = row_terms(cells, column, tree.leaves, leaf, LEAST)
         store(
             scratch.bases, column, 1 / base if is_product else base * base if is_squared else base
         )

@@ -10,6 +10,16 @@ from gatekeeper.stats.search.points import Points, Singles
 from gatekeeper.stats.simd import NARROW, WIDTH, aligned
 
 
+class Window(NamedTuple):
+    """Only pairs with a term below `reach` in this column need be found."""
+
+    column: int
+    reach: float
+
+
+NO_WINDOW = Window(0, float("inf"))
+
+
 class BoxTree(NamedTuple):
     """A box is the highest `low` and the lowest `high` of the rows inside, column by column.
 
@@ -25,15 +35,16 @@ class BoxTree(NamedTuple):
     first: Ints  # nodes by WIDTH: the lowest row inside, or NO_KEY in an empty slot
     child: Ints  # by node: the tile or node in its first slot, which the others follow
     depth: int
+    window: Window
 
 
-def grow(points: Points, order: Ints, cuts: Ints, least_first: int) -> BoxTree:
+def grow(points: Points, order: Ints, cuts: Ints, least_first: int, window: Window) -> BoxTree:
     """A box is said to hold no row below `least_first`. Past the last row, it loses every tie."""
     levels = [_starts(cuts[:-1])]
     while len(cuts := cuts[levels[-1]]) > 1 or len(levels) < 3:
         levels.append(_starts(cuts))
     tiles, nodes = np.append(levels[0], len(order)), sum(map(len, levels[1:]))
-    apart = np.repeat(levels[0], np.diff(tiles)) * len(order)
+    apart = np.repeat(levels[0], np.diff(tiles)) * len(points)
     order = np.sort(order + apart) - apart  # so that a tile's ties are met lowest row first
     rows = _side_by_side(points.low.take(order, 0), points.high.take(order, 0))
     boxes = aligned(np.float32, nodes, len(points.names), 2, WIDTH)
@@ -51,7 +62,9 @@ def grow(points: Points, order: Ints, cuts: Ints, least_first: int) -> BoxTree:
         low, high, first = _bounds(low, high, first, starts)
         below, made = made, made + len(starts)
     person = points.person[order].astype(np.int64)
-    return BoxTree(rows, order, person, tiles, leaves, boxes, firsts, child, len(levels) - 1)
+    return BoxTree(
+        rows, order, person, tiles, leaves, boxes, firsts, child, len(levels) - 1, window
+    )
 
 
 def _bounds(
