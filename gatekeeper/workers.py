@@ -18,9 +18,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_threads(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-    """`map` on all cores, in order. It gains only where `work` lets go of the GIL."""
-    pool = ThreadPoolExecutor(cores())
+def in_threads(
+    work: Callable[[Item], Answer], items: Iterable[Item], spare: int = 0
+) -> Iterator[Answer]:
+    """`map` on all cores, in order. It gains only where `work` lets go of the GIL.
+
+    `spare` threads keep the cores busy where one item may wait for another.
+    """
+    pool = ThreadPoolExecutor(cores() + spare)
     try:
         futures = [pool.submit(copy_context().run, work, item) for item in items]
         yield from (future.result() for future in futures)

@@ -37,7 +37,7 @@ def measure(study: Study, metrics: Sequence[Metric], title: str = "Measuring") -
     # Sums that BLAS splits over threads differ in their last digits with the number of cores.
     with threadpool_limits(1), step(title, len(runs)) as advance:
         for stage in _stages(study, runs):
-            for run, findings in zip(stage, in_threads(_complete, stage), strict=True):
+            for run, findings in zip(stage, in_threads(_complete, stage, spare=1), strict=True):
                 done[run] = findings
                 advance()
     found = [finding for run in runs for finding in done[run]]

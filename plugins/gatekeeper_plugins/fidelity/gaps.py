@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from gatekeeper.plugin import BLANK, Floats, Mask, Table, seeded, shared
+from gatekeeper.plugin import BLANK, Floats, Ints, Mask, Table, seeded, shared
 from gatekeeper.plugin.synthesis import pooled
 from gatekeeper_plugins.fidelity.columns import comparable, halving
 from gatekeeper_plugins.statistics.half_samples import (
@@ -29,7 +29,7 @@ def amount_gaps(real: Table, release: Table, seed: int) -> Mapping[str, Contrast
     """Kolmogorov–Smirnov statistics, without blanks and codes."""
     halves = halving(real, release, seed)
     return {
-        name: _ks_contrast(real.amounts(name), release.amounts(name), halves)
+        name: _ks_contrast(real, release, name, halves)
         for name in comparable(real, release, real.numeric)
     }
 
@@ -50,18 +50,26 @@ def divergence(real_counts: Floats, release_counts: Floats) -> Floats:
     return np.asarray((real * np.log(real / release)).sum(axis=-1))
 
 
+def _numbered(real: Table, release: Table, name: str) -> tuple[Ints, int]:
+    """Both tables' cells by the order of their values, or BLANK, and how many values there are."""
+    sides = [table.distinct(name) for table in (real, release)]
+    values = np.concatenate([values for values, _ in sides])
+    values[np.isin(values, real.columns[name].codes)] = np.nan
+    numbers, used = pd.factorize(values, sort=True)
+    parts = np.split(numbers, [len(sides[0][0])])
+    return np.hstack([part.take(s[1]) for part, s in zip(parts, sides, strict=True)]), len(used)
+
+
 def _label_contrast(
     real: Table, release: Table, seed: int, name: str, distance: Distance
 ) -> Contrast:
-    labels, used = pd.factorize(np.concatenate([real.values(name), release.values(name)]))
+    labels, used = _numbered(real, release, name)
     halves = halving(real, release, seed)
     counts = halves.counts(labels[: len(real)], labels[len(real) :])
     contrast = halves.contrast(distance, *counts, squared=distance is divergence)
-    if min(side[WHOLE].sum() for side in counts) < SPARSE * len(used):
+    if min(side[WHOLE].sum() for side in counts) < SPARSE * used:
         deals = _redealt(real, release, seed)
-        ours = np.array(
-            [np.bincount(labels[d] + 1, minlength=len(used) + 1)[1:] for d in deals], float
-        )
+        ours = np.array([np.bincount(labels[d] + 1, minlength=used + 1)[1:] for d in deals], float)
         contrast[OTHER_HALVES] = distance(ours, counts[0][WHOLE] + counts[1][WHOLE] - ours).mean()
     return contrast
 
@@ -75,10 +83,10 @@ def _redealt(real: Table, release: Table, seed: int) -> Mask:
     return np.array([rng.permutation(people)[who] < real.people for _ in range(DEALS)])
 
 
-def _ks_contrast(real: Floats, release: Floats, halves: HalfSamples) -> Contrast:
-    level, distinct = pd.factorize(np.concatenate([real, release]), sort=True)  # a blank is -1
+def _ks_contrast(real: Table, release: Table, name: str, halves: HalfSamples) -> Contrast:
+    level, used = _numbered(real, release, name)
     sides = np.split(level, [len(real)])
-    counts = [np.bincount(side + 1, minlength=len(distinct) + 1)[1:] for side in sides]
+    counts = [np.bincount(side + 1, minlength=used + 1)[1:] for side in sides]
     ties = counts[0] + counts[1]
     step = np.append((ties.cumsum() - ties) * KS_STEPS // ties.sum(), BLANK)
     contrast = halves.contrast(_ks, *halves.counts(*(step[side] for side in sides)))

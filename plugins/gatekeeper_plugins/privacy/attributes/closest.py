@@ -59,6 +59,6 @@ def _varying(*sides: Points) -> list[Points]:
     names, cap = tuple(compress(sides[0].names, varies)), sides[0].cap[varies]
     cells = (side.low.compress(varies, axis=1) for side in sides)
     return [
-        replace(side, names=names, low=own, high=own, floor=side.floor[:, : len(cap)], cap=cap)
+        replace(side, names=names, low=own, high=own, floor=np.zeros(own.shape, own.dtype), cap=cap)
         for side, own in zip(sides, cells, strict=True)
     ]
