@@ -11,7 +11,8 @@ from gatekeeper_plugins.synthesizers.bins import BINS, BLANK_BIN, Bytes
 def bisect(values: Floats, cuts: Floats) -> Bytes:
     """One more than the cuts below each value. Without branches it is several times as fast."""
     padded, bins = np.full(BINS, np.inf), np.empty(len(values), np.uint8)
-    padded[: len(cuts)] = cuts
+    for place in range(len(cuts)):  # assigning a slice would add a second to the first run
+        padded[place] = cuts[place]
     for row in range(len(values)):
         value, below = values[row], np.uint64(0)
         for step in (128, 64, 32, 16, 8, 4, 2, 1):

@@ -104,7 +104,7 @@ def profile(
 
     Each row's residual score and its variance are written to the last two.
     """
-    odds, likelihood = np.empty((np.diff(bounds).max(), counts.shape[1])), 0.0
+    odds, likelihood = np.empty(((bounds[1:] - bounds[:-1]).max(), counts.shape[1])), 0.0
     for leaf in range(len(counts)):
         start, size = bounds[leaf], bounds[leaf + 1] - bounds[leaf]
         own, score = base[leaf], scores[leaf]
