@@ -3,6 +3,7 @@ import pickle
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -207,13 +208,15 @@ def test_a_tree_of_several_levels_gives_what_the_full_search_gives(encode, disti
     assert_exact(points.take(np.arange(6)), points, 5, other_people=True)
 
 
-@pytest.mark.parametrize("distinct", [300, 2000, 10**6])
+@pytest.mark.parametrize("distinct", [150, 300, 2000, 10**6])
 @pytest.mark.parametrize("own", [True, False])
 def test_several_passes_give_what_the_full_search_gives(monkeypatch, distinct, own):
     rng = np.random.default_rng(distinct)
     real, other = (mixed(rng, size, numbers=5, distinct=distinct) for size in (9000, 200))
     points = by_surprise(real, real)
     queries = points.take(np.arange(200)) if own else by_surprise(real, other)
+    # As for events, whose counts leave out the person's own.
+    queries = replace(queries, floor=queries.floor - (queries.high - queries.low) // 2)
     monkeypatch.setattr(passes, "FEWEST_ROWS", 0)
     assert len([*passes.passes(queries, points)]) == 6
     assert_exact(queries, points, 8, other_people=own)

@@ -36,7 +36,7 @@ def _lines(disclosed: Disclosed) -> Iterator[str]:
     yield "### Rules\n"
     yield "| Outcome | Group | Rule | Measured | Reference |\n| --- | --- | --- | ---: | ---: |"
     yield from (_row(rule, disclosed) for rule in overview.rules)
-    yield "\nInternal: this summary holds rounded statistics of the real data.\n"
+    yield "\nInternal: this summary holds statistics of the real data.\n"
 
 
 def _section(title: str, items: Sequence[str]) -> Iterator[str]:

@@ -39,7 +39,9 @@ def passes(queries: Points, reference: Points) -> Iterator[Pass]:
     yield Pass(asking, order, cuts, floors)
     for column in np.flatnonzero(floors).tolist():
         window = Window(column, float(floors[column]))
-        asking, held = (_narrow(points, window) for points in (queries, reference))
+        # A negative floor brings wider cells within reach.
+        widest = window.reach - min(queries.floor[:, column].min(), 0)
+        asking, held = (_narrow(points, column, widest) for points in (queries, reference))
         if len(asking) and len(held):
             earlier = np.where(np.arange(len(floors)) < column, floors, 0)
             yield Pass(asking, *in_slabs(reference, held, _SLAB, _GROUP), earlier, window)
@@ -51,8 +53,8 @@ def _is_worth_dividing(reference: Points) -> bool:
     return reference.combine is Combine.SURPRISE and len(reference) >= FEWEST_ROWS and few_cuts
 
 
-def _narrow(points: Points, window: Window) -> Ints:
-    """The rows whose amount is rare enough to be that close to another, in its order."""
-    low = points.low[:, window.column].copy()
-    rows = np.flatnonzero((low >= 0) & (points.high[:, window.column] - low < window.reach))
+def _narrow(points: Points, column: int, widest: float) -> Ints:
+    """The rows whose amount is rare enough to be close to another, in its order."""
+    low = points.low[:, column].copy()
+    rows = np.flatnonzero((low >= 0) & (points.high[:, column] - low <= widest))
     return rows[np.argsort(low[rows])]

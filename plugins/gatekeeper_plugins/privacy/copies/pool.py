@@ -35,8 +35,10 @@ class Pool(Census, Baseline):
     @property
     def one_row_decides(self) -> bool:
         """One event says too little, so whole histories are searched instead. And a few people
-        cannot show how rare a row is, nor how often a record is entered twice."""
-        return not holds_events(self.table) and self.table.people >= FEWEST_PEOPLE
+        cannot show how rare a row is, nor how often a record is entered twice. That excuses no
+        rare table of a larger export, whose release could pass."""
+        is_tiny = self.table.people < FEWEST_PEOPLE and self.table.schema.parent is None
+        return not (holds_events(self.table) or is_tiny)
 
     @cached_property
     def shortfall_tail(self) -> tuple[float, Tail]:
