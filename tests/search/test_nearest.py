@@ -127,6 +127,13 @@ def test_a_very_wide_table_neither_underflows_nor_overflows():
     assert nearest(points, points).scores.min() > 2500
 
 
+@pytest.mark.parametrize("encode", ENCODINGS)
+def test_a_table_too_wide_to_sift_gives_what_the_full_search_gives(encode):
+    real = mixed(np.random.default_rng(0), 4500, numbers=100, labels=100, distinct=4)
+    points = encode(real, real)
+    assert_exact(points.take(np.arange(20)), points, 8, other_people=True)
+
+
 def test_surprise_is_the_share_between_with_the_querys_own_cell():
     real = table(x=[1, 2, 2, 5, np.nan, CODE], label=["a", "a", "b", "c", "c", None])
     release = table(x=[3, np.nan, CODE], label=["a", "new", None])

@@ -7,11 +7,11 @@ import numpy as np
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.search.codes import Codes, coded
 from gatekeeper.stats.search.costs import cells_of
-from gatekeeper.stats.search.descent import descend
+from gatekeeper.stats.search.descent import Block, descend
 from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.passes import BLOCK, passes
 from gatekeeper.stats.search.points import Points, Singles
-from gatekeeper.stats.search.scan import Scratch
+from gatekeeper.stats.search.sifting import Scratch
 from gatekeeper.stats.search.tree import BoxTree, grow
 from gatekeeper.workers import run_blocks
 
@@ -48,5 +48,6 @@ def _answer(search: _Search, block: tuple[Ints, Ints]) -> Ints:
     rows, best = block[0], block[1].copy()
     cells = cells_of(search.queries.take(rows), search.floors)
     left_out = search.left_out[rows].astype(np.int64)
-    descend(search.tree, search.codes, cells, left_out, search.packing, Scratch.of(cells), best)
+    scratch = Scratch.of(len(search.queries.names))
+    descend(Block(cells, left_out, best), search.tree, search.codes, search.packing, scratch)
     return best

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gatekeeper.data.table import Ints
 from gatekeeper.stats.compiled import inlined
 from gatekeeper.stats.search.keys import MANTISSA, MANTISSA_BITS, NO_KEY, SMALLEST, Packing
 from gatekeeper.stats.search.points import Combine, Points, Singles
@@ -26,7 +27,7 @@ from gatekeeper.stats.simd import (
 )
 
 # A query's cells: the two ends, which take in the floor; the term with an equal cell; the cap; and
-# the least term that a bound may assume.
+# the least term that a bound may assume. Where a function takes `least`, it is OWN or LEAST.
 _START, _END, OWN, _CAP, LEAST = range(5)
 _RUN = 8  # terms, each below 2**31, that can be multiplied before the exponent must be carried
 
@@ -55,17 +56,17 @@ def _terms(start: Any, end: Any, own: Any, cap: Any, low: Any, high: Any) -> Any
 
 
 @inlined
-def column_terms(cells: Singles, column: int, lows: Any, highs: Any) -> Any:
+def column_terms(cells: Singles, column: int, lows: Any, highs: Any, least: int) -> Any:
     """Of one column, with several boxes."""
     step = cells.shape[1]
     start, end = item(cells, column + _START * step), item(cells, column + _END * step)
-    own, cap = item(cells, column + LEAST * step), item(cells, column + _CAP * step)
+    own, cap = item(cells, column + least * step), item(cells, column + _CAP * step)
     return _terms(start, end, own, cap, lows, highs)
 
 
 @inlined
 def row_terms(cells: Singles, column: int, rows: Singles, row: int, least: int) -> Any:
-    """Of several columns, with one of `rows` (rows by 2 by columns). `least` is OWN or LEAST."""
+    """Of several columns, with one of `rows` (rows by 2 by columns)."""
     step, at = cells.shape[1], 2 * row * rows.shape[2] + column
     start, end = load(cells, column, NARROW), load(cells, column + _END * step, NARROW)
     own, cap = load(cells, column + least * step, NARROW), load(cells, column + _CAP * step, NARROW)
@@ -74,10 +75,12 @@ def row_terms(cells: Singles, column: int, rows: Singles, row: int, least: int) 
 
 
 @inlined
-def _box_terms(cells: Singles, tree: BoxTree, node: int, column: int) -> Any:
-    at = 2 * (node * tree.rows.shape[2] + column) * WIDTH
-    lows, highs = load(tree.boxes, at, WIDTH), load(tree.boxes, at + WIDTH, WIDTH)
-    return column_terms(cells, column, lows, highs)
+def _box_terms(cells: Singles, boxes: Singles, column: int, least: int) -> Any:
+    lows, highs = (
+        load(boxes, 2 * column * WIDTH, WIDTH),
+        load(boxes, (2 * column + 1) * WIDTH, WIDTH),
+    )
+    return column_terms(cells, column, lows, highs, least)
 
 
 @inlined
@@ -86,12 +89,13 @@ def _key(total: Any, carried: Any, first: Any, packing: Packing) -> Any:
 
 
 @inlined
-def box_keys(cells: Singles, tree: BoxTree, node: int, packing: Packing) -> Any:
-    columns, is_product = tree.rows.shape[2], packing.combine == Combine.SURPRISE.value
+def keys_of(cells: Singles, boxes: Singles, first: Ints, least: int, packing: Packing) -> Any:
+    """`boxes` is columns by 2 by WIDTH."""
+    is_product = packing.combine == Combine.SURPRISE.value
     total = from_bits(repeat(np.int32(is_product * SMALLEST), WIDTH))
     carried = repeat(np.int32(0), WIDTH)
-    for column in range(columns):
-        terms = _box_terms(cells, tree, node, column)
+    for column in range(len(boxes)):
+        terms = _box_terms(cells, boxes, column, least)
         if not is_product:
             total = total + (terms * terms if packing.combine == Combine.SQUARES.value else terms)
             continue
@@ -99,9 +103,14 @@ def box_keys(cells: Singles, tree: BoxTree, node: int, packing: Packing) -> Any:
             carried = carried + (to_bits(total) >> MANTISSA_BITS) - 1
             total = from_bits(to_bits(total) & MANTISSA | SMALLEST)
         total = total * terms
-    keys = _key(total, widened(carried), load(tree.first, node * WIDTH, WIDTH), packing)
+    return _key(total, widened(carried), load(first, 0, WIDTH), packing)
+
+
+@inlined
+def box_keys(cells: Singles, tree: BoxTree, node: int, packing: Packing) -> Any:
+    keys = keys_of(cells, tree.boxes[node], tree.first[node], LEAST, packing)
     if tree.window.reach < np.inf:
-        terms = _box_terms(cells, tree, node, tree.window.column)
+        terms = _box_terms(cells, tree.boxes[node], tree.window.column, LEAST)
         keys = where(terms < tree.window.reach, keys, NO_KEY)
     return keys
 

@@ -1,6 +1,6 @@
 """Take a block of similar queries down the tree, into only those leaves that can improve them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,36 @@ from gatekeeper.stats.search.codes import Codes
 from gatekeeper.stats.search.costs import box_keys
 from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.points import Singles
-from gatekeeper.stats.search.scan import Query, Scratch, scan
+from gatekeeper.stats.search.scan import Query, scan, try_whole, turn_on_side
+from gatekeeper.stats.search.sifting import Scratch
 from gatekeeper.stats.search.tree import BoxTree
-from gatekeeper.stats.simd import WIDTH, borrowed, least, load, repeat, store, where
+from gatekeeper.stats.simd import (
+    WIDTH,
+    borrowed,
+    item,
+    least,
+    load,
+    lowest_bit,
+    repeat,
+    store,
+    where,
+)
 
 _SLOTS = np.arange(WIDTH)
+
+
+class Block(NamedTuple):
+    """As `Query`, for many."""
+
+    cells: Singles
+    left_out: Ints
+    best: Ints
+
+
+@inlined
+def _query(block: Block, query: int) -> Query:
+    at = np.uint64(query)
+    return Query(block.cells[at], block.left_out[at], block.best[at])
 
 
 @inlined
@@ -33,21 +58,37 @@ def _is_due(home: Ints, query: int, leaf: int, at_home: bool) -> bool:
     return not at_home and bool(home[query] != leaf)
 
 
-@compiled
-def descend(
+@inlined
+def _try_crowded(
+    block: Block,
+    queries: Ints,
+    crowded: Ints,
     tree: BoxTree,
-    codes: Codes,
-    cells: Singles,
-    left_out: Ints,
+    leaf: int,
     packing: Packing,
     scratch: Scratch,
-    best: Ints,
 ) -> None:
-    """Lower `best` to the least keys of each query.
+    """Tile by tile, so that each is turned on its side only once."""
+    tiles = 0
+    for place in range(len(queries)):
+        tiles |= item(crowded, place)
+    while tiles:
+        slot, tiles = lowest_bit(tiles), tiles & (tiles - 1)
+        turn_on_side(tree, tree.child[leaf] + slot, scratch)
+        for place in range(len(queries)):
+            if item(crowded, place) >> slot & 1:
+                asked = _query(block, item(queries, place))
+                try_whole(asked, tree, tree.child[leaf] + slot, packing, scratch)
+
+
+@compiled
+def descend(block: Block, tree: BoxTree, codes: Codes, packing: Packing, scratch: Scratch) -> None:
+    """Lower `block.best` to the least keys of each query.
 
     Each query first goes to its likeliest leaf alone, and so meets all others with keys to beat.
     """
-    tree, codes, cells, scratch, best = borrowed((tree, codes, cells, scratch, best))
+    block, tree, codes, scratch = borrowed((block, tree, codes, scratch))
+    cells, best, crowded = block.cells, block.best, np.empty(len(block.best), np.int64)
     depth, size = tree.depth, len(cells)
     # For each level of the path from the root: its node, and the queries in it with their bounds
     # for the node and for its boxes.
@@ -62,15 +103,18 @@ def descend(
         while level >= 0:
             node, turns = nodes[level], repeat(np.int64(NO_KEY), WIDTH)
             for place in range(counts[level]):
-                query = active[level, place]
+                query, crowded[place] = active[level, place], 0
                 if level < depth - 1:
                     keys = box_keys(cells[query], tree, node, packing)
                     keys = where(keys == least(keys), keys, NO_KEY) if at_home else keys
                     store(bounds, (level * size + place) * WIDTH, keys)
                     turns = _sooner(turns, keys, best[query, -1])
                 elif _is_due(borrowed(home), query, node, at_home):
-                    asked = Query(cells[query], left_out[query], best[query])
-                    scan(asked, tree, codes, node, entered[level, place], packing, scratch)
+                    asked, bound = _query(block, query), entered[level, place]
+                    crowded[place] = scan(asked, tree, codes, node, bound, packing, scratch)
+            _try_crowded(
+                block, active[level, : counts[level]], crowded, tree, node, packing, scratch
+            )
             store(waiting, level * WIDTH, turns)
             while level >= 0 and least(load(waiting, level * WIDTH, WIDTH)) == NO_KEY:
                 level -= 1

@@ -1,7 +1,7 @@
 """The tuned constants of the copy search, each with its evidence.
 
 The counts come from taking each out in turn, on 400 faint leaks and several hundred honest
-releases of tables and seeds that played no part in choosing it. docs/methods/copying.md has more.
+releases of tables and seeds that played no part in choosing it.
 """
 
 # Chance is reckoned for a release this many times as large, since an honest model sits a little
