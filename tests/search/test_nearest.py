@@ -190,6 +190,13 @@ def test_tables_encoded_differently_are_refused():
         nearest(by_gower(real, real), by_gower(real, real, ["x"]))
 
 
+def test_a_cell_that_is_not_a_number_is_refused():
+    real = table(x=[1, 2])
+    points = by_gower(real, real)
+    with pytest.raises(ValueError, match="not a finite number"):
+        nearest(points, replace(points, low=points.low * np.nan))
+
+
 def test_blocks_cores_and_pickling_change_nothing(monkeypatch):
     real = mixed(np.random.default_rng(0), 3000)
     points = by_surprise(real, real)

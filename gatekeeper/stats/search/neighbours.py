@@ -60,6 +60,8 @@ def _search(
     _require_alike(queries, reference)
     if k < 1:
         raise ValueError("Ask for at least one neighbour.")
+    if not np.isfinite(reference.low).all():
+        raise ValueError("The reference has a cell that is not a finite number.")
     if len(queries) and len(reference):
         from gatekeeper.stats.search.blocks import least_keys  # numba is slow to import
 
