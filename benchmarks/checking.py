@@ -42,8 +42,13 @@ def rows(scratch: Path) -> Iterator[Row]:
         "myocardial (123 columns)": halves(DATA / "myocardial/myocardial.csv", scratch),
     }
     for name, tables in inputs.items():
-        theirs = best(timed(*report, *tables) for _ in range(3 if name == "news" else 1))
-        yield Row(f"`check`: {name}", check(scratch, *tables), "mostlyai-qa", theirs)
+        # In turns, since a shared machine's speed drifts. The peer takes minutes on myocardial.
+        turns = [
+            (timed(*report, *tables), check(scratch, *tables, times=2 if turn == 0 else 1))
+            for turn in range(1 if "myocardial" in name else 3)
+        ]
+        theirs, ours = map(best, zip(*turns, strict=True))
+        yield Row(f"`check`: {name}", ours, "mostlyai-qa", theirs)
         if tables is ADULT:
             ours = best(timed(PYTHON, "-c", PYTHON_CALL, *ADULT) for _ in range(2))
             yield Row("`gatekeeper.check()`: adult", ours, "mostlyai-qa", theirs, "no PDF")

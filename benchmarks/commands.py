@@ -1,5 +1,6 @@
 """Each of the other commands, from start to exit."""
 
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,12 @@ def rows(scratch: Path) -> Iterator[Row]:
     run("check", *NEWS, "--out", "news")
     verify = best(run("verify", "news", "--release", NEWS[1]) for _ in range(5))
     yield Row("`verify`", verify, "`check` of news", check(scratch, *NEWS))
+
+    for name, words in (("`check` of news", ("check", *NEWS)), ("`demo`", ("demo",))):
+        empty = Path(tempfile.mkdtemp(dir=scratch))
+        fresh = ("env", f"NUMBA_CACHE_DIR={empty}", f"GATEKEEPER_HOME={empty / 'home'}")
+        timing = timed(*fresh, GATEKEEPER, *words, codes=JUDGED, cwd=empty)
+        yield Row(f"{name}, the first time after installing", timing)
 
     train, release, holdout = ADULT
     others = [DATA / f"adult/releases/{name}.csv.gz" for name in ("arf", "ctgan")]
