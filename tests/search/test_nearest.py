@@ -144,6 +144,15 @@ def test_surprise_is_the_share_between_with_the_querys_own_cell():
     np.testing.assert_allclose(within * 6, [[3, 2]])
 
 
+def test_distinct_values_come_in_order_with_a_blank_last():
+    real = table(x=[3, np.nan, -0.0, 0, 3], label=["b", None, "a", "b", "a"])
+    for name, values, places in (
+        ("x", [0, 3, np.nan], [1, 2, 0, 0, 1]),
+        ("label", [0, 1, np.nan], [1, 2, 0, 1, 0]),
+    ):
+        np.testing.assert_equal(real.distinct(name), (values, places))
+
+
 def test_labels_are_matched_by_their_text_even_where_the_population_lacks_them():
     real, first, second = (
         table(label=cells) for cells in (["m"], ["m", "y", "z"], ["a", "m", "z"])

@@ -33,7 +33,7 @@ _EXACT = (
 
 
 @dataclass(frozen=True)
-class _Part:
+class _ShownReading:
     """A reading, with what may be shown of it."""
 
     reading: Reading
@@ -125,10 +125,12 @@ def _gap(reading: Reading, has_holdout: bool) -> str:
     return "" if lack is Lack.SUBJECT else reading.reason
 
 
-def _worst_first(ruling: Ruling, controls: Controls) -> list[_Part]:
+def _worst_first(ruling: Ruling, controls: Controls) -> list[_ShownReading]:
     """The parts that share the rule's outcome, ranked by what is shown of them."""
     parts = [
-        _Part(reading, controls[reading.measurement.measure.name, reading.measurement.table])
+        _ShownReading(
+            reading, controls[reading.measurement.measure.name, reading.measurement.table]
+        )
         for reading in ruling.readings
         if isinstance(reading.measurement, Measurement)
         and reading.outcome is ruling.readings[0].outcome
@@ -139,7 +141,7 @@ def _worst_first(ruling: Ruling, controls: Controls) -> list[_Part]:
     return ranked
 
 
-def _with_faults(rule: ShownRule, faults: Sequence[_Part]) -> ShownRule:
+def _with_faults(rule: ShownRule, faults: Sequence[_ShownReading]) -> ShownRule:
     worst = faults[0].control
     measure, diagnosis = worst.exact.measure, worst.exact.diagnosis or Diagnosis("")
     columns = [f.reading.part or "" for f in faults if f.reading.part in f.control.source.columns]

@@ -7,7 +7,7 @@ import numpy as np
 from gatekeeper.data.table import Ints
 from gatekeeper.stats.search.codes import Codes, coded
 from gatekeeper.stats.search.costs import cells_of
-from gatekeeper.stats.search.descent import Block, descend
+from gatekeeper.stats.search.descent import QueryBlock, descend
 from gatekeeper.stats.search.keys import NO_KEY, Packing
 from gatekeeper.stats.search.passes import BLOCK, passes
 from gatekeeper.stats.search.points import Points, Singles
@@ -49,5 +49,5 @@ def _answer(search: _Search, block: tuple[Ints, Ints]) -> Ints:
     cells = cells_of(search.queries.take(rows), search.floors)
     left_out = search.left_out[rows].astype(np.int64)
     scratch = Scratch.of(len(search.queries.names))
-    descend(Block(cells, left_out, best), search.tree, search.codes, search.packing, scratch)
+    descend(QueryBlock(cells, left_out, best), search.tree, search.codes, search.packing, scratch)
     return best

@@ -28,7 +28,7 @@ from gatekeeper.stats.simd import (
 _SLOTS = np.arange(WIDTH)
 
 
-class Block(NamedTuple):
+class QueryBlock(NamedTuple):
     """As `Query`, for many."""
 
     cells: Singles
@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
 
 @inlined
-def _query(block: Block, query: int) -> Query:
+def _query(block: QueryBlock, query: int) -> Query:
     at = np.uint64(query)
     return Query(block.cells[at], block.left_out[at], block.best[at])
 
@@ -60,7 +60,7 @@ def _is_due(home: Ints, query: int, leaf: int, at_home: bool) -> bool:
 
 @inlined
 def _try_crowded(
-    block: Block,
+    block: QueryBlock,
     queries: Ints,
     crowded: Ints,
     tree: BoxTree,
@@ -82,7 +82,9 @@ def _try_crowded(
 
 
 @compiled
-def descend(block: Block, tree: BoxTree, codes: Codes, packing: Packing, scratch: Scratch) -> None:
+def descend(
+    block: QueryBlock, tree: BoxTree, codes: Codes, packing: Packing, scratch: Scratch
+) -> None:
     """Lower `block.best` to the least keys of each query.
 
     Each query first goes to its likeliest leaf alone, and so meets all others with keys to beat.
