@@ -290,5 +290,15 @@ def test_each_kind_of_processor_has_its_look_up(feature):
     )
 
 
+def test_a_kernel_follows_a_change_in_a_function_that_it_calls(tmp_path):
+    start = "from gatekeeper.stats.compiled import compiled, inlined\n"
+    (tmp_path / "outer.py").write_text(
+        f"{start}from inner import step\n@compiled\ndef kernel(): return step()\nprint(kernel())"
+    )
+    for answer in (1, 22):
+        (tmp_path / "inner.py").write_text(f"{start}@inlined\ndef step(): return {answer}")
+        assert int(subprocess.check_output([sys.executable, tmp_path / "outer.py"])) == answer
+
+
 def test_a_kernel_that_cannot_be_cached_still_runs():
     assert compiled.compiled(eval("lambda number: number + 1"))(1) == 2
