@@ -48,17 +48,24 @@ class Pool(Census, Baseline):
 
     @cached_property
     def shared_rarity_tail(self) -> BeyondAll:
-        return BeyondAll(np.sort(self.shared_rarity(self.points, self.neighbours, leeway=2)))
+        """A real row is counted among those who share its match's cells, which makes them seem up
+        to twice as common as they would to a release's row."""
+        null = self._shared_rarity(self.points, self.neighbours, leeway=2) + np.log(2)
+        return BeyondAll(np.sort(np.where(null > 0, null, -np.inf)))
 
-    def shared_rarity(self, queries: Points, found: Neighbours, leeway: int = 1) -> Floats:
+    def shared_rarity(self, queries: Points, found: Neighbours) -> Floats:
+        rarity = self._shared_rarity(queries, found, leeway=1)
+        return np.where(rarity > 0, rarity, -np.inf)
+
+    def _shared_rarity(self, queries: Points, found: Neighbours, leeway: int) -> Floats:
         """The rarity of the cells that each query shares with its match, if only a few differ."""
         real, matched = self.points, found.rows[:, 0]
         differs = (queries.low != real.low[matched]) | (queries.high != real.high[matched])
         changed, most = differs.sum(axis=1), leeway * (2 if len(real.names) >= 10 else 1)
-        few, rarity = (changed > 0) & (changed <= most), np.zeros(len(matched))
+        few, rarity = (changed > 0) & (changed <= most), np.full(len(matched), -np.inf)
         lost = (self.surprisal[matched[few]] * differs[few]).sum(axis=1)
         rarity[few] = self.rarity[matched[few]] - lost
-        return np.where(rarity > 0, rarity, -np.inf)
+        return rarity
 
 
 def points_of(population: Table, table: Table) -> Points:

@@ -20,7 +20,7 @@ from gatekeeper_plugins.privacy.constants import (
 
 CROWD = 10  # a row that this many people share is no one's own, however rare it looks
 
-_TAIL = 100  # the rarest repeated events, to which the fit is made
+_TAIL = 100  # the rarest repeated rows, to which the fit is made
 _STEP = 0.5
 _RARITY = np.arange(-6, 80, _STEP)
 # A row's chance of being repeated is exp(lift - slope * rarity). Dependences that the rarity misses
@@ -58,14 +58,15 @@ class Repeats:
         """Takes the rarity of each different row, and how many people have it.
 
         Without `twins`, as where two people share an event, every repeat is put down to chance.
-        Thousands of common repeats would then settle the fit, and leave no doubt about the rare
+
+        Thousands of common repeats would settle the fit, and leave no doubt about the rare
         ones, which it may not suit. So it is made to the rarest, and the others are counted.
         """
         single, pairs, repeated = (
             np.bincount(_band(rarity[rows]), minlength=len(_RARITY))
             for rows in (people == 1, people == 2, (people > 1) & (people < CROWD))
         )
-        is_fitted = twins | (repeated.sum() - repeated.cumsum() < _TAIL)
+        is_fitted = twins & (_RARITY >= RARE_ROW) | (repeated.sum() - repeated.cumsum() < _TAIL)
         counted = np.where(is_fitted, 0, 2 * pairs / single.clip(1))  # Good 1953
         single, repeated = single * is_fitted, repeated * is_fitted
         some, once = repeated > 0, 1 - _TWICE[:, None] * (_RARITY >= RARE_ROW)
