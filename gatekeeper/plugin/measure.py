@@ -56,11 +56,12 @@ def runs_of(metric: Metric, study: Study) -> list[Run]:
 
 
 def _stages(study: Study, runs: Sequence[Run]) -> Iterator[list[Run]]:
-    """Large linked tables take turns, so that memory holds the searches of only one at a time."""
+    """Large linked tables take turns, and so do their metrics, so that memory holds only one
+    search at a time however many cores there are."""
     tables = [study.table(name) for name in study.real.tables]
     large = {t.real.name: t for t in tables if tables[1:] and len(t.real) + len(t.release) > LARGE}
     for name, table in large.items():
-        yield [run for run in runs if run.table == name]
+        yield from ([run] for run in runs if run.table == name)
         for metric in (run.metric for run in runs if isinstance(run.metric, DatasetMetric)):
             with suppress(Exception):  # it will happen again in `measure`, which reports it
                 metric.prepare(study, name)

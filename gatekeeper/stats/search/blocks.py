@@ -30,12 +30,15 @@ def least_keys(
     queries: Points, reference: Points, k: int, *, other_people: bool, any_tie: bool
 ) -> Ints:
     left_out = queries.person if other_people else np.full(len(queries), NO_KEY)
-    keys, packing = np.full((len(queries), k), NO_KEY), Packing.of(queries, reference)
-    for each in passes(queries, reference):
+    keys, packing = np.empty((len(queries), k), np.int64), Packing.of(queries, reference)
+    for later, each in enumerate(passes(queries, reference)):  # the first takes every query
         tree = grow(reference, each.order, each.cuts, packing.last_row * any_tie, each.window)
         search = _Search(tree, coded(tree), queries, each.floors, left_out, packing)
         starts = range(BLOCK, len(each.queries), BLOCK)
-        blocks = [(rows, keys[rows]) for rows in np.split(each.queries, starts)]
+        blocks = [
+            (rows, keys[rows] if later else np.broadcast_to(NO_KEY, (len(rows), k)))
+            for rows in np.split(each.queries, starts)
+        ]
         found = run_blocks("Searching", _answer, search, blocks)
         for (rows, _), best in zip(blocks, found, strict=True):
             keys[rows] = best
