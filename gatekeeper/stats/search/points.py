@@ -47,7 +47,7 @@ class Points:
         return low, high, floor, cap
 
     def take(self, rows: Ints | Mask | slice) -> "Points":
-        low, high, floor = self.low[rows], self.high[rows], self.floor[rows]
+        low, high, floor = (_rows(part, rows) for part in (self.low, self.high, self.floor))
         return replace(self, low=low, high=high, floor=floor, person=self.person[rows])
 
     def select(self, names: Iterable[str]) -> "Points":
@@ -56,6 +56,13 @@ class Points:
         low, high, floor = (part.take(kept, axis=1) for part in (self.low, self.high, self.floor))
         names = tuple(self.names[place] for place in kept)
         return replace(self, names=names, low=low, high=high, floor=floor, cap=self.cap[kept])
+
+
+def _rows(cells: Singles, rows: Ints | Mask | slice) -> Singles:
+    """numpy's `take` is several times as quick as its indexing."""
+    if isinstance(rows, slice):
+        return cells[rows]
+    return cells.take(np.flatnonzero(rows) if rows.dtype == bool else rows, axis=0)
 
 
 def contributions(

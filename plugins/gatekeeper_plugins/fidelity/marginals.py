@@ -10,6 +10,7 @@ from pydantic import Field
 from gatekeeper.plugin import (
     Diagnosis,
     Finding,
+    Floats,
     Group,
     Ints,
     Lack,
@@ -21,16 +22,15 @@ from gatekeeper.plugin import (
     Unavailable,
 )
 from gatekeeper.stats import commonest, quantile_edges
+from gatekeeper.stats.search import sorted_amounts
 from gatekeeper_plugins.fidelity.columns import require_evidence
 from gatekeeper_plugins.statistics.half_samples import (
     LOTS,
     OTHER_HALVES,
-    VERSIONS,
     WHOLE,
     Contrast,
     HalfSamples,
     estimate,
-    total_variation,
 )
 from gatekeeper_plugins.statistics.sampling import some_people
 
@@ -76,7 +76,7 @@ class Marginals(TableMetric):
             if not chosen:
                 yield Unavailable(measure, Lack.SUBJECT, f"There are fewer than {ways} columns.")
                 continue
-            contrasts = np.array([*_contrasts(cells, chosen, halves)])
+            contrasts = halves.total_variations(_cross_tables(cells, chosen, halves.lots))
             yield Measurement(
                 measure,
                 estimate(contrasts.mean(axis=0)),
@@ -95,19 +95,22 @@ class Marginals(TableMetric):
 
 def _cells(real: Table, release: Table, name: str, bins: int) -> Ints:
     """The real rows' cells and then the release's, numbered from 0 without gaps."""
-    amounts, tables = real.amounts(name), (real, release)
-    amounts = amounts[~np.isnan(amounts)]
-    if real.columns[name].is_numeric and len(np.unique(amounts)) > bins:
+    amounts, tables = sorted_amounts(real, name), (real, release)
+    if len(np.unique(amounts)) > bins:
         edges = quantile_edges(amounts, bins)
-        values = np.concatenate([table.values(name) for table in tables])
-        codes = real.columns[name].codes
-        apart = [*(values == code for code in codes), np.isnan(values)]
-        apart.append((values < edges[0]) | (values > edges[-1]))
-        cells = np.select(apart, list(bins + np.arange(len(apart))), edges[1:].searchsorted(values))
+        cells = np.concatenate([_binned(table, name, edges, bins) for table in tables])
     else:
         keep = bins + len(real.columns[name].codes)
         cells = np.concatenate([commonest(real, table, name, keep) for table in tables]) + 1
-    return np.asarray(np.bincount(cells).astype(bool).cumsum()[cells] - 1)
+    return np.asarray((np.bincount(cells).astype(bool).cumsum() - 1)[cells])
+
+
+def _binned(table: Table, name: str, edges: Floats, bins: int) -> Ints:
+    values, places = table.distinct(name)
+    apart = [*(values == code for code in table.columns[name].codes), np.isnan(values)]
+    apart.append((values < edges[0]) | (values > edges[-1]))
+    cells = np.select(apart, list(bins + np.arange(len(apart))), edges[1:].searchsorted(values))
+    return cells.take(places)
 
 
 def _choose(columns: int, ways: int, most: int, rng: np.random.Generator) -> list[tuple[int, ...]]:
@@ -119,23 +122,18 @@ def _choose(columns: int, ways: int, most: int, rng: np.random.Generator) -> lis
     return sorted(chosen)
 
 
-def _contrasts(
-    columns: Sequence[Ints], chosen: Sequence[tuple[int, ...]], halves: HalfSamples
-) -> Iterator[Contrast]:
-    """Tables that start with the same columns come together, and share the work on those."""
-    lots, sizes = (
-        np.append(halves.real_lot, LOTS + halves.release_lot),
-        [c.max() + 1 for c in columns],
-    )
+def _cross_tables(
+    columns: Sequence[Ints], chosen: Sequence[tuple[int, ...]], lots: Ints
+) -> Iterator[Ints]:
+    """Cells by lots. Tables that start or end with the same columns share the work on those."""
+    sizes = [int(column.max()) + 1 for column in columns]
+    ends = [(column * (2 * LOTS) + lots).astype(np.int32) for column in columns]
     for start, tables in groupby(chosen, lambda table: table[:-1]):
-        cell, cells = lots, 2 * LOTS
+        cell, cells = np.zeros_like(lots), 2 * LOTS * max(sizes)
         for column in start:
             cell, cells = cell + cells * columns[column], cells * sizes[column]
         for *_, last in tables:
-            counts = np.bincount(cell + cells * columns[last], minlength=cells * sizes[last])
-            by_lot = counts.reshape(-1, 2, LOTS)
-            by_lot = by_lot[by_lot.any(axis=(1, 2))].transpose(1, 2, 0).astype(float)
-            yield halves.contrast(total_variation, *VERSIONS @ by_lot)
+            yield np.bincount(cell + ends[last], minlength=cells).reshape(-1, 2 * LOTS)
 
 
 def _diagnosis(names: list[str], chosen: list[tuple[int, ...]], contrasts: Contrast) -> Diagnosis:

@@ -26,6 +26,7 @@ FEWEST_ROWS = 10  # with both values, for a pair to be compared
 FEWEST_ROWS_OF_LABEL = 5
 WEAKEST = 0.2  # association that counts as one worth keeping
 LABELS = 300  # kept apart over all columns together, though 3 to 20 for each
+_AT_ONCE = 2**17  # sums, so that a narrow table's versions go together and a wide one's in turn
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,12 +90,15 @@ class _Moments:
 
     def __init__(self, real: Table, table: Table) -> None:
         keep = min(20, max(3, LABELS // max(len(real.categorical), 1)))
-        self.amounts = [standardised(real, table, name) for name in real.numeric]
-        self.ranks = [
+        amounts = [standardised(real, table, name) for name in real.numeric]
+        self.amounts = np.array(amounts).reshape(len(amounts), len(table))
+        ranks = [
             commonest(real, table, name, min(keep, _common_labels(real, name))).astype(np.int8)
             for name in real.categorical
         ]
-        self.widths = [max(int(ranks.max()) + 1, 1) for ranks in self.ranks]
+        self.ranks = np.array(ranks, np.int8).reshape(len(ranks), len(table))
+        self.widths = self.ranks.max(axis=1, initial=0) + 1
+        self.labels = np.array([rank for width in self.widths for rank in range(width)], np.int8)
         self.owner = np.repeat(np.eye(len(self.ranks)), self.widths, axis=0)  # flags by columns
         self.upper = np.triu_indices(len(real.features), 1)
 
@@ -105,26 +109,27 @@ class _Moments:
         for number in range(LOTS):
             design = self._design(np.flatnonzero(lot == number))
             sums[number] = design @ design.T
-        rows = self._associations(sums.sum(axis=0))[1]
-        found = [self._associations(np.tensordot(lots, sums, 1))[0] for lots in VERSIONS]
-        return np.array(found), rows
+        batches = np.array_split(VERSIONS, min(-(-2 * sums.size // _AT_ONCE), len(VERSIONS)))
+        found = [self._associations(np.tensordot(lots, sums, 1)) for lots in batches]
+        return np.vstack([each[0] for each in found]), found[0][1][WHOLE]
 
     def _design(self, rows: Ints) -> Floats:
-        amounts = np.array([a[rows] for a in self.amounts]).reshape(len(self.amounts), len(rows))
-        values = np.nan_to_num(amounts)
-        labelled = zip(self.ranks, self.widths, strict=True)
-        flags = [np.equal.outer(np.arange(width), ranks[rows]) for ranks, width in labelled]
-        return np.vstack([~np.isnan(amounts), values, values**2, *flags])
+        amounts, ranks = self.amounts.take(rows, axis=1), self.ranks.take(rows, axis=1)
+        present = ~np.isnan(amounts)
+        values = np.where(present, amounts, 0)
+        flags = ranks.repeat(self.widths, axis=0) == self.labels[:, None]
+        return np.vstack([present, values, values**2, flags])
 
     def _associations(self, sums: Floats) -> Floats:
         size = len(self.amounts)
         present, value, square = (slice(k * size, (k + 1) * size) for k in range(3))
         flag = slice(3 * size, None)
-        r = _pearson(sums[value, value], *(sums[p, present] for p in (present, value, square)))
-        eta = _ratio(self.owner, *(sums[flag, part] for part in (present, value, square)))
-        v = _cramer(self.owner, sums[flag, flag])
-        squares = np.block([[r, eta.transpose(0, 2, 1)], [eta, v]])
-        return squares[:, self.upper[0], self.upper[1]]
+        amounts = (sums[:, part, present] for part in (present, value, square))
+        r = _pearson(sums[:, value, value], *amounts)
+        eta = _ratio(self.owner, *(sums[:, flag, part] for part in (present, value, square)))
+        v = _cramer(self.owner, sums[:, flag, flag])
+        squares = np.block([[r, eta.mT], [eta, v]])
+        return squares[..., self.upper[0], self.upper[1]]
 
 
 def _common_labels(real: Table, name: str) -> int:
@@ -134,8 +139,8 @@ def _common_labels(real: Table, name: str) -> int:
 
 def _pearson(products: Floats, rows: Floats, total: Floats, squares: Floats) -> Floats:
     spread = _spread(rows, total, squares)
-    both = np.sqrt(spread * spread.T)
-    r = _over(products - _over(total * total.T, rows), both).clip(-1, 1)
+    both = np.sqrt(spread * spread.mT)
+    r = _over(products - _over(total * total.mT, rows), both).clip(-1, 1)
     return np.array([r, rows * (both > 0)])
 
 
@@ -152,10 +157,10 @@ def _cramer(owner: Floats, counts: Floats) -> Floats:
     margins = counts @ owner
     rows, freedom = owner.T @ margins, owner.T @ (margins > 0) - 1
     beside = margins @ owner.T
-    phi2 = owner.T @ _over(counts**2, beside * beside.T) @ owner - 1
-    phi2 -= _over(freedom * freedom.T, rows - 1)
+    phi2 = owner.T @ _over(counts**2, beside * beside.mT) @ owner - 1
+    phi2 -= _over(freedom * freedom.mT, rows - 1)
     corrected = freedom - _over(freedom**2, rows - 1)
-    most = np.minimum(corrected, corrected.T)
+    most = np.minimum(corrected, corrected.mT)
     return np.array([np.sqrt(_over(phi2, most).clip(0, 1)), rows * (most > 0)])
 
 

@@ -5,7 +5,7 @@ of a Hadamard matrix). Halves of one table against halves of the other give the 
 table's halves against each other give what real data scores, which is rescaled to the two sizes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,11 +55,33 @@ class HalfSamples:
         standard deviation until it nears 1; if `squared`, it grows with the variance instead.
         """
         within = distance(real[HALVES], real[OTHER_HALVES])
-        if squared:
-            within = within * self.noise
-        else:
-            within = within * np.sqrt(self.noise / (1 + within.clip(0, 1) ** 2 * (self.noise - 1)))
+        within = within * self.noise if squared else self._rescaled(within)
         return np.concatenate([distance(real[:LOTS], release[:LOTS]), within])
+
+    @property
+    def lots(self) -> Ints:
+        """The real rows' and then the release's, which are numbered on from those."""
+        return np.append(self.real_lot, LOTS + self.release_lot)
+
+    def total_variations(self, tables: Iterable[Ints]) -> Contrast:
+        """A contrast for each table of counts, cells by `lots`, that leaves no row out.
+
+        Their totals are the same, so one product gives every difference between two shares.
+        """
+        real, release = np.split(np.kron(np.eye(2), VERSIONS), 2)
+        first = np.vstack([real[:LOTS], real[HALVES]]).T
+        second = np.vstack([release[:LOTS], real[OTHER_HALVES]]).T
+        rows = np.bincount(self.lots, minlength=2 * LOTS)
+        one, other = ((rows @ side).clip(1) for side in (first, second))
+        apart = first * other - second * one  # whole numbers, so that equal shares cancel exactly
+        found = np.array([np.abs(t[t.any(axis=1)] @ apart).sum(axis=0) for t in tables])
+        found /= 2 * one * other
+        found[:, OTHER_HALVES] = self._rescaled(found[:, OTHER_HALVES])
+        return found
+
+    def _rescaled(self, within: Floats) -> Floats:
+        shrunk = self.noise / (1 + within.clip(0, 1) ** 2 * (self.noise - 1))
+        return np.asarray(within * np.sqrt(shrunk))
 
 
 def deal(person: Ints, hands: int, rng: np.random.Generator) -> tuple[Ints, int]:
@@ -69,7 +91,7 @@ def deal(person: Ints, hands: int, rng: np.random.Generator) -> tuple[Ints, int]
 
 
 def shares(counts: Floats) -> Floats:
-    return np.asarray(counts / counts.sum(axis=-1, keepdims=True).clip(1))
+    return np.asarray(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1))
 
 
 def total_variation(real_counts: Floats, release_counts: Floats) -> Floats:

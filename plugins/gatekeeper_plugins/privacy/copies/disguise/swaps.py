@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -16,10 +15,9 @@ _MOST_MISFITS = 50  # trying every pair is quadratic
 
 def unswapped(real: Table, release: Table) -> tuple[Table, list[str]]:
     """Also gives the names of the columns that were moved."""
-    ordered = cache(sorted_amounts)
 
     def amounts_misfit(name: str, given: str) -> float:
-        return distance(ordered(real, name), ordered(release, given))
+        return distance(sorted_amounts(real, name), sorted_amounts(release, given))
 
     def labels_misfit(name: str, given: str) -> float:
         is_known = release.frame[given].cat.categories.isin(real.columns[name].labels)
