@@ -18,9 +18,9 @@ from gatekeeper.report.formats.templating import compile_shipped, fill
 _POINTS = 0.75  # in a CSS pixel
 _SCALES = (1.0, 0.92, 0.84, 0.74, 0.62, 0.5)  # of page one's type, tried until it fits
 _PAGE_ONE_END = '<div id="page-one-end"></div>'
-# Page one has room for about 4,300 letters, if each of these counts as so many.
+# Page one has room for about _ROOM letters, if each of these counts as so many.
 _ROOM_TAKEN = {"<tr": 60, "<li": 60, "<br": 60, "<h2": 60, "<img": 250, 'class="signature"': 250}
-_ROOMY = 4000
+_ROOM = 4600
 _SAMPLE = """<!DOCTYPE html><html lang="en"><title>a</title>
 <style>body { font: 9pt/1.3 "Liberation Sans", sans-serif }</style><h1 id="a">a &amp; b</h1>
 <table><tr><td>a</table><svg width="9" height="9"><path d="M0 0H9"/><text>a</text></svg>"""
@@ -79,12 +79,12 @@ def render_pdf(
 
 
 def _may_fit(html: str) -> bool:
-    """A full page one is tried alone, which costs a fifteenth of the whole document."""
+    """An overfull page one is tried alone, which costs a sixth of the whole document."""
     before, marker, _ = html.partition(_PAGE_ONE_END)
     body = before.partition("<body")[2]
     letters = len(re.sub(r"<[^>]*>|\s+", "", body))
     room = letters + sum(size * body.count(tag) for tag, size in _ROOM_TAKEN.items())
-    return not marker or room < _ROOMY or _fits(_lay_out(before + marker))
+    return not marker or room < _ROOM or _fits(_lay_out(before + marker))
 
 
 def _fits(pages: Any) -> bool:
