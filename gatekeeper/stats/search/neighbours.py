@@ -31,6 +31,12 @@ def nearest(
 
 def best_scores(queries: Points, reference: Points, *, other_people: bool = False) -> Floats:
     """Each query's score with its nearest row. Not asking which row is quicker where many tie."""
+    _require_alike(queries, reference)
+    if len(queries) and len(reference):
+        from gatekeeper.stats.search.bitmaps import fewest_differences  # numba is slow to import
+
+        if (found := fewest_differences(queries, reference, other_people)) is not None:
+            return found
     return _search(queries, reference, 1, other_people, any_tie=True).scores[:, 0]
 
 
