@@ -19,6 +19,7 @@ from gatekeeper.stats import compiled
 from gatekeeper.stats.search import (
     NO_ROW,
     best_scores,
+    bitmaps,
     blocks,
     by_euclid,
     by_gower,
@@ -132,6 +133,26 @@ def test_a_table_too_wide_to_sift_gives_what_the_full_search_gives(encode):
     real = mixed(np.random.default_rng(0), 4500, numbers=100, labels=100, distinct=4)
     points = encode(real, real)
     assert_exact(points.take(np.arange(20)), points, 8, other_people=True)
+
+
+@pytest.mark.parametrize("columns", [1, 4, 5, 33, 63, 64])
+@pytest.mark.parametrize("rows", [2, 1024, 1025, 3000])
+@pytest.mark.parametrize("own", [True, False])
+def test_bitmaps_count_what_the_full_search_counts(columns, rows, own):
+    rng = np.random.default_rng([columns, rows])
+    real = mixed(rng, rows, numbers=columns - 1, labels=1, distinct=3)
+    points = replace(by_hamming(real, real), person=np.arange(rows) * 2 // rows)
+    queries = points.take(np.r_[: min(rows, 40), rows - 1])  # each equals a row in every column
+    counted = bitmaps.fewest_differences(queries, points, own)
+    assert (counted is None) == (columns == 64)
+    assert_exact(queries, points, 1, other_people=own)
+
+
+def test_bitmaps_too_large_to_keep_are_left_to_the_tree():
+    real = table(label=np.arange(30_000).astype(str))
+    points = by_hamming(real, real)
+    assert bitmaps.fewest_differences(points, points, True) is None
+    assert (best_scores(points, points, other_people=True) == 1).all()
 
 
 def test_surprise_is_the_share_between_with_the_querys_own_cell():
@@ -260,16 +281,21 @@ def test_a_processor_with_narrower_vectors_gives_the_same(tmp_path, features):
     if not set(features.split(",")) <= {"", *binding.get_host_cpu_features().flatten().split(",")}:
         pytest.skip("this processor cannot run that one's code")
     real = mixed(np.random.default_rng(0), 5000, numbers=20, distinct=500)
-    points = by_surprise(real, real)
+    both = points, labels = by_surprise(real, real), by_hamming(real, real)
     script = (
-        "import pickle, sys; from gatekeeper.stats.search import nearest;"
-        "points = pickle.load(sys.stdin.buffer); print(nearest(points, points, 3).scores.tolist())"
+        "import pickle, sys; from gatekeeper.stats.search import best_scores, nearest;"
+        "points, labels = pickle.load(sys.stdin.buffer);"
+        "print(nearest(points, points, 3).scores.tolist());"
+        "print(best_scores(labels, labels, other_people=True).tolist())"
     )
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
     plain |= {"NUMBA_CACHE_DIR": str(tmp_path)}
     command = [sys.executable, "-c", script]
-    printed = subprocess.check_output(command, input=pickle.dumps(points), env=os.environ | plain)
-    assert printed.decode().strip() == str(nearest(points, points, 3).scores.tolist())
+    printed = subprocess.check_output(command, input=pickle.dumps(both), env=os.environ | plain)
+    assert printed.decode().splitlines() == [
+        str(nearest(points, points, 3).scores.tolist()),
+        str(best_scores(labels, labels, other_people=True).tolist()),
+    ]
 
 
 @pytest.mark.parametrize("feature", shuffles.INSTRUCTIONS)

@@ -49,7 +49,9 @@ def fewest_differences(queries: Points, reference: Points, other_people: bool) -
         np.add.at(index.bitmaps.ravel(), words + own * NARROW, bits)
     left_out = queries.person.astype(np.int64) if other_people else np.full(len(queries), NO_KEY)
     starts = range(4 * BLOCK, len(queries), 4 * BLOCK)
-    blocks = zip(np.split(labels[:, len(rows) :].T, starts), np.split(left_out, starts), strict=True)
+    blocks = zip(
+        np.split(labels[:, len(rows) :].T, starts), np.split(left_out, starts), strict=True
+    )
     return columns - np.concatenate(run_blocks("Searching", _answer, index, [*blocks]), dtype=float)
 
 
