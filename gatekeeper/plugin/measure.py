@@ -2,10 +2,11 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
@@ -15,13 +16,14 @@ from gatekeeper.errors import GatekeeperError, PluginError
 from gatekeeper.exhibits import Exhibit
 from gatekeeper.model.measurement import Flagged, Lack, Measurement, Unavailable, UnmeasurableError
 from gatekeeper.model.result import Findings
-from gatekeeper.model.study import Study
+from gatekeeper.model.study import Study, TableStudy
+from gatekeeper.model.verdict import Group
 from gatekeeper.plugin.kinds import DatasetMetric, Finding, Metric, TableMetric
-from gatekeeper.system.progress import step
+from gatekeeper.system.progress import Advance, step
 from gatekeeper.workers import in_threads
 
 DEBUG = "GATEKEEPER_DEBUG"
-LARGE = 500_000  # rows of source and release, from which a table's shared work is worth freeing
+LARGE = 500_000  # rows of source and release, from which memory counts for more than time
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +34,44 @@ class Run:
 
 
 def measure(study: Study, metrics: Sequence[Metric], title: str = "Measuring") -> Findings:
-    runs = [run for metric in metrics for run in runs_of(metric, study)]
+    runs = _runs(study, metrics)
+    with step(title, len(runs)) as advance:
+        return _findings(runs, _completed(_stages(study, runs), advance))
+
+
+def measure_together(*jobs: tuple[Study, Sequence[Metric]]) -> list[Findings]:
+    """Quicker than one after the other, but memory holds all their work at once."""
+    each = [_runs(study, metrics) for study, metrics in jobs]
+    with step("Measuring", sum(map(len, each))) as advance:
+        done = _completed([[*chain(*each)]], advance)
+    return [_findings(runs, done) for runs in each]
+
+
+def is_large(*studies: TableStudy) -> bool:
+    return sum(len(each.real) + len(each.release) for each in studies) > LARGE
+
+
+def _runs(study: Study, metrics: Sequence[Metric]) -> list[Run]:
+    return [run for metric in metrics for run in runs_of(metric, study)]
+
+
+def _completed(stages: Iterable[list[Run]], advance: Advance) -> dict[Run, list[Finding]]:
     done: dict[Run, list[Finding]] = {}
     # Sums that BLAS splits over threads differ in their last digits with the number of cores.
-    with threadpool_limits(1), step(title, len(runs)) as advance:
-        for stage in _stages(study, runs):
-            for run, findings in zip(stage, in_threads(_complete, stage, spare=1), strict=True):
+    with threadpool_limits(1):
+        for stage in stages:
+            runs = sorted(stage, key=_is_an_attack, reverse=True)  # as those take longest
+            for run, findings in zip(runs, in_threads(_complete, runs, spare=1), strict=True):
                 done[run] = findings
                 advance()
+    return done
+
+
+def _is_an_attack(run: Run) -> bool:
+    return any(each.group is Group.PRIVACY for each in run.metric.measures)
+
+
+def _findings(runs: Sequence[Run], done: Mapping[Run, list[Finding]]) -> Findings:
     found = [finding for run in runs for finding in done[run]]
     return Findings(
         tuple(f for f in found if isinstance(f, Measurement | Unavailable)),
@@ -59,7 +91,7 @@ def _stages(study: Study, runs: Sequence[Run]) -> Iterator[list[Run]]:
     """Large linked tables take turns, and so do their metrics, so that memory holds only one
     search at a time however many cores there are."""
     tables = [study.table(name) for name in study.real.tables]
-    large = {t.real.name: t for t in tables if tables[1:] and len(t.real) + len(t.release) > LARGE}
+    large = {t.real.name: t for t in tables if tables[1:] and is_large(t)}
     for name, table in large.items():
         yield from ([run] for run in runs if run.table == name)
         for metric in (run.metric for run in runs if isinstance(run.metric, DatasetMetric)):

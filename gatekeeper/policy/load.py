@@ -30,11 +30,11 @@ def load_policy(source: PolicySource | Policy, registry: Registry) -> Policy:
 
 def metrics_for(policy: Policy, registry: Registry) -> list[Metric]:
     """The metrics that the policy's rules need, and those that it asks to have shown."""
-    needed = {name for rule in policy.rules.values() for name in rule.measures}
+    judged = policy.measures
     return [
         registry.metrics.build(metric.name, policy.settings.get(metric.name), PolicyError)
         for metric in registry.metrics
-        if metric.name in policy.also_measure or needed & {m.name for m in metric.measures}
+        if metric.name in policy.also_measure or judged & {m.name for m in metric.measures}
     ]
 
 
@@ -131,11 +131,10 @@ def _out_of_range(key: str, limits: Limits, measure: Measure) -> Iterator[str]:
 def _given_up(policy: Policy, parent: Policy | None, registry: Registry) -> tuple[str, ...]:
     if parent is None:
         return ("Extends no shipped policy, so only its own rules were applied.",)
-    judged = {name for rule in parent.rules.values() for name in rule.measures}
     retuned = [
         f"Changes the settings of the metric '{metric.name}', which '{parent.name}' judges."
         for metric in metrics_for(parent, registry)
-        if judged & {measure.name for measure in metric.measures}
+        if parent.measures & {measure.name for measure in metric.measures}
         and metric != registry.metrics.build(metric.name, policy.settings.get(metric.name))
     ]
     return (*parent.loosened, *loosenings(policy, parent), *retuned)

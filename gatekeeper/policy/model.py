@@ -111,6 +111,11 @@ class Policy(PolicySection):
     scoreboard: dict[Group, tuple[str, ...]] = {}
     loosened: tuple[str, ...] = ()  # worked out on loading
 
+    @property
+    def measures(self) -> set[str]:
+        """Those that its rules read."""
+        return {name for rule in self.rules.values() for name in rule.measures}
+
     def share(self, rule: Rule) -> float:
         """Of the false-alarm rate, so that more tests do not mean more false alarms."""
         spent = sum(other.weight for other in self.rules.values() if other.spends_budget)

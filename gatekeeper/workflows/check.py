@@ -34,6 +34,7 @@ from gatekeeper.workflows.review import read_answers
 
 if TYPE_CHECKING:
     from gatekeeper.report.disclosed import Disclosed
+    from gatekeeper.report.disclosure.findings import SecondRun
 
 FilePath = str | PathLike[str]
 
@@ -44,6 +45,7 @@ class Checked(Result):
 
     place: Path | None = None  # of the release
     earlier: LocatedReleases = field(default_factory=LocatedReleases)
+    second_run: "SecondRun | None" = None  # on protected tables, if it has been made
 
     def against_ledger(self) -> Self:
         """With the release's history and the ledger's objections to it, as they stand now."""
@@ -73,7 +75,7 @@ class Checked(Result):
             "guarantee": evidence.guarantee,
             "privacy_spent": evidence.privacy_spent,
         }
-        return disclose(self).model_copy(update=from_ledger)
+        return disclose(self, self.second_run).model_copy(update=from_ledger)
 
     def write_dossier(self, folder: FilePath, *, templates: FilePath | None = None) -> Path:
         """Sign it with your key, enter it in your ledger, and write it to a new folder."""
@@ -144,10 +146,12 @@ def check(
     waivers: Sequence[FilePath] = (),
     reviews: Sequence[FilePath] = (),
     alongside: list[Source] | tuple[Source, ...] | Source = (),
+    exact: bool = True,
 ) -> Checked:
     """Judge a release. Each table is a path or a DataFrame; linked ones, a folder or a dict.
 
     `alongside` lists earlier releases of the same people, to be attacked together with this one.
+    Without `exact`, a dossier is quicker to write, but `measurements` may lack what no rule judges.
     The ledger is read, and nothing is written. Bad input raises a `GatekeeperError`.
     """
     rules = load_policy(policy, installed())
@@ -158,7 +162,7 @@ def check(
     listed = alongside if isinstance(alongside, list | tuple) else [alongside]
     given = [inputs.read_earlier(each) for each in listed]
     submission = Submission(release, _place_of(synthetic), excused, answers, given, particulars)
-    return check_release(inputs, submission, rules, seed)
+    return check_release(inputs, submission, rules, seed, exact=exact)
 
 
 def read_inputs(
@@ -174,7 +178,9 @@ def read_inputs(
     return Inputs(source, held, released, sheet)
 
 
-def check_release(inputs: Inputs, given: Submission, policy: Policy, seed: int) -> Checked:
+def check_release(
+    inputs: Inputs, given: Submission, policy: Policy, seed: int, *, exact: bool = False
+) -> Checked:
     """Judge one of the releases, with all that the ledger knows."""
     facts, source, release = Facts.here(), inputs.source, given.release
     earlier = earlier_releases(
@@ -189,7 +195,7 @@ def check_release(inputs: Inputs, given: Submission, policy: Policy, seed: int) 
         guarantee=guarantee_of(facts, source, release),
     )
     study = study_of(inputs, release, seed, evidence)
-    checked = judge(study, policy, given.waivers, given.particulars)
+    checked = judge(study, policy, given.waivers, given.particulars, exact=exact)
     return replace(checked, place=given.place, earlier=earlier).against_ledger()
 
 
@@ -209,12 +215,19 @@ def judge(
     policy: Policy,
     waivers: Sequence[Waiver] = (),
     particulars: Particulars | None = None,
+    *,
+    exact: bool = False,
 ) -> Checked:
     created = now()
     study = replace(study, levels=policy.levels(len(study.real.tables)))
     metrics = metrics_for(policy, installed())
-    findings = measure(study, metrics)
+    if exact:
+        findings, second = measure(study, metrics), None
+    else:
+        from gatekeeper.report.disclosure.findings import measure_to_show
+
+        findings, second = measure_to_show(study, metrics, policy)
     decision = decide(policy, findings.measurements, waivers, created, study.release.unexamined)
     stated = particulars or Particulars()
     stated = stated.model_copy(update={"expires": decision.last_day(stated.expires)})
-    return Checked(study, policy, metrics, findings, decision, created, stated)
+    return Checked(study, policy, metrics, findings, decision, created, stated, second_run=second)

@@ -15,7 +15,6 @@ from gatekeeper.model.verdict import Verdict
 from gatekeeper.report.formats.pdf_worker import start_rendering
 from gatekeeper.system.files import staged
 from gatekeeper.system.progress import step
-from gatekeeper.trust.attestation import attest
 from gatekeeper.trust.home import Home
 from gatekeeper.trust.keys.signing_key import SigningKey, signing_key
 from gatekeeper.trust.keys.trust_store import TrustStore
@@ -81,6 +80,7 @@ def _write_dossier(
     result = as_json(record)
     collect = start_rendering(record, template, templates, result)
     # All that needs no PDF is done while the pages are laid out.
+    from gatekeeper.trust.attestation import attest
     from gatekeeper.trust.pdf.signing import sign_as_custodian
 
     add_entry, attestation = prepare_entry(), attest(record, result, key)

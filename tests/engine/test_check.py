@@ -112,7 +112,7 @@ def test_a_stopped_write_leaves_nothing(tmp_path):
 def test_a_bug_exits_70_and_quotes_no_value(cli, files, monkeypatch):
     cell = "".join(["Jon", "es"])
 
-    def broken(*_):
+    def broken(*_, **__):
         raise KeyError(cell)
 
     monkeypatch.setattr("gatekeeper.workflows.check.judge", broken)

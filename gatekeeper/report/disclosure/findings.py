@@ -1,14 +1,17 @@
 """Choose what each figure follows from: a second run on protected tables, or else the first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from gatekeeper.exhibits import Side
 from gatekeeper.model.measurement import Measurement, Unavailable
 from gatekeeper.model.result import Findings, Result
+from gatekeeper.model.study import Study
 from gatekeeper.model.verdict import Group, Verdict
 from gatekeeper.plugin.kinds import Metric
-from gatekeeper.plugin.measure import measure
+from gatekeeper.plugin.measure import is_large, measure, measure_together
+from gatekeeper.policy.model import Policy
 from gatekeeper.report.charts import AnyChart
 from gatekeeper.report.disclosure.exhibits import chart_of, withheld
 from gatekeeper.report.disclosure.measurements import Controlled, control
@@ -26,18 +29,44 @@ def _describes_the_source(metric: Metric) -> bool:
 
 
 @dataclass(frozen=True, repr=False)
+class SecondRun:
+    protected: Protected
+    findings: Findings
+
+    @classmethod
+    def of(cls, study: Study, metrics: Sequence[Metric]) -> Self:
+        protected, again = protect(study), [*filter(_describes_the_source, metrics)]
+        return cls(protected, measure(protected.study, again, "Protecting"))
+
+
+def measure_to_show(
+    study: Study, metrics: Sequence[Metric], policy: Policy
+) -> tuple[Findings, SecondRun | None]:
+    """No exact figure that would be neither judged nor shown. The second run is made beside the
+    first, unless memory might not hold both."""
+    exact = _run_exactly(metrics, policy)
+    if is_large(*map(study.table, study.real.tables)):
+        return measure(study, exact), None
+    protected, again = protect(study), [*filter(_describes_the_source, metrics)]
+    first, second = measure_together((study, exact), (protected.study, again))
+    return first, SecondRun(protected, second)
+
+
+def _run_exactly(metrics: Sequence[Metric], policy: Policy) -> list[Metric]:
+    judged = policy.measures
+    return [
+        metric
+        for metric in metrics
+        if judged & {each.name for each in metric.measures} or not _describes_the_source(metric)
+    ]
+
+
+@dataclass(frozen=True, repr=False)
 class ProtectedFindings:
     result: Result
     protected: Protected
-    metrics: list[Metric]  # those that ran again
     again: Findings
     _sources: dict[tuple[str | None, bool], Source] = field(default_factory=dict, init=False)
-
-    @classmethod
-    def of(cls, result: Result) -> "ProtectedFindings":
-        protected = protect(result.study)
-        metrics = [*filter(_describes_the_source, result.metrics)]
-        return cls(result, protected, metrics, measure(protected.study, metrics, "Protecting"))
 
     def measurements(self) -> Iterator[Controlled | Unavailable]:
         """Where no rule's outcome tells, not even whether there is a value follows from the exact
@@ -60,15 +89,16 @@ class ProtectedFindings:
     def charts(self) -> Iterator[AnyChart]:
         """Call after `measurements`, so that a chart can repeat a measurement's figure."""
         passed = self.result.verdict is Verdict.PASS
+        exact = _run_exactly(self.result.metrics, self.result.policy)
         for metric in self.result.metrics:
             first, second = (
                 [exhibit for exhibit in findings.exhibits if exhibit.metric == metric.name]
                 for findings in (self.result.findings, self.again)
             )
-            ran_again = metric in self.metrics
+            ran_again = _describes_the_source(metric)
             for exhibit in second if ran_again else first:
                 yield chart_of(exhibit, self._source(exhibit.table, ran_again), passed)
-            if ran_again:
+            if ran_again and metric in exact:
                 drawn = {(exhibit.title, exhibit.table) for exhibit in second}
                 yield from (withheld(e) for e in first if (e.title, e.table) not in drawn)
 

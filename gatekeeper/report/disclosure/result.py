@@ -23,7 +23,7 @@ from gatekeeper.report.disclosed import (
     ShownTable,
 )
 from gatekeeper.report.disclosure.analyses import analysis_records
-from gatekeeper.report.disclosure.findings import ProtectedFindings
+from gatekeeper.report.disclosure.findings import ProtectedFindings, SecondRun
 from gatekeeper.report.disclosure.labels import holds_rare_label
 from gatekeeper.report.disclosure.measurements import Controlled, across_tables
 from gatekeeper.report.disclosure.rules import objection_rule, shown_rule, unexamined_rule
@@ -41,10 +41,11 @@ _LIBRARIES = (
 )
 
 
-def disclose(result: Result) -> Disclosed:
+def disclose(result: Result, second: SecondRun | None = None) -> Disclosed:
     """Everything but `custody`, which the signer adds."""
     study, decision = result.study, result.decision
-    findings = ProtectedFindings.of(result)
+    second = second or SecondRun.of(study, result.metrics)
+    findings = ProtectedFindings(result, second.protected, second.findings)
     shown = [*findings.measurements()]
     controls = {
         (c.exact.measure.name, c.exact.table): c for c in shown if isinstance(c, Controlled)

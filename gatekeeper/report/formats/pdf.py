@@ -131,11 +131,12 @@ def _write(pages: Any, attachment: bytes | None) -> bytes:
     )
     attachments = [attached] if attached else []
     options = {"pdf_variant": "pdf/a-3b", "pdf_tags": True, "attachments": attachments}
-    return bytes(pages.write_pdf(finisher=_compress_streams, **options))
+    # Signing gives the file its ID. For one of its own, pydyf would write every object twice.
+    return bytes(pages.write_pdf(finisher=_compress_streams, pdf_identifier=False, **options))
 
 
 def _compress_streams(_: Any, pdf: Any) -> None:
-    """pydyf would compress each twice, at its slowest level: to write it, and for the file's ID."""
+    """pydyf would compress each at its slowest level."""
     from pydyf import Stream
 
     for stream in (each for each in pdf.objects if isinstance(each, Stream) and each.compress):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
+from typing import Any
 
 from asn1crypto import algos, cms, keys
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
@@ -72,6 +73,14 @@ class _ArchivalSigner(signers.PdfSigner):
         pdf_out.register_extension(ESIC_EXTENSION_1)
 
 
+class _KeySigner(signers.SimpleSigner):
+    digest = b""  # the last that it signed, which would otherwise take a reading of the whole PDF
+
+    async def async_sign(self, data_digest: bytes, *args: Any, **kwargs: Any) -> cms.ContentInfo:
+        self.digest = data_digest
+        return await super().async_sign(data_digest, *args, **kwargs)
+
+
 class _TimeStamper(timestamps.HTTPTimeStamper):
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
         try:
@@ -114,15 +123,15 @@ def _sign(
     )
     url = os.environ.get("GATEKEEPER_TIMESTAMP_URL")
     timestamper = _TimeStamper(url, timeout=30) if url else None
-    signer = _ArchivalSigner(about, _signer(key), timestamper=timestamper, stamp_style=style)
+    with_key = _signer(key)
+    signer = _ArchivalSigner(about, with_key, timestamper=timestamper, stamp_style=style)
     # pyHanko runs an event loop, and a notebook's thread already has one.
     with ThreadPoolExecutor(1) as thread:
         pdf = thread.submit(signer.sign_pdf, writer).result().getvalue()
-    newest = _reader(pdf).embedded_regular_signatures[-1]
-    return SignedPdf(pdf, newest.compute_digest("sha256").hex())
+    return SignedPdf(pdf, with_key.digest.hex())
 
 
-def _signer(key: SigningKey) -> signers.SimpleSigner:
+def _signer(key: SigningKey) -> _KeySigner:
     own, *issuers = map(as_asn1, key.chain)
     private = key.private.private_bytes(Encoding.DER, PrivateFormat.PKCS8, NoEncryption())
     store = SimpleCertificateStore.from_certs(issuers)  # type: ignore[no-untyped-call]
@@ -130,4 +139,4 @@ def _signer(key: SigningKey) -> signers.SimpleSigner:
     if own.public_key.algorithm == "rsassa_pss":  # for such a key, pyHanko chooses none
         padding = optimal_pss_params(own, "sha256")
         mechanism = algos.SignedDigestAlgorithm({"algorithm": "rsassa_pss", "parameters": padding})
-    return signers.SimpleSigner(own, keys.PrivateKeyInfo.load(private), store, mechanism)
+    return _KeySigner(own, keys.PrivateKeyInfo.load(private), store, mechanism)
