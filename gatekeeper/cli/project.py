@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from gatekeeper.cli.options import PathOrUrl
+from gatekeeper.data.io.encoding import as_utf8
 from gatekeeper.data.io.locations import is_url
 from gatekeeper.errors import InputError, near_miss
 from gatekeeper.policy.load import shipped
@@ -65,9 +66,9 @@ def _salvaged(path: Path) -> dict[str, Any]:
     """
     with suppress(InputError):
         return read_toml(path)
-    content = path.read_bytes()
-    is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))  # as PowerShell writes
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    text = ""
+    with suppress(InputError):
+        text = as_utf8(str(path), path.read_bytes(), "latin-1").decode()
     pairs = re.findall(r"""(?m)^[ \t]*(\w+) *[=:] *["'“]?([^"'”#\n]+)""", text)
     return {key: value.strip() for key, value in pairs}
 

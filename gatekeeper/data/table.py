@@ -141,7 +141,12 @@ class Table:
         Most columns have few, so work that goes cell by cell is quicker done on those.
         """
         if (found := self.memo.get((Table.distinct, name))) is None:
-            places, values = pd.factorize(self.values(name), sort=True, use_na_sentinel=False)
+            if self.columns[name].is_numeric:
+                places, values = pd.factorize(self.values(name), sort=True, use_na_sentinel=False)
+            else:  # small integers are quicker, and without its sign BLANK comes last
+                cells = self._cells(name)
+                places, labels = pd.factorize(cells.view(f"u{cells.itemsize}"), sort=True)
+                values = np.where(labels.view(cells.dtype) == BLANK, np.nan, labels.astype(float))
             found = values, places.astype(np.min_scalar_type(len(values)))
             self.memo[Table.distinct, name] = found
         return found

@@ -7,6 +7,7 @@ from gatekeeper.stats.compiled import compiled
 from gatekeeper.stats.simd import NARROW, aligned, item, load, store
 
 Singles = NDArray[np.float32]
+AT_ONCE = NARROW  # problems, which share their equations
 
 
 def no_weights(pairs: int, levels: int) -> Singles:
@@ -27,7 +28,7 @@ def kaczmarz(
     leaving none. A row's variables are its pairs of levels in these pairs of columns.
 
     `usable` is by pair, `weights` by pair and two levels, and `errors` by row. Each then has
-    16 problems.
+    AT_ONCE problems.
     """
     if not usable.shape[1] == weights.shape[3] == errors.shape[1] == NARROW:
         raise ValueError("The problems do not fill a vector.")

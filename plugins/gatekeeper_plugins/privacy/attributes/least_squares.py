@@ -14,7 +14,6 @@ from gatekeeper.workers import run_blocks
 from gatekeeper_plugins.privacy.attributes.cells import MOST_LEVELS, Levels, Ranks, Singles
 
 MOST_PAIRS = 630  # all that 35 columns have, each column with itself included
-_SECRETS_AT_ONCE = 16
 _STEPS, _MOST_PASSES = 40_000, 5  # a small release is gone through more than once
 _FIRST_RATE = 0.8  # it falls to 0, which keeps the fit from following the release's own noise
 
@@ -34,23 +33,24 @@ def reconstruct(
     `people` and `release` are columns by rows. `answers` has the secret of each of `columns` in
     each row of the release. No secret is read from its own column.
     """
+    from gatekeeper.stats.kaczmarz import AT_ONCE  # numba is slow to import
+
     pairs = np.column_stack(np.triu_indices(len(release))).astype(np.int32)
     pairs = pairs[np.sort(rng.permutation(len(pairs))[:MOST_PAIRS])]
     order = rng.permutation(release.shape[1])
     equations = _Equations(people.T.copy(), release.T[order].copy(), pairs)
-    cuts = range(_SECRETS_AT_ONCE, len(columns), _SECRETS_AT_ONCE)
+    cuts = range(AT_ONCE, len(columns), AT_ONCE)
     blocks = list(zip(np.split(columns, cuts), np.split(answers[:, order], cuts), strict=True))
     return np.concatenate(run_blocks("Reconstructing", _solve, equations, blocks))
 
 
 def _solve(equations: _Equations, block: tuple[Ints, Mask]) -> Singles:
-    from gatekeeper.stats.kaczmarz import kaczmarz, no_weights  # numba is slow to import
+    from gatekeeper.stats.kaczmarz import AT_ONCE, kaczmarz, no_weights
 
     (columns, answers), pairs, rows = block, equations.pairs, equations.release
     # A full block fills the processor's vector registers, so spare places are left as zeros.
     secrets, usable, errors = (
-        np.zeros((len(part), _SECRETS_AT_ONCE), np.float32)
-        for part in (rows, pairs, equations.people)
+        np.zeros((len(part), AT_ONCE), np.float32) for part in (rows, pairs, equations.people)
     )
     secrets[:, : len(columns)] = answers.T - answers.mean(axis=1, dtype=np.float32)
     usable[:, : len(columns)] = (pairs[:, :, None] != columns).all(axis=1)

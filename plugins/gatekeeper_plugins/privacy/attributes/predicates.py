@@ -36,7 +36,8 @@ def sole_fits(predicates: Predicates, ranks: Ranks, person: Ints) -> Ints:
     fits = np.empty(len(starts), np.int64)
     leading, spans = predicates.columns[rarest], np.column_stack([starts[rarest], ends[rarest]])
     for column in np.unique(leading):
-        led, order = np.flatnonzero(leading == column), ranks[:, column].argsort(kind="stable")
+        led, cells = np.flatnonzero(leading == column), ranks[:, column]
+        order = cells.astype(np.min_scalar_type(cells.max())).argsort(kind="stable")  # by radix
         fits[led] = _scan(predicates.take(led), spans[led], ranks, order, person)
     return fits
 

@@ -31,11 +31,30 @@ def number_keys(values: Floats) -> Floats:
     return np.where(np.isnan(values), np.inf, values + 0.0)  # -0.0 becomes 0.0
 
 
-def commonest(cells: Floats, most: int) -> tuple[Floats, Floats]:
-    """Up to `most` values, and their shares."""
-    values, counts = np.unique(cells, return_counts=True)
+def counted(population: Table, table: Table, name: str) -> tuple[Floats, Ints]:
+    """The different keys in order, and how many rows have each."""
+    values, place = np.unique(_distinct_keys(population, table, name), return_inverse=True)
+    return values, np.bincount(place, np.bincount(table.distinct(name)[1])).astype(np.int64)
+
+
+def holders(population: Table, table: Table, name: str) -> tuple[Floats, Ints]:
+    """The same, and how many people have each."""
+    if table.people == len(table):
+        return counted(population, table, name)
+    held = pd.DataFrame({"value": keys(population, table, name), "person": table.person})
+    return np.unique(held.drop_duplicates()["value"].to_numpy(), return_counts=True)
+
+
+def commonest(population: Table, table: Table, name: str, most: int) -> tuple[Floats, Floats]:
+    """Up to `most` keys, and their shares."""
+    values, counts = counted(population, table, name)
     order = np.argsort(-counts, kind="stable")[:most]
-    return values[order], counts[order] / len(cells)
+    return values[order], counts[order] / len(table)
+
+
+def row_places(values: Floats, population: Table, table: Table, name: str) -> Ints:
+    """Where each row's key is among these, or -1."""
+    return places(values, _distinct_keys(population, table, name)).take(table.distinct(name)[1])
 
 
 def places(values: Floats, cells: Floats) -> Ints:
@@ -71,7 +90,7 @@ class Ruler:
 def ruler(population: Table, name: str, bins: int | None = None) -> Ruler:
     column, most = population.columns[name], bins or most_levels(population)
     if not column.is_numeric:
-        return Ruler(None, commonest(keys(population, population, name), 2 * most)[0])
+        return Ruler(None, commonest(population, population, name, 2 * most)[0])
     return Ruler(_edges(sorted_amounts(population, name), most), np.array([*column.codes, np.inf]))
 
 

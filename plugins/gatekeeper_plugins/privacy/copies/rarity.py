@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table
 from gatekeeper_plugins.privacy.constants import UNCOMMON_AMOUNT
-from gatekeeper_plugins.privacy.copies.cells import keys, levels, pair_counts, spread_out, starts
+from gatekeeper_plugins.privacy.copies.cells import levels, pair_counts, spread_out, starts
 
 
 def surprisals(table: Table, repeats: Ints) -> NDArray[np.float32]:
@@ -19,7 +18,7 @@ def surprisals(table: Table, repeats: Ints) -> NDArray[np.float32]:
     names, rows = table.features, len(table)
     coarse = [levels(table, table, name) for name in names]
 
-    def others(cell: Ints) -> Ints:
+    def others(cell: NDArray[np.integer]) -> Ints:
         return np.asarray(np.bincount(cell)[cell] - repeats)
 
     nats, carried = np.empty((len(names), rows), np.float32), _carried_over(table)
@@ -30,15 +29,16 @@ def surprisals(table: Table, repeats: Ints) -> NDArray[np.float32]:
         if parent != column:
             given = coarse[parent]
             share = (others(given * size + level) + size * share) / (others(given) + size)
-        value = pd.factorize(keys(table, table, names[column]))[0]
-        share = share * np.where(others(value), others(value) + 1, _unseen(value)) / in_level
+        value = table.distinct(names[column])[1]
+        alike = others(value)
+        share = share * np.where(alike, alike + 1, _unseen(value)) / in_level
         if names[column] in carried:
             share = np.maximum(share, carried[names[column]] * carried[names[column]].mean())
         nats[column] = -np.log(share)
     return nats.T
 
 
-def _unseen(value: Ints) -> float:
+def _unseen(value: NDArray[np.integer]) -> float:
     """How many rows should hold a value that no other row does (Good 1953), and at most one."""
     once, twice = np.bincount(np.bincount(value), minlength=3)[1:3]
     return min(1.0, float(2 * (twice + 2) / max(once, 1)))
@@ -48,7 +48,7 @@ def _carried_over(table: Table) -> dict[str, Mask]:
     """Uncommon amounts that repeat an earlier column's, as a bill does from month to month."""
     amounts = np.full((len(table), len(table.numeric)), np.nan, np.float32)
     for column, name in enumerate(table.numeric):
-        value = pd.factorize(table.values(name), use_na_sentinel=False)[0]
+        value = table.distinct(name)[1]
         uncommon = np.bincount(value)[value] < UNCOMMON_AMOUNT * len(table)
         amounts[uncommon, column] = table.values(name)[uncommon].clip(-1e38, 1e38)
     order = np.argsort(amounts, axis=1, kind="stable")

@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from scipy.special import bdtrc
 
 from gatekeeper.plugin import (
     Estimate,
     Finding,
-    Floats,
     Group,
-    Ints,
     Lack,
     Mask,
     Measure,
@@ -24,7 +21,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats import wilson
 from gatekeeper_plugins.privacy.constants import TOLERANCE
-from gatekeeper_plugins.privacy.copies.cells import keys
+from gatekeeper_plugins.privacy.copies.cells import counted, holders, row_places
 from gatekeeper_plugins.privacy.copies.disguise.undisguise import undisguised
 from gatekeeper_plugins.privacy.copies.pool import NO_ROWS
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
@@ -74,13 +71,13 @@ class Replay(TableMetric):
 
 
 def _replayed(real: Table, release: Table, name: str) -> Estimate | None:
-    values, people = holders(real, keys(real, real, name))
+    values, people = holders(real, real, name)
     own, pairs = values[people == 1], int((people == 2).sum())
     odds = 2 * len(release) / len(real)
     chance = float(-np.expm1(-odds * pairs / max(len(own), 1)))
     if len(own) < CROWD or chance > _TELLS_NOTHING:
         return None
-    hits = int(np.isin(own, keys(real, release, name)).sum())
+    hits = int(np.isin(own, counted(real, release, name)[0]).sum())
     p_value = float(bdtrc(hits - 1, hits + pairs, 1 - 1 / (1 + TOLERANCE * odds)))
     return Estimate(hits / len(own), *wilson(hits, len(own)), chance, p_value, hits, len(own))
 
@@ -121,17 +118,8 @@ def _unmatched(real: Table, name: str, rows: Mask, release: Table) -> Estimate:
     """Unseen people bring new labels as often as real people have a label to themselves."""
     counts = np.bincount(release.labels(name)[rows], minlength=1)
     left = int(counts.sum() - counts.max())
-    cells = keys(real, real, name)
-    values, people = holders(real, cells)
-    alone = np.isin(cells, values[people == 1])
+    values, people = holders(real, real, name)
+    alone = row_places(values[people == 1], real, real, name) >= 0
     share, owners = left / len(release), int((people == 1).sum())
     interval = wilson(left, len(release))
     return Estimate(share, *interval, float(alone.mean()), people=owners, out_of=real.people)
-
-
-def holders(real: Table, cells: Floats) -> tuple[Floats, Ints]:
-    """Each value, and how many people have it."""
-    if real.people < len(real):
-        held = pd.DataFrame({"value": cells, "person": real.person}).drop_duplicates()
-        cells = held["value"].to_numpy()
-    return np.unique(cells, return_counts=True)

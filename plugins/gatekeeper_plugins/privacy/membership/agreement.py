@@ -13,11 +13,10 @@ from scipy.special import ndtr, ndtri, rel_entr
 
 from gatekeeper.plugin import Column, Diagnosis, Estimate, Floats, Ints, Table
 from gatekeeper.stats import Z95
-from gatekeeper_plugins.privacy.copies.cells import keys
+from gatekeeper_plugins.privacy.copies.cells import holders
 from gatekeeper_plugins.privacy.copies.matching import Matches
 from gatekeeper_plugins.privacy.copies.pool import Pool
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
-from gatekeeper_plugins.privacy.copies.values import holders
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL
 from gatekeeper_plugins.privacy.membership.channels import Channel
 from gatekeeper_plugins.privacy.membership.marginals import marginals
@@ -159,14 +158,14 @@ def _over_columns(channel: Channel, columns: Mapping[str, tuple[float, float]]) 
 def _column(real: Table, release: Table, name: str) -> Iterator[tuple[Channel, float, float]]:
     """For each kind of leak: the people times its separation (nats, for absences), and its z."""
     column = real.columns[name]
-    values, people = holders(real, keys(real, real, name))
+    values, people = holders(real, real, name)
     own = values[(people == 1) & np.isfinite(values)]
     if len(own) < CROWD:
         return
     stand_ins = _stand_ins(column, own, values)
     if stand_ins is not None and len(stand_ins) < len(own) > 0.9 * people.sum():
         return  # a run of serial numbers, which any release repeats
-    made, makers = holders(release, keys(real, release, name))
+    made, makers = holders(real, release, name)
     lead, error = underdispersion(*_cells(column, (values, people), (made, makers)))
     yield Channel.INTERPOLATED, lead, lead / error
     present, nearby = float(np.isin(own, made).mean()), 0.0

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table
-from gatekeeper_plugins.privacy.copies.cells import keys
+from gatekeeper_plugins.privacy.copies.cells import counted, holders, row_places
 from gatekeeper_plugins.privacy.copies.pool import Pool
 from gatekeeper_plugins.privacy.copies.repeats import CROWD
-from gatekeeper_plugins.privacy.copies.values import holders
 from gatekeeper_plugins.privacy.membership.channels import Attack, Channel, log_ratio
 
 _SCORES = {
@@ -29,9 +28,8 @@ def value_attacks(pool: Pool, release: Table) -> list[Attack]:
     real = pool.table
     attacks = {name: Attack(np.zeros(len(real)), channel) for name, channel in _SCORES.items()}
     for name in real.features:
-        cells, made = keys(real, real, name), np.sort(keys(real, release, name))
-        values, people = holders(real, cells)
-        place, is_numeric = values.searchsorted(cells), real.columns[name].is_numeric
+        (values, people), made = holders(real, real, name), np.repeat(*counted(real, release, name))
+        place, is_numeric = row_places(values, real, real, name), real.columns[name].is_numeric
         for score, by_value in _scores(values, people, made, is_numeric):
             attacks[score].add(by_value[place], [name], pool.is_member)
     return list(attacks.values())

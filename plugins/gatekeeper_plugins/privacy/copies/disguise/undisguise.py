@@ -16,6 +16,7 @@ from gatekeeper_plugins.privacy.copies.cells import (
     most_levels,
     number_keys,
     places,
+    row_places,
     ruler,
     spread_out,
 )
@@ -53,6 +54,7 @@ class _Coded:
     """A column of labels. Values are as `keys` gives them, the commonest first."""
 
     cells: Floats
+    place: Ints  # of each cell among the values, or -1
     values: Floats
     real_values: Floats
     real_levels: Ints
@@ -73,7 +75,7 @@ class _Coded:
         if not moved.any():
             return np.asarray(moved)
         ours = _holders(self.real_levels, self.real_person, len(self.real_values))
-        theirs = _holders(places(self.values, self.cells), self.person, len(self.values))
+        theirs = _holders(self.place, self.person, len(self.values))
         return np.asarray(moved & (np.minimum(ours[meaning], theirs) >= _FEWEST_HOLDERS))
 
     def is_unsure(self) -> Mask:
@@ -83,13 +85,12 @@ class _Coded:
     def read(self) -> tuple[Floats, float]:
         """The cells as they are now understood, and the share that changed."""
         meant = np.where(self.is_renamed, self.real_values[self.reading.meaning], self.values)
-        place = places(self.values, self.cells)
-        cells = np.where(place < 0, self.cells, meant[place])
+        cells = np.where(self.place < 0, self.cells, meant[self.place])
         return cells, float((cells != self.cells).mean())
 
     def rows(self, values: Mask) -> Mask:
         """Those that hold one of the chosen values, or one too rare to be paired."""
-        return np.append(values, True)[places(self.values, self.cells)]
+        return np.append(values, True)[self.place]
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,25 +127,24 @@ def undisguised(real: Table, release: Table) -> Undisguised:
 
 
 def _column(real: Table, release: Table, name: str) -> _Coded | _Measured:
-    known, cells = keys(real, real, name), keys(real, release, name)
     if real.columns[name].is_numeric:
-        real_values, values = len(pd.unique(known)), len(pd.unique(cells))
+        real_values, values = (len(table.distinct(name)[0]) for table in (real, release))
         may_be_labels = real_values <= _MOST_CODES and values <= real_values + 1
         if not may_be_labels and not any(np.isnan(t.amounts(name)).all() for t in (real, release)):
             return _measured(real, release, name)
-    return _coded(real, release, known, cells)
+    return _coded(real, release, name)
 
 
-def _coded(real: Table, release: Table, known: Floats, cells: Floats) -> _Coded:
+def _coded(real: Table, release: Table, name: str) -> _Coded:
     most = 2 * most_levels(real) + _MOST_CODES
-    (real_values, shares), (values, own_shares) = commonest(known, most), commonest(cells, most)
-    named = places(real_values, values)
-    given = places(values, cells[spread_out(len(cells))])
-    reading = LabelRecoding(given, named, shares, named, named >= 0)
+    real_values, shares = commonest(real, real, name, most)
+    values, own_shares = commonest(real, release, name, most)
+    named, place = places(real_values, values), row_places(values, real, release, name)
+    reading = LabelRecoding(place[spread_out(len(place))], named, shares, named, named >= 0)
     misfit = float(np.abs(own_shares - np.append(shares, 0)[named]).sum() / 2)
-    real_levels = places(real_values, known)
+    cells, real_levels = keys(real, release, name), row_places(real_values, real, real, name)
     return _Coded(
-        cells, values, real_values, real_levels, reading, misfit, real.person, release.person
+        cells, place, values, real_values, real_levels, reading, misfit, real.person, release.person
     )
 
 
