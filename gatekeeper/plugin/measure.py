@@ -60,15 +60,15 @@ def _completed(stages: Iterable[list[Run]], advance: Advance) -> dict[Run, list[
     # Sums that BLAS splits over threads differ in their last digits with the number of cores.
     with threadpool_limits(1):
         for stage in stages:
-            runs = sorted(stage, key=_is_an_attack, reverse=True)  # as those take longest
+            runs = sorted(stage, key=_is_long, reverse=True)  # so that the cores end together
             for run, findings in zip(runs, in_threads(_complete, runs, spare=1), strict=True):
                 done[run] = findings
                 advance()
     return done
 
 
-def _is_an_attack(run: Run) -> bool:
-    return any(each.group is Group.PRIVACY for each in run.metric.measures)
+def _is_long(run: Run) -> bool:
+    return run.metric.costly or any(each.group is Group.PRIVACY for each in run.metric.measures)
 
 
 def _findings(runs: Sequence[Run], done: Mapping[Run, list[Finding]]) -> Findings:
