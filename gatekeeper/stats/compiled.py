@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 from numba import njit
+from numba.extending import register_jitable
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -34,4 +35,4 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """A step of a compiled function. It divides as numpy does, with no check for zero."""
-    return cast(Callable[P, R], njit(forceinline=True, error_model="numpy")(function))
+    return cast(Callable[P, R], register_jitable(forceinline=True, error_model="numpy")(function))
