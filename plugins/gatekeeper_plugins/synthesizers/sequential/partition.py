@@ -88,8 +88,9 @@ def classes_in_leaves(target: Floats, rows: Ints, bounds: Ints, most: int) -> By
     """Each leaf's own rows, cut into classes of like size."""
     classes = np.empty(len(rows), np.uint8)
     for leaf in range(len(bounds) - 1):
-        start, stop = bounds[leaf], bounds[leaf + 1]
-        classes[start:stop] = _classes(target, rows[start:stop], most)
+        own = _classes(target, rows[bounds[leaf] : bounds[leaf + 1]], most)
+        for i in range(len(own)):  # numba takes a second to compile the copying of a slice
+            classes[bounds[leaf] + i] = own[i]
     return classes
 
 
