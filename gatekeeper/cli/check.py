@@ -105,7 +105,7 @@ def command(ctx: click.Context, /, real: Location, synthetic: Location, **given:
             particulars=Particulars(**{name: given[name] for name in Particulars.model_fields}),
             waivers=given["waiver"],
             reviews=given["review"],
-            exact=False,
+            all_measurements=bool(outputs.findings),  # any metric may flag rows
             **{name: given[name] for name in ("holdout", "alongside", *options.READING, "seed")},
         )
         shown = result.enter(folder, given["templates"])

@@ -34,5 +34,8 @@ def compiled(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
-    """A step of a compiled function. It divides as numpy does, with no check for zero."""
+    """A step of a compiled function. It divides as numpy does, with no check for zero.
+
+    It gets no wrapper for calls from Python, which would take longer to compile than the step.
+    """
     return cast(Callable[P, R], register_jitable(forceinline=True, error_model="numpy")(function))

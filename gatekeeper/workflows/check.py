@@ -146,12 +146,13 @@ def check(
     waivers: Sequence[FilePath] = (),
     reviews: Sequence[FilePath] = (),
     alongside: list[Source] | tuple[Source, ...] | Source = (),
-    exact: bool = True,
+    all_measurements: bool = True,
 ) -> Checked:
     """Judge a release. Each table is a path or a DataFrame; linked ones, a folder or a dict.
 
     `alongside` lists earlier releases of the same people, to be attacked together with this one.
-    Without `exact`, a dossier is quicker to write, but `measurements` may lack what no rule judges.
+    Without `all_measurements`, the same dossier comes sooner, but `measurements` may lack those
+    that no rule reads.
     The ledger is read, and nothing is written. Bad input raises a `GatekeeperError`.
     """
     rules = load_policy(policy, installed())
@@ -162,7 +163,7 @@ def check(
     listed = alongside if isinstance(alongside, list | tuple) else [alongside]
     given = [inputs.read_earlier(each) for each in listed]
     submission = Submission(release, _place_of(synthetic), excused, answers, given, particulars)
-    return check_release(inputs, submission, rules, seed, exact=exact)
+    return check_release(inputs, submission, rules, seed, all_measurements=all_measurements)
 
 
 def read_inputs(
@@ -179,7 +180,7 @@ def read_inputs(
 
 
 def check_release(
-    inputs: Inputs, given: Submission, policy: Policy, seed: int, *, exact: bool = False
+    inputs: Inputs, given: Submission, policy: Policy, seed: int, *, all_measurements: bool = False
 ) -> Checked:
     """Judge one of the releases, with all that the ledger knows."""
     facts, source, release = Facts.here(), inputs.source, given.release
@@ -195,7 +196,9 @@ def check_release(
         guarantee=guarantee_of(facts, source, release),
     )
     study = study_of(inputs, release, seed, evidence)
-    checked = judge(study, policy, given.waivers, given.particulars, exact=exact)
+    checked = judge(
+        study, policy, given.waivers, given.particulars, all_measurements=all_measurements
+    )
     return replace(checked, place=given.place, earlier=earlier).against_ledger()
 
 
@@ -216,12 +219,12 @@ def judge(
     waivers: Sequence[Waiver] = (),
     particulars: Particulars | None = None,
     *,
-    exact: bool = False,
+    all_measurements: bool = False,
 ) -> Checked:
     created = now()
     study = replace(study, levels=policy.levels(len(study.real.tables)))
     metrics = metrics_for(policy, installed())
-    if exact:
+    if all_measurements:
         findings, second = measure(study, metrics), None
     else:
         from gatekeeper.report.disclosure.findings import measure_to_show

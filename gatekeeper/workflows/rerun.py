@@ -66,7 +66,7 @@ def measure_again(
     study = study_of(inputs, released, signed.seed, evidence)
     waived = [rule.id for rule in signed.rules if rule.outcome is Outcome.WAIVED]
     waivers = [Waiver(rule, "", date.max, "") for rule in waived]
-    judged = judge(study, _policy(signed), waivers, exact=signed.protection is None)
+    judged = judge(study, _policy(signed), waivers, all_measurements=signed.protection is None)
     judged = replace(judged, decision=replace(judged.decision, objections=signed.objections))
     again = judged.disclosed()
     _require_measured(signed, again)

@@ -7,7 +7,9 @@ import pytest
 
 import gatekeeper
 from gatekeeper import workers
+from gatekeeper.plugin import measure
 from gatekeeper.system.files import staged
+from tests.linked.clinics import clinic
 from tests.trust.registers import LIGHT
 
 QUICK = ("--policy", "privacy", "--no-report")
@@ -39,6 +41,22 @@ def test_the_number_of_cores_changes_nothing(cohort, monkeypatch):
         return result.measurements
 
     assert measured(1) == measured(5)
+
+
+@pytest.mark.parametrize("large", [measure.LARGE, 0])
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_measuring_only_what_is_shown_changes_no_dossier(cohort, monkeypatch, large, is_linked):
+    def checked(**options):
+        tables = (cohort[name] for name in ("real", "leaky", "holdout"))
+        real, release, holdout = (clinic(120, s) for s in (1, 2, 3)) if is_linked else tables
+        result = gatekeeper.check(real, release, holdout=holdout, **options)
+        return result.measurements, result.disclosed().model_dump(exclude={"created"})
+
+    monkeypatch.setattr(measure, "LARGE", large)
+    (every, dossier), (fewer, same) = checked(), checked(all_measurements=False)
+    assert same == dossier
+    assert "marginals.tvd2" in every.keys() - fewer.keys()
+    assert fewer.items() <= every.items()
 
 
 def test_json_is_what_the_dossier_holds(cli, files):

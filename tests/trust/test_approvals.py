@@ -42,6 +42,7 @@ def test_any_reader_sees_the_signature_in_an_embedded_font(office):
     assert {line.split()[-5] for line in fonts} == {"yes"}
     assert valid_signatures(office.pdf) == 2
     assert output_of("pdfinfo", office.pdf).split()[-1] == "1.7"  # as PDF/A-3 asks
+    assert len(PdfFileReader(BytesIO(office.pdf.read_bytes())).document_id) == 2  # this too
 
 
 def add_validation_data(office):
