@@ -10,7 +10,7 @@ from scipy.special import pdtr
 from gatekeeper.plugin import Floats, Ints, Mask, Table, stack
 from gatekeeper_plugins.privacy.constants import TOLERANCE, TRACE_OF_TWINS
 from gatekeeper_plugins.privacy.copies.cells import fingerprints
-from gatekeeper_plugins.privacy.copies.rarity import surprisals
+from gatekeeper_plugins.privacy.copies.rarity import Links, dependences, surprisals
 from gatekeeper_plugins.privacy.copies.repeats import Repeats
 
 
@@ -26,6 +26,7 @@ class Census:
     is_member: Mask  # of the source
     fingerprint: Ints
     is_own: Mask  # no one else has this row
+    links: Links
     surprisal: NDArray[np.float32]  # of each cell
     rarity: Floats  # minus the log of how many such rows a table of this size should hold
     repeats: Repeats
@@ -61,7 +62,8 @@ def census(real: Table, holdout: Table | None) -> Census:
     first = np.unique(cell, return_index=True)[1]
     is_new_to_person = ~pd.DataFrame({"cell": cell, "person": both.person}).duplicated().to_numpy()
     people, rows = np.bincount(cell[is_new_to_person]), np.bincount(cell)
-    nats = surprisals(both, rows[cell])
+    links = dependences(both)
+    nats = surprisals(both, links, rows[cell])
     rarity = nats.sum(axis=1, dtype=float) - np.log(len(both))
     repeats = Repeats.of(rarity[first], people, twins=not holds_events(both))
     twice = repeats.is_entered_twice(rarity[first], people)
@@ -75,6 +77,7 @@ def census(real: Table, holdout: Table | None) -> Census:
         is_member=is_member[kept],
         fingerprint=prints[kept],
         is_own=((twice | (people == 1))[cell] & is_new_to_person)[kept],
+        links=links,
         surprisal=nats[kept],
         rarity=rarity[kept],
         repeats=repeats,

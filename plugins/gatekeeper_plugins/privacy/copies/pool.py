@@ -4,10 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from gatekeeper.plugin import (
     Floats,
+    Ints,
     Lack,
+    Mask,
     Table,
     TableStudy,
     UnmeasurableError,
@@ -17,6 +21,7 @@ from gatekeeper.stats.search import Neighbours, Points, by_surprise, nearest
 from gatekeeper_plugins.privacy.baseline import Baseline
 from gatekeeper_plugins.privacy.copies.census import Census, census, holds_events
 from gatekeeper_plugins.privacy.copies.events import as_strangers, counted_once
+from gatekeeper_plugins.privacy.copies.rarity import surprisals
 from gatekeeper_plugins.privacy.margins import BeyondAll, Tail, gaps
 
 _PAIRS = 80_000  # kept from a search, at 8 to 32 for each row: more find more blur, and cost more
@@ -48,24 +53,35 @@ class Pool(Census, Baseline):
 
     @cached_property
     def shared_rarity_tail(self) -> BeyondAll:
-        """A real row is counted among those who share its match's cells, which makes them seem up
-        to twice as common as they would to a release's row."""
-        null = self._shared_rarity(self.points, self.neighbours, leeway=2) + np.log(2)
+        """A real row is counted among those who share its match's cells, and a release's row is
+        not. So those are reckoned without it, and as at least twice as rare as with it."""
+        few, matched, agrees = self._mostly_equal(self.points, self.neighbours, leeway=2)
+        cell = pd.factorize(self.fingerprint)[0]
+        apart = surprisals(self.table, self.links, np.bincount(cell)[cell], (matched, few))
+        rarities = self._rarity(apart, agrees), self._rarity(self.surprisal[matched], agrees)
+        null = np.full(len(self.table), -np.inf)
+        null[few] = np.maximum(rarities[0], rarities[1] + np.log(2))
         return BeyondAll(np.sort(np.where(null > 0, null, -np.inf)))
 
     def shared_rarity(self, queries: Points, found: Neighbours) -> Floats:
-        rarity = self._shared_rarity(queries, found, leeway=1)
+        """The rarity of the cells that each query shares with its match, if only a few differ."""
+        few, matched, agrees = self._mostly_equal(queries, found, leeway=1)
+        rarity = np.full(len(queries), -np.inf)
+        rarity[few] = self._rarity(self.surprisal[matched], agrees)
         return np.where(rarity > 0, rarity, -np.inf)
 
-    def _shared_rarity(self, queries: Points, found: Neighbours, leeway: int) -> Floats:
-        """The rarity of the cells that each query shares with its match, if only a few differ."""
+    def _mostly_equal(
+        self, queries: Points, found: Neighbours, leeway: int
+    ) -> tuple[Ints, Ints, Mask]:
+        """The queries that differ in only a few cells, their matches, and where the two agree."""
         real, matched = self.points, found.rows[:, 0]
         differs = (queries.low != real.low[matched]) | (queries.high != real.high[matched])
         changed, most = differs.sum(axis=1), leeway * (2 if len(real.names) >= 10 else 1)
-        few, rarity = (changed > 0) & (changed <= most), np.full(len(matched), -np.inf)
-        lost = (self.surprisal[matched[few]] * differs[few]).sum(axis=1)
-        rarity[few] = self.rarity[matched[few]] - lost
-        return rarity
+        few = np.flatnonzero((changed > 0) & (changed <= most))
+        return few, matched[few], ~differs[few]
+
+    def _rarity(self, surprisal: NDArray[np.float32], counted: Mask) -> Floats:
+        return np.asarray((surprisal * counted).sum(axis=1, dtype=float) - np.log(len(self.table)))
 
 
 def points_of(population: Table, table: Table) -> Points:

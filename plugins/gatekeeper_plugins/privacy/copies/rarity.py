@@ -9,31 +9,43 @@ from gatekeeper.plugin import Floats, Ints, Mask, Table
 from gatekeeper_plugins.privacy.constants import UNCOMMON_AMOUNT
 from gatekeeper_plugins.privacy.copies.cells import levels, pair_counts, spread_out, starts
 
+Links = Sequence[tuple[int, int]]
 
-def surprisals(table: Table, repeats: Ints) -> NDArray[np.float32]:
+
+def dependences(table: Table) -> Links:
+    """Each column with its parent."""
+    rows = spread_out(len(table))
+    return [*_tree([levels(table, table, name)[rows].copy() for name in table.features])]
+
+
+def surprisals(
+    table: Table, links: Links, repeats: Ints, pairs: tuple[Ints, Ints] | None = None
+) -> NDArray[np.float32]:
     """Rows by columns: minus the log of each cell's chance, given its parent's level.
 
-    A row's `repeats`, itself among them, are left out of its own estimate.
+    A row's `repeats`, itself among them, are left out of its own estimate. Given `pairs` of rows,
+    it is of each first one, with the second left out too.
     """
-    names, rows = table.features, len(table)
-    coarse = [levels(table, table, name) for name in names]
+    names, rows = table.features, pairs[0] if pairs else slice(None)
+    coarse, repeats = [levels(table, table, name) for name in names], repeats[rows]
 
     def others(cell: NDArray[np.integer]) -> Ints:
-        return np.asarray(np.bincount(cell)[cell] - repeats)
+        counts = np.bincount(cell)[cell[rows]] - repeats
+        return np.asarray(counts - (cell[pairs[1]] == cell[rows]) if pairs else counts)
 
-    nats, carried = np.empty((len(names), rows), np.float32), _carried_over(table)
-    for column, parent in _tree([level[spread_out(rows)] for level in coarse]):
+    nats, carried = np.empty((len(names), len(repeats)), np.float32), _carried_over(table)
+    for column, parent in links:
         level, size = coarse[column], int(coarse[column].max()) + 1
         in_level = others(level) + 1
-        share = in_level / (rows - repeats + 1)
+        share = in_level / (len(table) - repeats + 1)
         if parent != column:
             given = coarse[parent]
             share = (others(given * size + level) + size * share) / (others(given) + size)
         value = table.distinct(names[column])[1]
         alike = others(value)
         share = share * np.where(alike, alike + 1, _unseen(value)) / in_level
-        if names[column] in carried:
-            share = np.maximum(share, carried[names[column]] * carried[names[column]].mean())
+        if (is_carried := carried.get(names[column])) is not None:
+            share = np.maximum(share, is_carried[rows] * is_carried.mean())
         nats[column] = -np.log(share)
     return nats.T
 
