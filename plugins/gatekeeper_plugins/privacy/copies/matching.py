@@ -20,6 +20,7 @@ from gatekeeper_plugins.privacy.margins import Tail, gaps
 class Matches(Matched):
     pool: Pool
     release: Table  # each different row once
+    repeats: Floats  # for each, how many of `rows` it stands for
     points: Points
     verbatim: Ints  # for each real row, the release's row that equals it, or -1
     shares_twins: bool  # records entered twice may explain its verbatim rows
@@ -80,13 +81,14 @@ class Matches(Matched):
 @shared
 def matches(pool: Pool, release: Table) -> Matches:
     prints = pd.Index(fingerprints(pool.table, release))
-    is_first = ~prints.duplicated()
+    is_first, again = ~prints.duplicated(), np.bincount(prints.factorize()[0]) - 1
     different = release.take(is_first)
     # Repeating its rows gives a release no more chances, but chance's own repeats do count.
     rows = min(len(release), len(different) * (1 + pool.crowding * len(release) / len(pool.table)))
+    repeats = 1 + again * (rows - len(different)) / max(again.sum(), 1)
     points = points_of(pool.table, different)
     found = nearest(points, pool.points, pool.neighbours.rows.shape[1])
     verbatim = prints[is_first].get_indexer(pd.Index(pool.fingerprint))
     twins = pool.twins_explain(int((verbatim >= 0).sum()), len(release), len(different))
     found_gaps = gaps(found, pool.neighbours)
-    return Matches(pool, rows, found, found_gaps, different, points, verbatim, twins)
+    return Matches(pool, rows, found, found_gaps, different, repeats, points, verbatim, twins)

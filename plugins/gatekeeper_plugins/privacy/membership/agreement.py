@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri, rel_entr
 
-from gatekeeper.plugin import Column, Diagnosis, Estimate, Floats, Ints, Table
+from gatekeeper.plugin import Column, Diagnosis, Estimate, Floats, Ints, Mask, Table
 from gatekeeper.stats import Z95
 from gatekeeper_plugins.privacy.copies.cells import holders
 from gatekeeper_plugins.privacy.copies.matching import Matches
@@ -63,8 +63,12 @@ def row_agreement(view: Matches) -> Agreement:
     """Does the nearest real row stand out further for the release's rows than for real ones?"""
     pool, ratio = view.pool, view.rows / len(view.pool.table)
     (pairs, narrow, both), (own_pairs, _, own) = (_spacings(rows, pool) for rows in (view, pool))
-    release, release_error = _first_spacing(both, pairs, view.release.person, ratio)
-    real, real_error = _first_spacing(own, own_pairs, pool.table.person, 1)
+    match, own_match = pairs[:, 0], own_pairs[:, 0]
+    weights = _weights(match, view.verbatim[match] == np.arange(len(match)), view.repeats, ratio)
+    is_equal = pool.fingerprint[own_match] == pool.fingerprint
+    own_weights = _weights(own_match, is_equal, np.ones(len(own_match)), 1)
+    release, release_error = _first_spacing(both, weights, view.release.person)
+    real, real_error = _first_spacing(own, own_weights, pool.table.person)
     # Two real rows that are each other's nearest give much the same spacing.
     error = math.sqrt(release_error**2 + 1.5 * real_error**2)
     columns = clearest_columns(view, pairs, narrow)
@@ -85,14 +89,17 @@ def _spacings(rows: Matches | Pool, pool: Pool) -> tuple[Ints, Floats, Floats]:
     return np.vstack(pairs), np.hstack(leads), np.hstack(means)
 
 
-def _first_spacing(means: Floats, pairs: Ints, person: Ints, ratio: float) -> tuple[float, float]:
-    """The log of its mean, less that of the next four's, and the standard error.
+def _weights(match: Ints, is_equal: Mask, repeats: Floats, ratio: float) -> Floats:
+    """Many unrealistic rows crowd round one real row, and so count for less. Rows that equal a
+    real one do not: among real rows, that would favour those with few equals."""
+    crowd = np.bincount(match + 1, repeats * ~is_equal)[match + 1]
+    weight = repeats / np.where(is_equal, 1, np.maximum(crowd / (1 + 2 * ratio), 1))
+    return np.asarray(weight / weight.sum())
 
-    Blur narrows them all. Many unrealistic rows crowd round one real row, and so count for less.
-    """
-    (first, later), match = means, pairs[:, 0] + 1
-    weight = np.minimum((1 + 2 * ratio) / np.bincount(match)[match], 1)
-    weight /= weight.sum()
+
+def _first_spacing(means: Floats, weight: Floats, person: Ints) -> tuple[float, float]:
+    """The log of its mean, less that of the next four's, which blur narrows too; and its error."""
+    first, later = means
     influence = weight * (first / (weight @ first) - later / (weight @ later))
     error = max(float(np.linalg.norm(np.bincount(person, influence))), 1 / len(first))
     return math.log(weight @ first / (weight @ later)), error

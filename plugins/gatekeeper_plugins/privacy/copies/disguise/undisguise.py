@@ -164,7 +164,11 @@ def _measured(real: Table, release: Table, name: str) -> _Measured:
     upwards, downwards = rescaled(1) if misfit else values, rescaled(-1)
     rows, cut = spread_out(len(release)), ruler(real, name)
     up, down = (cut.levels(number_keys(way[rows])) for way in (upwards, downwards))
-    reading = ScaleRecoding(up, down, misfit > 0 and looks_mirrored(known, own))
+    is_amount = ~np.isnan(amounts[rows])
+    left = [distance(known, np.sort(way[rows][is_amount])) for way in (upwards, downwards)]
+    if left[1] > left[0] + _ALTERED:  # read backwards, a heap such as zeros is at the wrong end
+        downwards, down = upwards, up
+    reading = ScaleRecoding(up, down, misfit > 0 and down is not up and looks_mirrored(known, own))
     return _Measured(upwards, downwards, levels(real, real, name), reading, misfit)
 
 
