@@ -40,6 +40,22 @@ def test_a_holdout_of_other_people_fakes_no_leak(check, parts):
     assert "age" in result.measurements["holdout.shift"].diagnosis.columns
 
 
+@pytest.mark.parametrize(
+    ("clinics", "stopped"), [((0, 200), False), ((0, 50), True), ((200, 250), True)]
+)
+def test_a_holdout_of_other_clinics_fakes_no_leak(check, rng, clinics, stopped):
+    def seen_at(people, first, last):
+        clinic = [f"clinic {number}" for number in rng.integers(first, last, people)]
+        return patients(rng, people).assign(clinic=clinic)
+
+    result = check(seen_at(2000, 0, 200), seen_at(2000, 0, 200), holdout=seen_at(500, *clinics))
+    if stopped:
+        assert stopped_by(result) == {"holdout-population"}
+        assert result.measurements["holdout.shift"].diagnosis.columns == ("clinic",)
+    else:
+        assert result.verdict == "pass"
+
+
 def test_one_person_with_many_rows_is_no_other_population(check, rng):
     def visits(first, most):
         rows = patients(rng, 100).assign(id=np.arange(first, first + 100))

@@ -137,6 +137,7 @@ def _against_the_source(problem: _Problem) -> Iterator[Floats]:
         controls[:, own] = problem.guesses(people[:, own], people[:, ~own])
     guesses, sizes = problem.guesses(people, release), np.bincount(half)
     for attack, control in zip(problem.products(guesses), problem.products(controls), strict=True):
+        control -= min(control.mean(), 0)  # guesses that are worse than none were only unlucky
         gaps = attack - _SMOOTHER * control
         yield np.array([np.bincount(half, gaps) / sizes, gaps.var() / sizes])
 

@@ -10,6 +10,7 @@ from gatekeeper.plugin import (
     Diagnosis,
     Estimate,
     Finding,
+    Floats,
     Group,
     Lack,
     Measure,
@@ -22,7 +23,7 @@ from gatekeeper.plugin import (
 )
 from gatekeeper.stats import Z95, wilson
 from gatekeeper_plugins.privacy.constants import TOLERANCE
-from gatekeeper_plugins.privacy.copies.cells import levels
+from gatekeeper_plugins.privacy.copies.cells import counted, levels, row_places
 from gatekeeper_plugins.privacy.copies.pool import Pool, pool_of
 from gatekeeper_plugins.privacy.exceedance import DEFAULT_LEVEL, ExceedanceTest
 from gatekeeper_plugins.privacy.margins import Tail
@@ -92,10 +93,29 @@ def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     source, held = (np.bincount(cell, minlength=size) / len(cell) for cell in cells)
     gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))
     error = math.sqrt(1 / _effective_people(real) + 1 / _effective_people(holdout)) / 2
+    if not both.columns[name].is_numeric and len(both.distinct(name)[0]) > size:
+        rare = _gap_in_rare_labels(both, real, holdout, name), math.sqrt(2) * error
+        gap, error = max((gap, error), rare, key=lambda pair: pair[0] / pair[1])
     p_value = min(1.0, 4 * len(real.features) * math.exp(-((gap / error) ** 2) / 2))
     low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
     largest_by_chance = error * math.sqrt(2 * math.log(1 + len(real.features)))
     return Estimate(gap, low, high, min(1.0, largest_by_chance), p_value)
+
+
+def _gap_in_rare_labels(both: Table, real: Table, holdout: Table, name: str) -> float:
+    """Each may be rare and yet all of them differ, as where a holdout is of other clinics.
+
+    Half of the people show which labels are commoner in the source, and the others by how much.
+    """
+    values = counted(both, both, name)[0]
+
+    def shares(table: Table) -> Floats:
+        cells = 2 * (row_places(values, both, table, name) + 1) + table.person % 2
+        rows = np.bincount(cells, minlength=2 * len(values) + 2).reshape(-1, 2)
+        return np.asarray(rows / rows.sum(axis=0).clip(1))
+
+    excess = shares(real) - shares(holdout)
+    return float(excess[excess[:, ::-1] > 0].sum() / 2)
 
 
 def _effective_people(table: Table) -> float:
