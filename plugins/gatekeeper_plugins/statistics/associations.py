@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
-from gatekeeper.plugin import Estimate, Floats, Ints, Mask, Table
+from gatekeeper.plugin import BLANK, Estimate, Floats, Ints, Mask, Table
 from gatekeeper.stats import commonest, standardised
 from gatekeeper_plugins.statistics.half_samples import (
     HALVES,
@@ -23,7 +24,7 @@ from gatekeeper_plugins.statistics.half_samples import (
 )
 
 FEWEST_ROWS = 10  # with both values, for a pair to be compared
-FEWEST_ROWS_OF_LABEL = 5
+FEWEST_PEOPLE_OF_LABEL = 5
 WEAKEST = 0.2  # association that counts as one worth keeping
 LABELS = 300  # kept apart over all columns together, though 3 to 20 for each
 _AT_ONCE = 2**17  # sums, so that a narrow table's versions go together and a wide one's in turn
@@ -93,8 +94,7 @@ class _Moments:
         amounts = [standardised(real, table, name) for name in real.numeric]
         self.amounts = np.array(amounts).reshape(len(amounts), len(table))
         ranks = [
-            commonest(real, table, name, min(keep, _common_labels(real, name))).astype(np.int8)
-            for name in real.categorical
+            _common_labels(real, table, name, keep).astype(np.int8) for name in real.categorical
         ]
         self.ranks = np.array(ranks, np.int8).reshape(len(ranks), len(table))
         self.widths = self.ranks.max(axis=1, initial=0) + 1
@@ -132,9 +132,15 @@ class _Moments:
         return squares[..., self.upper[0], self.upper[1]]
 
 
-def _common_labels(real: Table, name: str) -> int:
-    """A rarer one would seem linked with any amount in which one of its rows is an outlier."""
-    return int((np.bincount(real.labels(name) + 1)[1:] >= FEWEST_ROWS_OF_LABEL).sum())
+def _common_labels(real: Table, table: Table, name: str, keep: int) -> Ints:
+    """As `commonest`, but those of few people are pooled too. Such a label would seem linked with
+    all that those people have, or with any amount in which one of them is an outlier."""
+    cells, size = commonest(real, real, name, keep) + 1, keep + 2
+    if real.people < len(real):
+        cells = pd.unique(real.person * size + cells) % size
+    is_common = np.bincount(cells, minlength=size)[1:-1] >= FEWEST_PEOPLE_OF_LABEL
+    ranks = np.where(is_common, is_common.cumsum() - 1, is_common.sum())
+    return np.append(ranks, [is_common.sum(), BLANK]).take(commonest(real, table, name, keep))
 
 
 def _pearson(products: Floats, rows: Floats, total: Floats, squares: Floats) -> Floats:

@@ -54,7 +54,8 @@ def commonest(population: Table, table: Table, name: str, most: int) -> tuple[Fl
 
 def row_places(values: Floats, population: Table, table: Table, name: str) -> Ints:
     """Where each row's key is among these, or -1."""
-    return places(values, _distinct_keys(population, table, name)).take(table.distinct(name)[1])
+    found = places(values, _distinct_keys(population, table, name))
+    return found.astype(np.min_scalar_type(-len(values) - 2)).take(table.distinct(name)[1])
 
 
 def places(values: Floats, cells: Floats) -> Ints:

@@ -110,7 +110,7 @@ def _gap_in_rare_labels(both: Table, real: Table, holdout: Table, name: str) -> 
     values = counted(both, both, name)[0]
 
     def shares(table: Table) -> Floats:
-        cells = 2 * (row_places(values, both, table, name) + 1) + table.person % 2
+        cells = 2 * (row_places(values, both, table, name).astype(int) + 1) + table.person % 2
         rows = np.bincount(cells, minlength=2 * len(values) + 2).reshape(-1, 2)
         return np.asarray(rows / rows.sum(axis=0).clip(1))
 
