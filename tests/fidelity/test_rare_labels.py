@@ -24,3 +24,10 @@ def test_a_persons_own_postcode_is_no_association_however_many_visits_they_have(
     assert real.people == 150
     assert "district" in real.categorical
     assert not associations(real, real, 0).clear().any()
+
+
+def test_two_flags_of_one_person_are_no_association_whoever_that_is():
+    for person in range(64):
+        flag = (np.arange(64) == person).astype(int)
+        real = read_real(pd.DataFrame({"stroke": flag, "sepsis": flag})).root
+        assert not associations(real, real, 0).clear().any()

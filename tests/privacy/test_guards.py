@@ -46,7 +46,7 @@ def test_a_holdout_of_other_people_fakes_no_leak(check, parts):
 def test_a_holdout_of_other_clinics_fakes_no_leak(check, rng, clinics, stopped):
     def seen_at(people, first, last):
         clinic = [f"clinic {number}" for number in rng.integers(first, last, people)]
-        return patients(rng, people).assign(clinic=clinic)
+        return patients(rng, people).assign(clinic=sorted(clinic))
 
     result = check(seen_at(2000, 0, 200), seen_at(2000, 0, 200), holdout=seen_at(500, *clinics))
     if stopped:

@@ -9,6 +9,7 @@ from gatekeeper.data.load import read_study
 from gatekeeper.model.study import Study
 from gatekeeper_plugins.privacy.copies.copies import Copies
 from gatekeeper_plugins.privacy.copies.versions import undone
+from gatekeeper_plugins.privacy.margins import BeyondAll
 from gatekeeper_plugins.privacy.membership.without_holdout import agreement
 
 
@@ -79,3 +80,8 @@ def test_a_column_that_is_mostly_zeros_is_not_taken_for_a_reversed_scale():
         return pd.DataFrame({"paid": paid, **labels})
 
     assert "paid" not in undone(study_of(claims(0), claims(1))).altered
+
+
+def test_a_score_that_all_but_ties_with_chances_counts_as_chance():
+    chance = BeyondAll(np.full(100, 1.5))
+    assert chance(np.array([1.501]), 100)[0] == pytest.approx([100])

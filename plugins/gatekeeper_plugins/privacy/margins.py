@@ -91,7 +91,8 @@ class BeyondAll:
     null: Floats  # sorted
 
     def __call__(self, thresholds: Floats, rows: float) -> tuple[Floats, Floats]:
-        seen, top = len(self.null) - self.null.searchsorted(thresholds), self.null[-40:].clip(0)
+        seen = len(self.null) - self.null.searchsorted(thresholds - _SLACK)
+        top = self.null[-40:].clip(0)
         scale = 2 * max(1.0, float(top.mean() - top[0]))
         beyond = np.exp(-np.maximum(thresholds - top[-1], 0) / scale)
         mean = np.maximum(seen, beyond) * rows / len(self.null)

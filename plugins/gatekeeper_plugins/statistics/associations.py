@@ -60,7 +60,8 @@ class AssociationMatrices:
 
     def clear(self) -> Mask:
         """Pairs with a real association that is neither weak nor, in so many pairs, chance."""
-        error = np.maximum(self.real[HALVES].std(axis=0), 1 / np.sqrt(self.rows))
+        # Over both sides of each halving, since one lot is on the same side of them all.
+        error = np.maximum(np.delete(self.real, WHOLE, axis=0).std(axis=0), 1 / np.sqrt(self.rows))
         beyond_chance = np.sqrt(2 * np.log(1000 * max(len(self.pairs), 1))) * error
         return np.asarray(np.abs(self.real[WHOLE]) > np.maximum(WEAKEST, beyond_chance))
 

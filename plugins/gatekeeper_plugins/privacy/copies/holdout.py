@@ -63,7 +63,8 @@ class Holdout(TableMetric):
             raise UnmeasurableError(Lack.HOLDOUT, "No holdout was given.")
         pool, level = pool_of(study), study.levels.get(OVERLAP.name, DEFAULT_LEVEL)
         yield Measurement(OVERLAP, _overlap(pool, study.real, study.holdout, level))
-        shifts = {n: _shift(pool.table, study.real, study.holdout, n) for n in study.real.features}
+        sides, rng = (pool.table, study.real, study.holdout), study.rng(self.name)
+        shifts = {name: _shift(*sides, name, rng) for name in study.real.features}
         worst = SHIFT.worst(shifts.values())
         columns = tuple(name for name, shift in shifts.items() if shift.value > 0.8 * worst.value)
         yield Measurement(SHIFT, worst, diagnosis=Diagnosis("", columns[:5], SHIFT.advice))
@@ -86,7 +87,9 @@ def _overlap(pool: Pool, real: Table, holdout: Table, level: float) -> Estimate:
     return Estimate(people / holdout.people, low, high, reference, p_value, people, holdout.people)
 
 
-def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
+def _shift(
+    both: Table, real: Table, holdout: Table, name: str, rng: np.random.Generator
+) -> Estimate:
     """Kolmogorov's distance, with labels from the commonest to the rarest and people for rows."""
     cells = [levels(both, table, name) for table in (real, holdout)]
     size = max(int(cell.max()) for cell in cells) + 1
@@ -94,7 +97,7 @@ def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     gap = float(max(np.abs(np.cumsum(source - held)).max(), np.abs(source - held).max()))
     error = math.sqrt(1 / _effective_people(real) + 1 / _effective_people(holdout)) / 2
     if not both.columns[name].is_numeric and len(both.distinct(name)[0]) > size:
-        rare = _gap_in_rare_labels(both, real, holdout, name), math.sqrt(2) * error
+        rare = _gap_in_rare_labels(both, real, holdout, name, rng), math.sqrt(2) * error
         gap, error = max((gap, error), rare, key=lambda pair: pair[0] / pair[1])
     p_value = min(1.0, 4 * len(real.features) * math.exp(-((gap / error) ** 2) / 2))
     low, high = max(0.0, gap - Z95 * error), min(1.0, gap + Z95 * error)
@@ -102,7 +105,9 @@ def _shift(both: Table, real: Table, holdout: Table, name: str) -> Estimate:
     return Estimate(gap, low, high, min(1.0, largest_by_chance), p_value)
 
 
-def _gap_in_rare_labels(both: Table, real: Table, holdout: Table, name: str) -> float:
+def _gap_in_rare_labels(
+    both: Table, real: Table, holdout: Table, name: str, rng: np.random.Generator
+) -> float:
     """Each may be rare and yet all of them differ, as where a holdout is of other clinics.
 
     Half of the people show which labels are commoner in the source, and the others by how much.
@@ -110,7 +115,8 @@ def _gap_in_rare_labels(both: Table, real: Table, holdout: Table, name: str) -> 
     values = counted(both, both, name)[0]
 
     def shares(table: Table) -> Floats:
-        cells = 2 * (row_places(values, both, table, name).astype(int) + 1) + table.person % 2
+        half = rng.integers(2, size=table.person.max() + 1)[table.person]
+        cells = 2 * (row_places(values, both, table, name).astype(int) + 1) + half
         rows = np.bincount(cells, minlength=2 * len(values) + 2).reshape(-1, 2)
         return np.asarray(rows / rows.sum(axis=0).clip(1))
 
