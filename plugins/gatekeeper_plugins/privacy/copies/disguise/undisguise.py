@@ -167,8 +167,9 @@ def _measured(real: Table, release: Table, name: str) -> _Measured:
     is_amount = ~np.isnan(amounts[rows])
     left = [distance(known, np.sort(way[rows][is_amount])) for way in (upwards, downwards)]
     if left[1] > left[0] + _ALTERED:  # read backwards, a heap such as zeros is at the wrong end
-        downwards, down = upwards, up
-    reading = ScaleRecoding(up, down, misfit > 0 and down is not up and looks_mirrored(known, own))
+        reading = ScaleRecoding(up, up, is_reversed=False)
+    else:
+        reading = ScaleRecoding(up, down, misfit > 0 and looks_mirrored(known, own))
     return _Measured(upwards, downwards, levels(real, real, name), reading, misfit)
 
 
