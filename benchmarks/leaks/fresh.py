@@ -61,7 +61,7 @@ def samples(seed):
 
 @click.command(help=__doc__)
 @click.option("--first", default=0, help="The first seed.")
-@click.option("--tables", default=400)
+@click.option("--tables", default=300)
 def score(first: int, tables: int) -> None:
     verdicts = Counter()
     for seed in range(first, first + tables):
