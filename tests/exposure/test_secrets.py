@@ -132,6 +132,13 @@ def test_what_holds_for_everyone_is_no_reconstruction(measured, patients):
     assert found.estimate.p_value > 0.01
 
 
+@pytest.mark.parametrize("seed", [86, 142])
+def test_a_control_that_guesses_worse_than_chance_is_no_reconstruction(seed):
+    rng = np.random.default_rng(seed)
+    real, others = (pd.DataFrame(rng.integers(30, size=(300, 8))).add_prefix("x") for _ in "ab")
+    assert gatekeeper.check(real, others, policy="privacy").outcomes["reconstruction"] != "fail"
+
+
 def test_a_release_clipped_to_the_real_range_is_warned(people):
     real, fresh = people(500, 0), people(500, 1)
     spread = fresh[["weight", "income"]] * 2 - fresh[["weight", "income"]].mean()
