@@ -131,10 +131,11 @@ def _out_of_range(key: str, limits: Limits, measure: Measure) -> Iterator[str]:
 def _given_up(policy: Policy, parent: Policy | None, registry: Registry) -> tuple[str, ...]:
     if parent is None:
         return ("Extends no shipped policy, so only its own rules were applied.",)
+    judged = parent.measures
     retuned = [
         f"Changes the settings of the metric '{metric.name}', which '{parent.name}' judges."
         for metric in metrics_for(parent, registry)
-        if parent.measures & {measure.name for measure in metric.measures}
+        if judged & {measure.name for measure in metric.measures}
         and metric != registry.metrics.build(metric.name, policy.settings.get(metric.name))
     ]
     return (*parent.loosened, *loosenings(policy, parent), *retuned)

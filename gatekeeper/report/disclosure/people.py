@@ -12,6 +12,7 @@ from gatekeeper.data.table import Floats, Ints, Mask, Table
 from gatekeeper.exhibits import Sample
 from gatekeeper.report.disclosure.noise import HIGHEST_THRESHOLD
 from gatekeeper.report.figure import FEWEST
+from gatekeeper.stats.counting import is_one_row_each, people_in
 
 
 def is_few(people: float) -> bool:
@@ -40,13 +41,6 @@ def are_whole(values: Floats) -> bool:
     return bool((np.floor(values) == values).all())
 
 
-def people_in(cells: Ints, person: Ints, size: int) -> Ints:
-    """How many people have a row in each of the cells 0 to `size` - 1."""
-    if _is_one_row_each(person):
-        return np.bincount(cells, minlength=size)
-    return np.bincount(pd.unique(person * size + cells) % size, minlength=size)
-
-
 @shared
 def people_with_label(table: Table, column: str) -> Ints:
     labels = len(table.frame[column].array.categories)
@@ -56,18 +50,13 @@ def people_with_label(table: Table, column: str) -> Ints:
 def inner_range(sample: Sample, tail: Callable[[int], int]) -> tuple[float, float] | None:
     """The values that `tail(people)` people reach or go beyond, at each end."""
     lows = highs = sample.values
-    if not _is_one_row_each(sample.person):
+    if not is_one_row_each(sample.person):
         each = pd.Series(sample.values, copy=False).groupby(sample.person, sort=False)
         lows, highs = np.asarray(each.min()), np.asarray(each.max())
     if len(lows) < FEWEST:
         return None
     rank = tail(len(lows))
     return float(np.partition(lows, rank - 1)[rank - 1]), float(np.partition(highs, -rank)[-rank])
-
-
-def _is_one_row_each(person: Ints) -> bool:
-    """A quick test, which may miss that they are."""
-    return bool((person[1:] > person[:-1]).all())
 
 
 def _some_of(person: Ints, most: int = HIGHEST_THRESHOLD) -> frozenset[int]:

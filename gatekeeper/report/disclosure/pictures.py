@@ -11,9 +11,10 @@ from gatekeeper.exhibits import DensityMap, FollowUp, Heatmaps, Histogram, RocCu
 from gatekeeper.report.charts import Bins, Curve, Matrix
 from gatekeeper.report.disclosure.bins import binned, core, number_edges
 from gatekeeper.report.disclosure.noise import Noise
-from gatekeeper.report.disclosure.people import known, part_of, people_in, pool_neighbours, tally
+from gatekeeper.report.disclosure.people import known, part_of, pool_neighbours, tally
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.figure import FEWEST, ticks
+from gatekeeper.stats.counting import people_in
 
 _SHADES = 5
 _CURVE_STEPS = 40

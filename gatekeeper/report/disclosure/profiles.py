@@ -12,11 +12,12 @@ from gatekeeper.exhibits import ColumnProfiles, Sample, Side
 from gatekeeper.model.measurement import Estimate, Unit
 from gatekeeper.report.charts import Bins, Level, Profile, Summary
 from gatekeeper.report.disclosure.bins import binned, core, date_edges, number_edges
-from gatekeeper.report.disclosure.people import Bin, known, part_of, people_in, tally
+from gatekeeper.report.disclosure.people import Bin, known, part_of, tally
 from gatekeeper.report.disclosure.source import Source
 from gatekeeper.report.disclosure.tables import OTHERS, limits_of, median_of
 from gatekeeper.report.figure import BASE, FEWEST, Count, Suppressed, rounded, to_base
 from gatekeeper.report.wording import decimal, plain
+from gatekeeper.stats.counting import people_in
 from gatekeeper.stats.intervals import Z95
 
 _MOST_LABELS = 8

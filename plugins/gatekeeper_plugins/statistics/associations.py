@@ -9,10 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from gatekeeper.plugin import BLANK, Estimate, Floats, Ints, Mask, Table
-from gatekeeper.stats import commonest, standardised
+from gatekeeper.stats import commonest, people_in, standardised
 from gatekeeper_plugins.statistics.half_samples import (
     HALVES,
     LOTS,
@@ -136,10 +135,8 @@ class _Moments:
 def _common_labels(real: Table, table: Table, name: str, keep: int) -> Ints:
     """As `commonest`, but those of few people are pooled too. Such a label would seem linked with
     all that those people have, or with any amount in which one of them is an outlier."""
-    cells, size = commonest(real, real, name, keep) + 1, keep + 2
-    if real.people < len(real):
-        cells = pd.unique(real.person * size + cells) % size
-    is_common = np.bincount(cells, minlength=size)[1:-1] >= FEWEST_PEOPLE_OF_LABEL
+    people = people_in(commonest(real, real, name, keep) + 1, real.person, keep + 2)
+    is_common = people[1:-1] >= FEWEST_PEOPLE_OF_LABEL
     ranks = np.where(is_common, is_common.cumsum() - 1, is_common.sum())
     return np.append(ranks, [is_common.sum(), BLANK]).take(commonest(real, table, name, keep))
 

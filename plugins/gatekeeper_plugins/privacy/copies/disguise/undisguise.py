@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gatekeeper.plugin import Floats, Ints, Mask, Table, shared
+from gatekeeper.stats import people_in
 from gatekeeper.stats.search import sorted_amounts
 from gatekeeper_plugins.privacy.copies.cells import (
     commonest,
@@ -150,7 +151,7 @@ def _coded(real: Table, release: Table, name: str) -> _Coded:
 
 def _holders(level: Ints, person: Ints, size: int) -> Ints:
     """How many people have each of `size` levels."""
-    return np.bincount(pd.unique((person * size + level)[level >= 0]) % size, minlength=size)
+    return people_in(level[level >= 0], person[level >= 0], size)
 
 
 def _measured(real: Table, release: Table, name: str) -> _Measured:
